@@ -1,0 +1,30 @@
+"""Speech to text on a CPU with NVIDIA's Parakeet models. Only the names below are public."""
+
+import logging
+
+from parakeet_cli.api import Model, load, render
+from parakeet_cli.errors import ParakeetError
+from parakeet_cli.options import Options
+from parakeet_cli.pipeline.stream import Stream
+from parakeet_cli.transcript import EndOfUtterance, Event, Gap, Partial, Progress, Segment, Transcript, Word, Words
+
+__version__ = "0.1.0"
+__all__ = [
+    "EndOfUtterance",
+    "Event",
+    "Gap",
+    "Model",
+    "Options",
+    "ParakeetError",
+    "Partial",
+    "Progress",
+    "Segment",
+    "Stream",
+    "Transcript",
+    "Word",
+    "Words",
+    "load",
+    "render",
+]
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -1,0 +1,80 @@
+"""The backlog between a live source and the model. The source never waits for the model."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from parakeet_cli.units import SAMPLE_RATE, Floats
+
+BACKLOG_SECONDS = 60
+_AHEAD_SECONDS = 10  # a source this far ahead of the clock is a recording, and can wait
+
+
+@dataclass
+class Dropped:
+    samples: int
+
+
+class Capture:
+    """Reads `blocks` on a thread. `tap` sees every block, even one that is then dropped."""
+
+    def __init__(
+        self,
+        blocks: Iterator[Floats],
+        tap: Callable[[Floats], None] = lambda block: None,
+        backlog_seconds: float = BACKLOG_SECONDS,
+    ) -> None:
+        self.error: Exception | None = None  # what ended the source, if anything did
+        self.began = time.monotonic()
+        self._limit = backlog_seconds * SAMPLE_RATE
+        self._waiting: deque[Floats | Dropped] = deque()
+        self._size = 0
+        self._stopped = False
+        self._changed = threading.Condition()
+        threading.Thread(target=self._read, args=(blocks, tap), daemon=True).start()
+
+    def stop(self) -> None:
+        """Take no more audio. Safe in a signal handler."""
+        self._stopped = True
+
+    @property
+    def is_over(self) -> bool:
+        return self._stopped and not self._waiting
+
+    def take(self, timeout: float) -> Floats | Dropped | None:
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._waiting, timeout):
+                return None
+            item = self._waiting.popleft()
+            self._size -= 0 if isinstance(item, Dropped) else len(item)
+            self._changed.notify_all()
+            return item
+
+    def _read(self, blocks: Iterator[Floats], tap: Callable[[Floats], None]) -> None:
+        count, can_wait = 0, False
+        try:
+            for block in blocks:
+                if self._stopped:
+                    break
+                tap(block)
+                count += len(block)
+                can_wait |= count / SAMPLE_RATE - (time.monotonic() - self.began) > _AHEAD_SECONDS
+                self._put(block, can_wait)
+        except Exception as error:
+            self.error = error
+        self._stopped = True
+
+    def _put(self, block: Floats, can_wait: bool) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not can_wait or self._size < self._limit)
+            last = self._waiting[-1] if self._waiting else None
+            if isinstance(last, Dropped) and self._size > self._limit / 2:  # one long hole, not many small
+                last.samples += len(block)
+            elif self._size >= self._limit:
+                self._waiting.append(Dropped(len(block)))
+            else:
+                self._waiting.append(block)
+                self._size += len(block)
+            self._changed.notify_all()

@@ -1,0 +1,88 @@
+"""Which outputs each input gets, settled before any work."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from parakeet_cli.audio.files import STDIN
+from parakeet_cli.batch import destination
+from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.output.style import FORMATS
+
+
+@dataclass(frozen=True)
+class Task:
+    source: Path
+    outputs: dict[str, Path | None]  # by format; None is standard output
+
+
+def name_outputs(given: Sequence[Path], sources: Sequence[Path], formats: Sequence[str], output: str | None) -> list[Task]:
+    formats = list(dict.fromkeys(formats))
+    if output is None or output == "-":
+        if len(formats) > 1:
+            raise ParakeetError("standard output takes one format; give -o FOLDER for more", ExitCode.USAGE)
+        if len(sources) > 1 and formats in (["srt"], ["vtt"]):
+            raise ParakeetError("subtitles of several files cannot share stdout; give -o FOLDER", ExitCode.USAGE)
+        return [Task(source, dict.fromkeys(formats or ["txt"])) for source in sources]
+    path = Path(output)
+    named_format = path.suffix[1:].lower() in FORMATS
+    is_folder = output.endswith(("/", os.sep)) or os.path.isdir(path)
+    if is_folder or not (named_format or os.path.exists(path) or (path.suffix and len(sources) == 1)):
+        stems = _stems(given, sources)
+        return [Task(s, {kind: path / f"{stems[s]}.{kind}" for kind in formats or ["txt"]}) for s in sources]
+    if len(sources) > 1:
+        raise ParakeetError(f"-o {output} is one file, for {len(sources)} inputs; give a folder", ExitCode.USAGE)
+    if len(formats) > 1:
+        return [Task(sources[0], {kind: path.with_suffix(f".{kind}") for kind in formats})]
+    return [Task(sources[0], {formats[0] if formats else format_of(path): path})]
+
+
+def format_of(path: Path) -> str:
+    extension = path.suffix[1:].lower() or "txt"
+    if extension not in FORMATS:
+        raise ParakeetError(f"cannot tell a format from {path}; give --format, or end a folder with /", ExitCode.USAGE)
+    return extension
+
+
+def still_to_do(tasks: Sequence[Task], overwrite: bool, skip_existing: bool) -> list[Task]:
+    """The tasks without the outputs that are done. Raises if any output must not or cannot be written."""
+    if overwrite and skip_existing:
+        raise ParakeetError("give --overwrite or --skip-existing, not both", ExitCode.USAGE)
+    inputs = {destination.identity(task.source) for task in tasks}
+    remaining = []
+    for task in tasks:
+        outputs = {}
+        for kind, path in task.outputs.items():
+            if path:
+                destination.refuse_input(path, inputs)
+                if skip_existing and destination.is_done(path):
+                    continue
+                if not skip_existing:
+                    destination.refuse_existing(path, overwrite, "--overwrite, or --skip-existing to resume")
+            outputs[kind] = path
+        remaining += [Task(task.source, outputs)] if outputs else []
+    destination.check_writable(path for task in remaining for path in task.outputs.values() if path)
+    return remaining
+
+
+def _stems(given: Sequence[Path], sources: Sequence[Path]) -> dict[Path, str]:
+    """Paths below the folder that all inputs share. Where two would clash, both keep their extension."""
+    tops = [os.path.abspath(path if os.path.isdir(path) else path.parent) for path in given if path != STDIN]
+    try:
+        root = os.path.commonpath(tops or [os.getcwd()])
+    except ValueError:
+        raise ParakeetError("the inputs are on different drives; run once for each", ExitCode.USAGE) from None
+    full = {source: "stdin" if source == STDIN else os.path.relpath(source, root) for source in sources}
+    short = {source: os.path.splitext(name)[0] for source, name in full.items()}
+    claims = Counter(name.casefold() for source in sources for name in {full[source], short[source]})
+    stems, taken = {}, set()
+    for source in sources:
+        stem = base = short[source] if claims[short[source].casefold()] == 1 else full[source]
+        number = 1
+        while stem.casefold() in taken:  # names that differ only in case, which some disks merge
+            stem = f"{base}.{(number := number + 1)}"
+        taken.add(stem.casefold())
+        stems[source] = stem
+    return stems

@@ -1,0 +1,83 @@
+"""What the pipeline asks of a model, whatever its files look like."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from parakeet_cli.models.vocabulary import Vocabulary
+from parakeet_cli.units import Floats
+
+Arrays = tuple[NDArray[Any], ...]  # state whose meaning only the model knows
+
+
+class CancelledError(Exception):
+    """Raised inside a job whose result nobody wants any more."""
+
+
+class Cancel:
+    """A switch that stops a job from another thread, even in the middle of an encoder call."""
+
+    def __init__(self) -> None:
+        self.is_set = False
+        self._abort: Callable[[], None] = lambda: None
+
+    def set(self) -> None:
+        self.is_set = True
+        self._abort()
+
+    def on_set(self, abort: Callable[[], None]) -> None:
+        self._abort = abort
+        if self.is_set:
+            raise CancelledError
+
+
+class Transducer(Protocol):
+    @property
+    def blank(self) -> int:
+        """The blank's id, which is the last."""
+
+    @property
+    def durations(self) -> tuple[int, ...]:
+        """The frames that each duration score stands for. Empty for RNN-T."""
+
+    def predict(self, token: int, memory: Arrays | None) -> Arrays:
+        """The prediction after `token`. A `memory` of None is the zero state."""
+
+    def joint(self, frame: Floats, prediction: Arrays) -> tuple[Floats, Arrays]:
+        """Token scores then duration scores, and the memory to go on from if a token is taken."""
+
+
+class WindowEncoder(Protocol):
+    @property
+    def bands(self) -> int: ...
+
+    def encode(self, features: Floats, cancel: Cancel) -> Floats:
+        """Normalised features [hops, bands] to frames [ceil(hops / 8), width]."""
+
+
+class StepEncoder(Protocol):
+    @property
+    def bands(self) -> int: ...
+
+    def step(self, features: Floats, caches: Arrays | None) -> tuple[Floats, Arrays]:
+        """One step's features [25, bands] to frames [2, width] and the next step's caches."""
+
+
+@dataclass(frozen=True)
+class WindowModel:
+    """A model that hears a window at once."""
+
+    encoder: WindowEncoder
+    transducer: Transducer
+    vocabulary: Vocabulary
+
+
+@dataclass(frozen=True)
+class StepModel:
+    """A cache-aware model that hears 160 ms at a time and ends utterances itself."""
+
+    encoder: StepEncoder
+    transducer: Transducer
+    vocabulary: Vocabulary

@@ -1,0 +1,62 @@
+"""Signed 8-bit weights, in the widest range whose products this CPU computes exactly.
+
+x86 without VNNI adds neighbouring products of an unsigned activation and a signed weight in
+16 bits. 255 x (a + b) must stay within 32767, or the sum saturates and the text is garbage.
+"""
+
+from enum import StrEnum
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parakeet_cli.models.sessions import Runtime, Session
+from parakeet_cli.units import Floats
+
+
+class WeightRange(StrEnum):
+    FULL = "full"  # any weight within 127
+    PAIRED = "paired"  # also the sum of rows 2k and 2k + 1 within 128
+    HALF = "half"  # any weight within 63: safe whichever rows a kernel pairs
+
+
+def quantise(weights: Floats, limit: WeightRange) -> tuple[NDArray[np.int8], Floats]:
+    """Weights [inputs, outputs] as integers, with one scale for each output."""
+    peak = np.abs(weights).max(axis=0)
+    if limit is WeightRange.PAIRED:
+        pairs = weights[:-1:2] + weights[1::2]  # held to 127, since rounding both can add 1
+        peak = np.maximum(peak, np.abs(pairs).max(axis=0))
+    scale = np.maximum(peak, np.float32(1e-12)) / np.float32(63 if limit is WeightRange.HALF else 127)
+    return np.rint(weights / scale).astype(np.int8), scale
+
+
+def is_exact(weights: NDArray[np.int8]) -> bool:
+    """Whether ONNX Runtime multiplies these weights by the largest activations without error."""
+    inputs, outputs = weights.shape
+    feed = {"w": weights, "s": np.ones(outputs, np.float32), "z": np.zeros(outputs, np.int8)}
+    session = Session(_PROBE, Runtime())
+    expected = 255 * weights.sum(axis=0, dtype=np.int64)
+    for rows in (1, 8):  # a single row has a kernel of its own
+        (product,) = session.run(["y"], feed | {"x": np.full((rows, inputs), 255, np.float32)})
+        if not np.allclose(product, expected, rtol=1e-6, atol=0.5):
+            return False
+    return True
+
+
+@cache
+def exact_ranges() -> tuple[WeightRange, ...]:
+    """The ranges that are safe on this CPU, widest first."""
+    signs = np.array([[1, 1, 1, 1], [1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0]], np.float32)
+    worst = np.tile(np.concatenate([signs, -signs]).T, (16, 4))
+    wider = (WeightRange.FULL, WeightRange.PAIRED)
+    return (*(limit for limit in wider if is_exact(quantise(worst, limit)[0])), WeightRange.HALF)
+
+
+# y = com.microsoft.DynamicQuantizeMatMul(x: float, w: int8, s: float, z: int8), already serialised
+# because this runs at every start and importing onnx is slow. A test builds it again.
+_PROBE = bytes.fromhex(
+    "08093a750a350a01780a01770a01730a017a120179221544796e616d69635175616e74697a654d61744d756c"
+    "3a0d636f6d2e6d6963726f736f6674120570726f62655a090a017812040a0208015a090a017712040a020803"
+    "5a090a017312040a0208015a090a017a12040a02080362090a017912040a02080142040a00101142110a0d63"
+    "6f6d2e6d6963726f736f66741001"
+)

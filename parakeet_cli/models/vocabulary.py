@@ -1,0 +1,74 @@
+"""Token ids to text, and text to token ids."""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+WORD_MARK = "▁"
+_SPECIAL = re.compile(r"<.+>")
+
+
+class Vocabulary:
+    """The pieces of a model, blank last. Special pieces, such as `<unk>`, have no text."""
+
+    def __init__(self, pieces: Sequence[str], tokenizer: Path | None = None) -> None:
+        self.pieces = tuple(pieces)
+        self.texts = tuple("" if _SPECIAL.fullmatch(p) else p.replace(WORD_MARK, " ") for p in pieces)
+        self.blank = len(pieces) - 1
+        self._tokenizer = tokenizer
+
+    @classmethod
+    def from_tokenizer(cls, path: Path) -> "Vocabulary":
+        """Read a tokenizer.json, which may or may not list the blank."""
+        document = json.loads(path.read_bytes())
+        listed = document["model"]["vocab"]  # piece -> id for BPE, [piece, score] rows for Unigram
+        if isinstance(listed, dict):
+            by_id = {token: piece for piece, token in listed.items()}
+        else:
+            by_id = {token: row[0] for token, row in enumerate(listed)}
+        by_id |= {added["id"]: added["content"] for added in document.get("added_tokens", [])}
+        pieces = [by_id.get(token, "<unk>") for token in range(max(by_id) + 1)]
+        return cls(pieces if pieces[-1] in ("<blank>", "<blk>") else [*pieces, "<blank>"], path)
+
+    @classmethod
+    def from_list(cls, path: Path) -> "Vocabulary":
+        """Read a vocab.txt of `piece id` lines."""
+        rows = [line.rsplit(" ", 1) for line in path.read_text("utf-8-sig").split("\n") if line]
+        return cls([piece for piece, _ in sorted(rows, key=lambda row: int(row[1]))])
+
+    def spell(self, phrases: Sequence[str]) -> list[list[int]]:
+        """The tokens of each phrase; none for a phrase with letters that the model cannot write."""
+        if self._tokenizer is None:
+            spellings = [self._longest_pieces(phrase) for phrase in phrases]
+        else:
+            from tokenizers import Tokenizer
+
+            tokenizer = Tokenizer.from_file(str(self._tokenizer)).compile()
+            spellings = [tokenizer.encode(phrase).ids for phrase in phrases]
+        return [ids if all(self.texts[token] for token in ids) else [] for ids in spellings]
+
+    def _longest_pieces(self, phrase: str) -> list[int]:
+        """A vocab.txt has no merge rules, so take the longest piece that fits, again and again."""
+        rest, tokens = " " + phrase, []
+        while rest:
+            size = next((n for n in range(len(rest), 0, -1) if rest[:n] in self._ids), 0)
+            if not size:
+                return []
+            tokens.append(self._ids[rest[:size]])
+            rest = rest[size:]
+        return tokens
+
+    @cached_property
+    def by_case(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The tokens that begin with a capital, and those that begin with a small letter."""
+        initials = [text.lstrip()[:1] for text in self.texts]
+        return np.flatnonzero([c.isupper() for c in initials]), np.flatnonzero([c.islower() for c in initials])
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {text: token for token, text in enumerate(self.texts)}

@@ -1,0 +1,1 @@
+"""Events to sentences, cues and text in each format."""

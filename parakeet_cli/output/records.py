@@ -1,0 +1,63 @@
+"""JSON: one document for a recording, or one line for each event."""
+
+import json
+from typing import Any
+
+from parakeet_cli.output.writer import Writer
+from parakeet_cli.transcript import EndOfUtterance, Event, Gap, Partial, Segment, Words
+
+
+def _words(event: Words) -> dict[str, Any]:
+    words = [{"word": w.text, "start": w.start, "end": w.end, "confidence": w.confidence} for w in event.words]
+    return {"start": event.start, "end": event.end, "text": event.text, "words": words, **_channel(event)}
+
+
+def _gap(gap: Gap) -> dict[str, Any]:
+    return {"start": gap.start, "end": gap.end, **_channel(gap), **({"dropped": True} if gap.dropped else {})}
+
+
+def _channel(event: Words | Gap | EndOfUtterance) -> dict[str, Any]:
+    return {} if event.channel is None else {"channel": event.channel}
+
+
+class _RecordWriter(Writer):
+    def _line(self, record: dict[str, Any]) -> None:
+        named = record if self._about.file is None else record | {"file": self._about.file}
+        self._sink(json.dumps(named, ensure_ascii=False) + "\n")
+
+
+class JsonWriter(_RecordWriter):
+    def _begin(self) -> None:
+        self._segments: list[Segment] = []
+        self._gaps: list[Gap] = []
+
+    def write(self, event: Event) -> None:
+        if isinstance(event, Segment):
+            self._segments.append(event)
+        elif isinstance(event, Gap):
+            self._gaps.append(event)
+
+    def close(self, duration: float) -> None:
+        self._line(
+            {
+                "text": " ".join(segment.text for segment in self._segments),
+                "duration": duration,
+                "model": self._about.model,
+                "gaps": [_gap(gap) for gap in sorted(self._gaps, key=lambda gap: (gap.start, gap.channel))],
+                "segments": [_words(s) | ({"eou": True} if s.eou else {}) for s in self._segments],
+            }
+        )
+
+
+class EventWriter(_RecordWriter):
+    """Takes `Words` as readily as segments."""
+
+    def write(self, event: Event) -> None:
+        if isinstance(event, Words):
+            self._line({"type": "words", **_words(event)})
+        elif isinstance(event, Partial):
+            self._line({"type": "partial", "start": event.start, "end": event.end, "text": event.text})
+        elif isinstance(event, EndOfUtterance):
+            self._line({"type": "eou", "time": event.time, **_channel(event)})
+        elif isinstance(event, Gap):
+            self._line({"type": "gap", **_gap(event)})

@@ -1,0 +1,27 @@
+"""TSV: a row for each sentence."""
+
+from parakeet_cli.output.style import EOU_MARK
+from parakeet_cli.output.writer import Writer
+from parakeet_cli.transcript import Event, Segment
+
+
+def _cell(text: str) -> str:
+    """Text that a spreadsheet takes neither for a formula nor for more than one cell."""
+    plain = " ".join(text.split())
+    plain = "'" + plain if plain.startswith(("=", "+", "-", "@")) else plain
+    return '"' + plain.replace('"', '""') + '"' if '"' in plain else plain
+
+
+class TsvWriter(Writer):
+    def _begin(self) -> None:
+        if not self._about.position:
+            self._row("start", "end", "text", "channel", "file")
+
+    def write(self, event: Event) -> None:
+        if isinstance(event, Segment):
+            text = event.text + EOU_MARK * (event.eou and self._style.eou)
+            self._row(f"{event.start:.3f}", f"{event.end:.3f}", text, str(event.channel), self._about.file or "")
+
+    def _row(self, start: str, end: str, text: str, channel: str, file: str) -> None:
+        cells = [start, end, text] + [channel] * self._about.labelled + [file] * (self._about.position is not None)
+        self._sink("\t".join(map(_cell, cells)) + "\n")

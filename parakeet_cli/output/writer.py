@@ -1,0 +1,36 @@
+"""What every format's writer looks like."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from parakeet_cli.output.style import Style
+from parakeet_cli.transcript import Event
+
+Sink = Callable[[str], object]  # each call gets whole lines or cues, so a reader never sees half of one
+
+
+@dataclass(frozen=True)
+class About:
+    """The recording that is being written."""
+
+    model: str
+    file: str | None = None
+    labelled: bool = False  # its channels are split
+    position: int | None = None  # among several recordings that share one sink
+
+
+class Writer:
+    """Gets a `Segment` for each sentence, in place of `Words`, and the other events as they are."""
+
+    def __init__(self, sink: Sink, style: Style, about: About) -> None:
+        self._sink, self._style, self._about = sink, style, about
+        self._begin()
+
+    def _begin(self) -> None:
+        """Write what comes before the first event."""
+
+    def write(self, event: Event) -> None:
+        raise NotImplementedError
+
+    def close(self, duration: float) -> None:
+        """Write what is left. `duration` is the time at which the audio ended."""

@@ -1,0 +1,1 @@
+"""Audio blocks in, events out. Positions in here are encoder frames."""

@@ -1,0 +1,90 @@
+"""Samples to words: features, encoder and decoder over one stretch of a window's audio."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from parakeet_cli.models.features import log_mel, normalise
+from parakeet_cli.models.interface import Cancel, WindowModel
+from parakeet_cli.pipeline.bias import UserBias
+from parakeet_cli.pipeline.greedy import State, Token, flush, greedy, look
+from parakeet_cli.pipeline.language import LATIN, script_mask, scripts_in
+from parakeet_cli.pipeline.stats import Stats
+from parakeet_cli.pipeline.words import Heard, assemble, mean_confidence
+from parakeet_cli.units import FRAME_SAMPLES, HOPS_PER_FRAME, MAX_WINDOW_FRAMES, Floats
+
+_PEAK = 0.5  # the features' floor is absolute, so each stretch is brought to one volume
+_NAME_SHARE = 0.3  # a word this likely to have a capital in mid-sentence keeps it
+
+
+@dataclass(frozen=True)
+class Listener:
+    model: WindowModel
+    bias: UserBias
+    stats: Stats
+    cancel: Cancel
+    samples: Floats
+    first: int  # the frame at which the samples begin
+
+    def encode(self, span: range, pad: tuple[int, int] = (0, 0), trim: bool = True) -> tuple[Floats, int]:
+        """Encoder frames, and the position of the first. `pad` adds frames of the stretch's own floor."""
+        begin, end = (max(frame - self.first, 0) * FRAME_SAMPLES for frame in (span.start, span.stop))
+        samples = self.samples[begin:end]
+        sounding = np.flatnonzero(samples)
+        if trim and len(sounding):  # digital zeros would distort each band's mean and deviation
+            samples, begin = samples[sounding[0] : sounding[-1] + 1], begin + int(sounding[0])
+        if not len(sounding) or len(samples) < FRAME_SAMPLES:
+            return np.zeros((0, 0), np.float32), span.start
+        room = (MAX_WINDOW_FRAMES - len(span)) // 2
+        before, after = (min(frames, room) for frames in pad)
+        with self.stats.timing("features"):
+            mel = log_mel(samples / np.abs(samples).max() * np.float32(_PEAK), self.model.encoder.bands)
+            floor = np.percentile(mel, 5, axis=0).astype(np.float32)
+            lead, tail = (np.tile(floor, (frames * HOPS_PER_FRAME, 1)) for frames in (before, after))
+            features = normalise(np.concatenate([lead, mel, tail]))
+        with self.stats.timing("encoder"):
+            frames = self.model.encoder.encode(features, self.cancel)
+        self.stats.count("encoded", len(frames))
+        return frames, self.first + round(begin / FRAME_SAMPLES) - before
+
+    def decode(self, frames: Floats, span: range, state: State, last: bool) -> tuple[list[Token], State]:
+        if not len(frames):
+            return [], replace(state, jump=0)
+        with self.stats.timing("decoder"):
+            tokens, state = greedy(self.model.transducer, frames, span, state, self.bias)
+            if last:
+                rest, state = flush(self.model.transducer, frames, state, self.bias)
+                tokens += rest
+        return tokens, state
+
+    def hear(self, span: range, pad: tuple[int, int] = (0, 0), last: bool = False) -> list[Heard]:
+        """The words of a stretch on its own, from a fresh state."""
+        frames, offset = self.encode(span, pad)
+        words = self._read(frames, offset, last)
+        scripts = scripts_in("".join(word.text for word in words))
+        if self.bias.mask is None and scripts - {LATIN}:
+            # The encoder is sure of the script only on longer speech, so let each one have a try.
+            masks = (script_mask(self.model.vocabulary, script) for script in sorted(scripts | {LATIN}))
+            others = [replace(self, bias=replace(self.bias, mask=mask)) for mask in masks]
+            words = max([words, *(other._read(frames, offset, last) for other in others)], key=mean_confidence)
+        return [word.within(span) for word in words]
+
+    def _read(self, frames: Floats, offset: int, last: bool) -> list[Heard]:
+        tokens, _ = self.decode(frames, range(len(frames)), State(), last)
+        words = [word._replace(continues=False) for word in assemble(tokens, self.model.vocabulary, offset)]
+        if words and words[0].text[0].isupper() and not self._is_name(frames, tokens):
+            words[0] = words[0]._replace(opening_capital=True)
+        return words
+
+    def _is_name(self, frames: Floats, tokens: list[Token]) -> bool:
+        """Whether the first word would keep its capital after another word: here, the last one."""
+        texts, transducer = self.model.vocabulary.texts, self.model.transducer
+        spoken = [token for token in tokens if any(map(str.isalnum, texts[token.id]))]
+        state = State()
+        with self.stats.timing("decoder"):
+            for token in spoken[-4:]:
+                state = State(token.id, look(transducer, frames[0], state).memory)
+            scores = look(transducer, frames[min(spoken[0].frame, len(frames) - 1)], state).scores
+        shares = np.exp(scores - scores.max())
+        upper, lower = (shares[ids].sum() for ids in self.model.vocabulary.by_case)
+        return bool(upper >= _NAME_SHARE * (upper + lower))

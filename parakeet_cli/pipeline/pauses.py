@@ -1,0 +1,84 @@
+"""`--chunking pauses`: windows whose edges lie in pauses, since the model drops cut sentences."""
+
+import numpy as np
+
+from parakeet_cli.pipeline.activity import PAUSE_LEVEL, History
+from parakeet_cli.pipeline.fixed import MIN_LAST_FRAMES
+from parakeet_cli.pipeline.window import Window
+from parakeet_cli.units import Floats
+
+SMOOTH_FRAMES = 5  # 400 ms
+MARGIN_FRAMES = 6  # the silence kept around the sound in a window
+_MIN_CONTEXT_FRAMES = 6  # less would not hold a word for the two windows to agree on
+_EDGE_FRAMES = 4  # with less silence after it, the last word is often misheard
+_PAD_FRAMES = 4
+
+
+def _quiet_run(levels: Floats) -> int:
+    return int(np.append(levels < PAUSE_LEVEL, False).argmin())
+
+
+def smooth(levels: Floats) -> Floats:
+    padded = np.pad(levels, SMOOTH_FRAMES // 2, mode="edge")
+    return (np.convolve(padded, np.ones(SMOOTH_FRAMES), "valid") / SMOOTH_FRAMES).astype(np.float32)
+
+
+class PauseChunker:
+    def __init__(self, center_frames: int, context_frames: int) -> None:
+        self._center, self._context = center_frames, context_frames
+        self._history = History()
+        self._start = 0
+        self.needed_from = 0
+
+    def push(self, row: Floats, voiced: bool) -> list[Window]:
+        self._history.append(row)
+        return self._cut_if_full()
+
+    def finish(self) -> list[Window]:
+        end = self._history.end
+        windows = [self._cut()] if end - self._start > self._center else []
+        if self._start < end:
+            windows.append(self._commit(self._window(end, end, end, last=True)))
+        return windows
+
+    def _cut_if_full(self) -> list[Window]:
+        ahead = max(self._context, MIN_LAST_FRAMES) + SMOOTH_FRAMES // 2
+        return [self._cut()] if self._history.end - self._start >= self._center + ahead else []
+
+    def _cut(self) -> Window:
+        """End the centre at the best pause of its second half, with context if that is no pause."""
+        start, end = self._start, self._history.end
+        raw = self._history.levels(start, end)
+        levels = smooth(raw)
+
+        def quietest(first: int, last: int) -> int:
+            return first + int(levels[first - start : last - start + 1].argmin())
+
+        latest = min(start + self._center, end - MIN_LAST_FRAMES)
+        seam = quietest(min(start + self._center // 2, latest), latest)
+        if levels[seam - start] >= PAUSE_LEVEL and self._context:
+            near = min(_MIN_CONTEXT_FRAMES, self._context)
+            before = quietest(max(seam - self._context, start), seam - near)
+            after = quietest(seam + near, seam + self._context)
+        else:  # both windows may hear all of a short pause
+            earlier, later = _quiet_run(raw[: seam - start][::-1]), _quiet_run(raw[seam - start :])
+            before = seam - min(earlier, max(_EDGE_FRAMES - later, 0), self._context)
+            after = seam + min(later, max(_EDGE_FRAMES - earlier, 0), self._context)
+        return self._commit(self._window(seam, after, before))
+
+    def _window(self, seam: int, heard_end: int, next_start: int, last: bool = False) -> Window:
+        first, center = self.needed_from, range(self._start, seam)
+        levels = self._history.levels(first, heard_end)
+        sounds = np.flatnonzero(self._history.audible(first, heard_end))
+        low = high = 0
+        if len(sounds):
+            low, high = max(int(sounds[0]) - MARGIN_FRAMES, 0), min(int(sounds[-1]) + 1 + MARGIN_FRAMES, len(levels))
+        zeros = np.isnan(self._history.rows(first + low, first + high)[:, 0])  # the encoder gets none
+        quiet = levels[low:high][~zeros] < PAUSE_LEVEL
+        lead, tail = (0 if edge.all() else _PAD_FRAMES for edge in (quiet[:2], quiet[-2:]))
+        own_levels = levels[center.start - first : center.stop - first]
+        return Window(center, range(first + low, first + high), own_levels, next_start, (lead, tail), last)
+
+    def _commit(self, window: Window) -> Window:
+        self._start, self.needed_from = window.center.stop, window.next_start
+        return window

@@ -1,0 +1,93 @@
+"""Results and events. Times are seconds on the recording's clock."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word with its punctuation. The confidence is the mean probability of its tokens."""
+
+    text: str
+    start: float
+    end: float
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Words:
+    """Final words, in order. `channel` counts from 1, and is set only when channels are split."""
+
+    words: tuple[Word, ...]
+    channel: int | None = None
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+    @property
+    def start(self) -> float:
+        return self.words[0].start
+
+    @property
+    def end(self) -> float:
+        return self.words[-1].end
+
+
+@dataclass(frozen=True)
+class Segment(Words):
+    """A sentence, or what stands between long pauses. `eou` says that an utterance ends here."""
+
+    eou: bool = False
+
+
+@dataclass(frozen=True)
+class Partial:
+    """A guess at the speech after the last `Words`. The next guess replaces it."""
+
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class EndOfUtterance:
+    """The speaker has stopped. `time` is where that was decided."""
+
+    time: float
+    channel: int | None = None
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Sound that gave no words, or live audio that was `dropped` before it could be heard."""
+
+    start: float
+    end: float
+    channel: int | None = None
+    dropped: bool = False
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Every word that starts before `time` has been reported."""
+
+    time: float
+
+
+Event = Words | Partial | EndOfUtterance | Gap | Progress
+
+
+@dataclass(frozen=True)
+class Transcript:
+    segments: tuple[Segment, ...]
+    gaps: tuple[Gap, ...]
+    duration: float
+    model: str
+
+    @property
+    def text(self) -> str:
+        return " ".join(segment.text for segment in self.segments)
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return tuple(word for segment in self.segments for word in segment.words)
