@@ -18,7 +18,9 @@ class Task:
     outputs: dict[str, Path | None]  # by format; None is standard output
 
 
-def name_outputs(given: Sequence[Path], sources: Sequence[Path], formats: Sequence[str], output: str | None) -> list[Task]:
+def name_outputs(
+    given: Sequence[Path], sources: Sequence[Path], formats: Sequence[str], output: str | None
+) -> list[Task]:
     formats = list(dict.fromkeys(formats))
     if output is None or output == "-":
         if len(formats) > 1:

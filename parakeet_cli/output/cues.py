@@ -41,7 +41,9 @@ def break_segment(segment: Segment, style: Style) -> list[Cue]:
             ):
                 break
             cost = _CUE_COST + 6 * (1 - len(" ".join(parts)) / room) ** 2 + _LONE_WORD_COST * (first == stop - 1)
-            choices.append((best[first][0] + cost + (_break_cost(*words[first - 1 : first + 1]) if first else 0), first))
+            choices.append(
+                (best[first][0] + cost + (_break_cost(*words[first - 1 : first + 1]) if first else 0), first)
+            )
         best.append(min(choices))
     cues, stop = [], len(words)
     while stop:

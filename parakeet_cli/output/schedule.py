@@ -25,7 +25,9 @@ class Schedule:
             cue = self._waiting[0]
             following = self._waiting[1].start if len(self._waiting) > 1 else math.inf
             start = max(cue.start, self._free_from)
-            spoken = min(max(cue.end, start + (_CROWDED_SECONDS if start > cue.start else 0.001)), start + self._longest)
+            spoken = min(
+                max(cue.end, start + (_CROWDED_SECONDS if start > cue.start else 0.001)), start + self._longest
+            )
             end = max(spoken, min(start + MIN_CUE_SECONDS, following, limit))
             if end > horizon:
                 break
