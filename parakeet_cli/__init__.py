@@ -1,11 +1,10 @@
 """Speech to text on a CPU with NVIDIA's Parakeet models. Only the names below are public."""
 
 import logging
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from parakeet_cli.api import Model, load, render
 from parakeet_cli.errors import ParakeetError
-from parakeet_cli.options import Options
-from parakeet_cli.pipeline.stream import Stream
 from parakeet_cli.transcript import EndOfUtterance, Event, Gap, Partial, Progress, Segment, Transcript, Word, Words
 
 __version__ = "0.1.0"
@@ -28,3 +27,15 @@ __all__ = [
 ]
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
+
+if TYPE_CHECKING:
+    from parakeet_cli.api import Model, load, render
+    from parakeet_cli.options import Options
+    from parakeet_cli.pipeline.stream import Stream
+else:
+
+    def __getattr__(name: str) -> object:
+        """Import on demand, so that the command handles Ctrl-C before the slow imports begin."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("parakeet_cli.api"), name)

@@ -17,7 +17,7 @@ from parakeet_cli.output.formats import WRITERS, Sentences
 from parakeet_cli.output.style import FORMATS, Format, Style
 from parakeet_cli.output.writer import About
 from parakeet_cli.pipeline.stream import Stream
-from parakeet_cli.recognizer import Recognizer, load_recognizer
+from parakeet_cli.recognizer import Recognizer, load_recognizer, prepare_model
 from parakeet_cli.transcript import EndOfUtterance, Event, Gap, Segment, Transcript
 from parakeet_cli.units import SAMPLE_RATE
 
@@ -71,7 +71,7 @@ def load(
     With `low_latency`, all threads work on one window at a time, which suits live or short audio.
     """
     choice = ModelChoice(None if model is None else os.fspath(model), precision, threads, device)
-    return Model(load_recognizer(choice, live=low_latency))
+    return Model(load_recognizer(prepare_model(choice), live=low_latency))
 
 
 def render(

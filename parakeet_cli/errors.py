@@ -1,5 +1,7 @@
 """The one error that users see, and the exit codes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
 
@@ -28,3 +30,14 @@ def reason(error: BaseException) -> str:
     """The cause of a library's error, short enough to quote inside a message."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return text.strip().splitlines()[0].rstrip(".")[:200]
+
+
+@contextmanager
+def writing(name: object) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        message = f"cannot write {name} ({reason(error)}); check the path, its permissions and the disk"
+        raise ParakeetError(message, ExitCode.OUTPUT) from None

@@ -1,6 +1,6 @@
 """Running a stream on live audio."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 import numpy as np
 
@@ -12,11 +12,15 @@ from parakeet_cli.units import SAMPLE_RATE
 _TICK_SECONDS = 0.025
 
 
-def listen(stream: Stream, capture: Capture) -> Generator[Event, None, None]:
-    """Events until the capture is over. An error of the source is raised after the last words."""
+def listen(stream: Stream, capture: Capture, tick: Callable[[], None] = lambda: None) -> Generator[Event, None, None]:
+    """Events until the capture is over, with a `tick` many times a second.
+
+    An error of the source is raised after the last words.
+    """
     position = 0
     try:
         while not capture.is_over:
+            tick()
             item = capture.take(0)
             if item is None:  # caught up, so there may be time for a partial
                 yield from stream.poll()

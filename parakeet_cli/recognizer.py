@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
 from parakeet_cli.cpu import MAX_THREADS, share, usable_cores
 from parakeet_cli.models.interface import StepModel, WindowModel
@@ -25,19 +28,22 @@ _WINDOW_SECONDS = 8.5  # the usual length of a centre
 _PREPACK_SECONDS = 30
 
 
+class Setup(NamedTuple):
+    precision: str = "int8"
+    device: str = "cpu"
+    workers: int = 1
+    threads_each: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.precision} on {self.device}, {self.workers} x {self.threads_each} threads"
+
+
 class Recognizer:
-    def __init__(
-        self,
-        model: WindowModel | StepModel,
-        name: str,
-        workers: int = 1,
-        languages: Sequence[str] = (),
-        setup: str = "",
-    ) -> None:
+    def __init__(self, model: WindowModel | StepModel, name: str, setup: Setup, languages: Sequence[str]) -> None:
         self.model, self.name, self.setup = model, name, setup
         self.stats = Stats()
         self._languages = languages
-        self._pool = Pool(workers)
+        self._pool = Pool(setup.workers)
         self._bias = lru_cache(maxsize=4)(self._make_bias)
 
     def open(self, options: Options, place: Place = Place(), live: bool = False, partials: bool = False) -> Stream:
@@ -53,10 +59,20 @@ class Recognizer:
         return UserBias(mask, hotwords)
 
 
-def load_recognizer(
-    choice: ModelChoice, language: str | None = None, seconds: float = math.inf, live: bool = False
-) -> Recognizer:
-    """Load for a job of about `seconds` of audio. `language` is checked before any download."""
+@dataclass(frozen=True)
+class Prepared:
+    """A model that is on disk and ready to load."""
+
+    name: str
+    folder: Path
+    languages: tuple[str, ...]
+    precision: str
+    cuda: bool
+    threads: int
+
+
+def prepare_model(choice: ModelChoice, language: str | None = None) -> Prepared:
+    """Download and build if need be. `language` is checked first."""
     name = choice.model or default_name()
     source = resolve(name)
     languages = (source.languages if isinstance(source, Entry) else ()) or entries()[default_name()].languages
@@ -64,10 +80,15 @@ def load_recognizer(
         script_for(language, languages)
     cuda = wants_cuda(choice.device)
     precision = "fp32" if cuda else choice.precision
-    folder = prepare(source, precision)
     threads = choice.threads or min(usable_cores(), MAX_THREADS)
-    one_at_a_time = live or (folder / "decoder_joint.onnx").exists()
-    workers, each = share(threads, 1 if one_at_a_time else seconds / _WINDOW_SECONDS)
-    model, precision = load_folder(folder, precision, Runtime(each, cuda, seconds > _PREPACK_SECONDS))
-    setup = f"{precision} on {'cuda' if cuda else 'cpu'}, {workers} x {each} threads"
-    return Recognizer(model, name, workers, languages, setup)
+    return Prepared(name, prepare(source, precision), languages, precision, cuda, threads)
+
+
+def load_recognizer(prepared: Prepared, seconds: float = math.inf, live: bool = False) -> Recognizer:
+    """Load for a job of about `seconds` of audio."""
+    one_at_a_time = live or (prepared.folder / "decoder_joint.onnx").exists()
+    workers, each = share(prepared.threads, 1 if one_at_a_time else seconds / _WINDOW_SECONDS)
+    runtime = Runtime(each, prepared.cuda, prepack=live or seconds > _PREPACK_SECONDS)
+    model, precision = load_folder(prepared.folder, prepared.precision, runtime)
+    setup = Setup(precision, "cuda" if prepared.cuda else "cpu", workers, each)
+    return Recognizer(model, prepared.name, setup, prepared.languages)

@@ -87,7 +87,7 @@ class _Reader:
             self._broken_at = self._samples / self._rate
 
     def _silence_before(self, frame: av.AudioFrame) -> Iterator[Floats]:
-        late = 0.0 if frame.pts is None else frame.time - self._origin - self._samples / self._rate
+        late = 0.0 if frame.time is None else frame.time - self._origin - self._samples / self._rate
         if late > _MAX_HOLE_SECONDS or late < -1:
             self._origin += late
         elif late > _SLACK_SECONDS:

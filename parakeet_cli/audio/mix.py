@@ -1,6 +1,7 @@
 """Mixing to mono without cancelling speech or burying it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from parakeet_cli.units import FRAME_SAMPLES, Floats
 
@@ -42,7 +43,7 @@ class Mixer:
         ramp = np.minimum(np.arange(len(part), dtype=np.float32) / FRAME_SAMPLES, 1)[:, None]
         return np.asarray((part * (before + (weights - before) * ramp)).sum(axis=1), np.float32)
 
-    def _polarity(self, changes: Floats) -> Floats:
+    def _polarity(self, changes: NDArray[np.float64]) -> Floats:
         self._covariance *= _MEMORY ** (len(changes) / FRAME_SAMPLES)
         self._covariance += np.einsum("ti,tj->ij", changes, changes)
         power = np.diag(self._covariance)
@@ -52,7 +53,7 @@ class Mixer:
         self._signs = np.where(np.abs(correlation) > -_OPPOSED, aligned, self._signs)
         return self._signs.astype(np.float32)
 
-    def _restraint(self, changes: Floats) -> Floats:
+    def _restraint(self, changes: NDArray[np.float64]) -> Floats:
         """Turn down a channel of noise or music until it lies well under a channel that speaks."""
         starts = np.arange(0, len(changes), FRAME_SAMPLES)
         loudness = np.sqrt(np.add.reduceat(changes**2, starts)) + 1e-9

@@ -3,12 +3,11 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from parakeet_cli.audio.files import STDIN
-from parakeet_cli.errors import ExitCode, ParakeetError, reason
+from parakeet_cli.errors import ExitCode, ParakeetError, writing
 
 
 def identity(path: Path) -> tuple[int, int] | None:
@@ -63,7 +62,7 @@ def save(path: Path, text: str, whole: bool, overwrite: bool) -> None:
         temporary = real.with_name(f".parakeet-{secrets.token_hex(6)}")
         try:
             with temporary.open("wb") as file:
-                file.write(encode(text))
+                file.write(text.encode("utf-8", "backslashreplace"))  # a file's name may not be Unicode
                 file.flush()
                 os.fsync(file.fileno())
             if not whole:
@@ -73,21 +72,6 @@ def save(path: Path, text: str, whole: bool, overwrite: bool) -> None:
             temporary.unlink(missing_ok=True)
         if whole and os.path.exists(_marker(path)):
             _marker(path).unlink()
-
-
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "backslashreplace")  # a file's name may not be Unicode
-
-
-@contextmanager
-def writing(name: Path | str) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        message = f"cannot write {name} ({reason(error)}); check the path, its permissions and the disk"
-        raise ParakeetError(message, ExitCode.OUTPUT) from None
 
 
 def _marker(path: Path) -> Path:

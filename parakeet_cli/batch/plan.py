@@ -48,11 +48,11 @@ def format_of(path: Path) -> str:
     return extension
 
 
-def still_to_do(tasks: Sequence[Task], overwrite: bool, skip_existing: bool) -> list[Task]:
+def still_to_do(tasks: Sequence[Task], overwrite: bool, skip_existing: bool, also_read: Sequence[Path]) -> list[Task]:
     """The tasks without the outputs that are done. Raises if any output must not or cannot be written."""
     if overwrite and skip_existing:
         raise ParakeetError("give --overwrite or --skip-existing, not both", ExitCode.USAGE)
-    inputs = {destination.identity(task.source) for task in tasks}
+    inputs = set(map(destination.identity, [*also_read, *(task.source for task in tasks)]))
     remaining = []
     for task in tasks:
         outputs = {}
@@ -67,6 +67,28 @@ def still_to_do(tasks: Sequence[Task], overwrite: bool, skip_existing: bool) -> 
         remaining += [Task(task.source, outputs)] if outputs else []
     destination.check_writable(path for task in remaining for path in task.outputs.values() if path)
     return remaining
+
+
+def plan_live(
+    format: str | None, output: Path | None, audio: Path | None, inputs: Sequence[Path], overwrite: bool
+) -> tuple[str, Path | None]:
+    """The format and the output of a live session, once it is clear that both files may be written."""
+    output = None if output == STDIN else output
+    format = format or (format_of(output) if output else "txt")
+    if format == "json":
+        raise ParakeetError("a JSON document is not valid until it ends; use --format jsonl", ExitCode.USAGE)
+    if audio and (audio.suffix.lower() != ".wav" or destination.is_stream(audio)):
+        raise ParakeetError(
+            f"--save-audio writes a WAV file; give a name that ends in .wav, not {audio}", ExitCode.USAGE
+        )
+    paths = [path for path in (output, audio) if path]
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise ParakeetError("--output and --save-audio name one file; give each its own", ExitCode.USAGE)
+    for path in paths:
+        destination.refuse_input(path, set(map(destination.identity, inputs)))
+        destination.refuse_existing(path, overwrite)
+    destination.check_writable(paths)
+    return format, output
 
 
 def _stems(given: Sequence[Path], sources: Sequence[Path]) -> dict[Path, str]:

@@ -21,10 +21,11 @@ class Begun:
 
 @dataclass(frozen=True)
 class Ended:
-    """`error` means that the recording broke off here or, without a `Begun`, could not be opened."""
+    """`error` means that the recording broke off here or, unless `begun`, could not be opened."""
 
     end: float
-    error: ParakeetError | None = None
+    begun: bool
+    error: ParakeetError | None
 
 
 Step = Begun | Event | Ended
@@ -58,7 +59,7 @@ class _Run:
             failure = error
         for lane in self._lanes:
             lane.stream.end()
-        self._ended = Ended(round(start + samples / SAMPLE_RATE, 3), failure)
+        self._ended = Ended(round(start + samples / SAMPLE_RATE, 3), bool(self._lanes), failure)
 
     def poll(self, timeout: float) -> bool:
         """Whether the last step is now in `steps`."""

@@ -1,12 +1,15 @@
 """Getting a model's files from the Hugging Face hub. Imported only when one is missing."""
 
 import hashlib
+import io
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
+from huggingface_hub.utils.tqdm import tqdm
 
 from parakeet_cli.errors import ExitCode, ParakeetError, reason
 from parakeet_cli.models import cache
@@ -14,6 +17,17 @@ from parakeet_cli.models.layouts import check_config, identify
 from parakeet_cli.models.registry import Entry, File, Layout
 
 _log = logging.getLogger(__name__)
+
+
+class _Progress(tqdm):
+    """The hub client's progress bar, as log records that the command line draws."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings | {"file": io.StringIO(), "disable": False})  # type: ignore[no-untyped-call]
+
+    def display(self, *arguments: Any, **settings: Any) -> None:
+        figures = f"{self.n / 1e6:.0f} / {(self.total or 0) / 1e6:.0f} MB"
+        _log.debug("downloading", extra={"progress": (self.n, self.total, figures)})
 
 
 def plan(entry: Entry, precision: str) -> tuple[Layout, list[File]]:
@@ -38,7 +52,9 @@ def fetch(entry: Entry, files: list[File], scratch: Path, spare_bytes: int) -> d
     for file in files:
         if file in wanted:
             with _hub(entry):
-                got = hf_hub_download(entry.repo, _remote(entry, file), revision=entry.revision, local_dir=scratch)
+                got = hf_hub_download(
+                    entry.repo, _remote(entry, file), revision=entry.revision, local_dir=scratch, tqdm_class=_Progress
+                )
             paths[file.name] = Path(got)
             if not _matches(Path(got), file):
                 message = f"{file.name} from {entry.repo} arrived damaged (wrong sha256); try again"

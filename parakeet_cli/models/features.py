@@ -20,7 +20,8 @@ _KNEE_HZ, _KNEE_MEL, _LOG_STEP = 1000.0, 15.0, np.log(6.4) / 27
 
 def emphasise(samples: Floats, previous: float = 0.0) -> Floats:
     delayed = np.concatenate([np.array([previous], np.float32), samples])[:-1]
-    return samples - np.float32(PREEMPHASIS) * delayed
+    emphasised: Floats = samples - np.float32(PREEMPHASIS) * delayed
+    return emphasised
 
 
 def log_mel(samples: Floats, bands: int) -> Floats:

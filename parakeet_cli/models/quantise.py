@@ -6,6 +6,7 @@ x86 without VNNI adds neighbouring products of an unsigned activation and a sign
 
 from enum import StrEnum
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ def quantise(weights: Floats, limit: WeightRange) -> tuple[NDArray[np.int8], Flo
 def is_exact(weights: NDArray[np.int8]) -> bool:
     """Whether ONNX Runtime multiplies these weights by the largest activations without error."""
     inputs, outputs = weights.shape
-    feed = {"w": weights, "s": np.ones(outputs, np.float32), "z": np.zeros(outputs, np.int8)}
+    feed: dict[str, NDArray[Any]] = {"w": weights, "s": np.ones(outputs, np.float32), "z": np.zeros(outputs, np.int8)}
     session = Session(_PROBE, Runtime())
     expected = 255 * weights.sum(axis=0, dtype=np.int64)
     for rows in (1, 8):  # a single row has a kernel of its own

@@ -1,13 +1,15 @@
 """From a format's name to its writer, and from a stream's events to what writers take."""
 
+import math
 from collections.abc import Sequence
 
 from parakeet_cli.output.records import EventWriter, JsonWriter
 from parakeet_cli.output.segments import Segmenter
+from parakeet_cli.output.style import Style
 from parakeet_cli.output.subtitles import SrtWriter, VttWriter
 from parakeet_cli.output.table import TsvWriter
-from parakeet_cli.output.text import SentenceWriter
-from parakeet_cli.output.writer import Writer
+from parakeet_cli.output.text import SentenceWriter, UtteranceWriter, WordWriter
+from parakeet_cli.output.writer import About, Sink, Writer
 from parakeet_cli.transcript import EndOfUtterance, Event, Gap, Segment
 
 WRITERS: dict[str, type[Writer]] = {
@@ -36,7 +38,7 @@ class Sentences:
         return self._ordered(self._segmenter.push(event))
 
     def finish(self) -> list[Event]:
-        return self._ordered(self._segmenter.finish()) + self._gaps_before(float("inf"))
+        return self._ordered(self._segmenter.finish()) + self._gaps_before(math.inf)
 
     def _ordered(self, segments: list[Segment]) -> list[Event]:
         events: list[Event] = []
@@ -50,3 +52,25 @@ class Sentences:
         due = [gap for gap in self._gaps if gap.start < time and (not segment or gap.channel == segment.channel)]
         self._gaps = [gap for gap in self._gaps if gap not in due]
         return [*sorted(due, key=lambda gap: (gap.start, gap.channel))]
+
+
+class _BySentence(Writer):
+    def __init__(self, writer: Writer) -> None:
+        self._writer, self._sentences = writer, Sentences(eou_silence=math.inf)  # only a marker ends live speech
+
+    def write(self, event: Event) -> None:
+        for ready in self._sentences.push(event):
+            self._writer.write(ready)
+
+    def close(self, duration: float) -> None:
+        for ready in self._sentences.finish():
+            self._writer.write(ready)
+        self._writer.close(duration)
+
+
+def live_writer(format: str, sink: Sink, style: Style, about: About, by_word: bool) -> Writer:
+    """A writer that takes a live stream's events as they are."""
+    if format == "txt":
+        return (WordWriter if by_word else UtteranceWriter)(sink, style, about)
+    writer = WRITERS[format](sink, style, about)
+    return writer if format == "jsonl" else _BySentence(writer)

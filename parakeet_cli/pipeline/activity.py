@@ -24,7 +24,7 @@ def measure(frame: Floats) -> Floats:
     emphasised = emphasise(frame, float(frame[0]))
     power = np.abs(np.fft.rfft(emphasised * _TAPER, FRAME_SAMPLES)) ** 2
     energies = np.array([np.square(emphasised).sum(), *np.add.reduceat(power, _BAND_BINS)])
-    return (10 * np.log10(energies + 1e-20)).astype(np.float32)
+    return np.asarray(10 * np.log10(energies + 1e-20), np.float32)
 
 
 class History:
@@ -47,7 +47,7 @@ class History:
         heard = [row[0] for row in self._rows if row[0] == row[0]]
         low, high = np.percentile(heard or [0], [10, 90])
         scaled = (self.rows(start, end)[:, 0] - low) / max(high - low, _MIN_SPAN_DB)
-        return np.nan_to_num(scaled).astype(np.float32)
+        return np.asarray(np.nan_to_num(scaled), np.float32)
 
     def audible(self, start: int, end: int) -> Flags:
         """The frames that stand out from the floor of this stretch. Hum and hiss have none."""

@@ -74,8 +74,8 @@ def _conformer(g: Graph, w: Checkpoint, x: str, positions: _Positions) -> str:
 def _feed_forward(g: Graph, w: Checkpoint, x: str) -> str:
     """The half-step is folded into the second product."""
     hidden = _silu(g, g.linear(x, w["linear1.weight"], w.get("linear1.bias")))
-    bias = w.get("linear2.bias")
-    return g.linear(hidden, w["linear2.weight"] / 2, None if bias is None else bias / 2)
+    bias, half = w.get("linear2.bias"), np.float32(0.5)
+    return g.linear(hidden, w["linear2.weight"] * half, None if bias is None else bias * half)
 
 
 def _attention(g: Graph, w: Checkpoint, x: str, positions: _Positions) -> str:

@@ -1,0 +1,95 @@
+"""The recordings to measure on, with their references."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from parakeet_cli.audio.convert import Selection
+from parakeet_cli.audio.recording import open_recording
+from parakeet_cli.batch.find import find
+from parakeet_cli.errors import ParakeetError
+from parakeet_cli.textfile import read_lines
+
+_MANIFEST_MB, _REFERENCE_MB = 200, 10
+
+
+@dataclass(frozen=True)
+class Item:
+    path: Path
+    text: str | None = None
+    language: str | None = None
+    turn_ends: tuple[float, ...] | None = None
+    selection: Selection = field(default_factory=Selection)
+    seconds: float = 0.0  # as its header has it
+
+
+def read_dataset(paths: Sequence[Path]) -> list[Item]:
+    """Every recording is opened here, so that a bad one is known before the long work."""
+    items = []
+    for path in paths:
+        manifest = path / "manifest.jsonl" if os.path.isfile(path / "manifest.jsonl") else path
+        if manifest.suffix.lower() in (".jsonl", ".json"):
+            items += _manifest(manifest)
+        else:
+            items += [_checked(Item(file, _reference(file))) for file in find([path])]
+    return items
+
+
+def _checked(item: Item) -> Item:
+    if str(item.path) == "-" or (os.path.exists(item.path) and not os.path.isfile(item.path)):
+        raise ParakeetError(f"{item.path} is not a plain file, and bench reads each twice; save it first")
+    return replace(item, seconds=open_recording(item.path, item.selection).duration or 0.0)
+
+
+def _reference(audio: Path) -> str | None:
+    if os.path.isfile(audio) and os.path.isfile(beside := audio.with_suffix(".txt")):
+        return " ".join(read_lines(beside, _REFERENCE_MB))
+    return _chapter(audio.parent / f"{audio.stem.rpartition('-')[0]}.trans.txt").get(audio.stem)
+
+
+@lru_cache(maxsize=1)
+def _chapter(path: Path) -> dict[str, str]:
+    """LibriSpeech keeps a chapter's references in one file, as lines of `utterance-id TEXT`."""
+    lines = read_lines(path, _REFERENCE_MB) if os.path.isfile(path) else []
+    return {name: text for name, _, text in (line.strip().partition(" ") for line in lines)}
+
+
+def _manifest(path: Path) -> list[Item]:
+    items = []
+    for number, line in enumerate(read_lines(path, _MANIFEST_MB), 1):
+        try:
+            items += [_checked(_item(json.loads(line), path.parent))] if line.strip() else []
+        except (ValueError, RecursionError):
+            raise ParakeetError(f"{path} line {number} is not JSON; write one object on each line") from None
+        except ParakeetError as error:
+            raise ParakeetError(f"{path} line {number}: {error}") from None
+    if not items:
+        raise ParakeetError(f"{path} lists no recordings; write one JSON object on each line")
+    return items
+
+
+def _item(row: Any, folder: Path) -> Item:
+    if not isinstance(row, dict) or not isinstance(row.get("audio_filepath"), str):
+        raise ParakeetError("audio_filepath is missing; give it as a string")
+    for key in ("text", "lang"):
+        if not isinstance(row.get(key), str | None):
+            raise ParakeetError(f"{key} must be a string")
+    ends, selection = row.get("turn_ends"), Selection()
+    if ends is not None and not (isinstance(ends, list) and all(map(_is_time, ends))):
+        raise ParakeetError("turn_ends must be a list of seconds")
+    if (offset := row.get("offset")) is not None:  # as in NeMo, a duration without an offset cuts nothing
+        duration = row.get("duration")
+        if not _is_time(offset) or not (duration is None or _is_time(duration)):
+            raise ParakeetError("offset and duration must be seconds")
+        selection = Selection(start=offset, end=offset + (duration or math.inf))
+    path = folder / row["audio_filepath"]
+    return Item(path, row.get("text"), row.get("lang"), None if ends is None else tuple(ends), selection)
+
+
+def _is_time(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e9

@@ -1,0 +1,113 @@
+"""One timed run of the pipeline over a data set."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from parakeet_cli.audio.capture import Capture
+from parakeet_cli.audio.feeds import paced
+from parakeet_cli.audio.recording import open_recording
+from parakeet_cli.batch.run import Ended, run
+from parakeet_cli.bench.dataset import Item
+from parakeet_cli.bench.machine import peak_memory_mb
+from parakeet_cli.listen import listen
+from parakeet_cli.options import Options
+from parakeet_cli.recognizer import Prepared, Recognizer, Setup, load_recognizer
+from parakeet_cli.transcript import EndOfUtterance, Gap, Progress, Words
+from parakeet_cli.units import to_seconds
+
+
+@dataclass
+class Outcome:
+    """What one recording gave."""
+
+    texts: list[str] = field(default_factory=list)
+    seconds: float = 0.0
+    gaps: int = 0
+    markers: list[tuple[float, float]] = field(default_factory=list)  # (decided at, arrived at)
+
+    def note(self, event: object, start: float = 0.0) -> None:
+        if isinstance(event, Words):
+            self.texts.append(event.text)
+        elif isinstance(event, Gap):
+            self.gaps += 1
+        elif isinstance(event, Progress):
+            self.seconds = event.time - start
+
+
+@dataclass(frozen=True)
+class Measured:
+    model: str
+    setup: Setup
+    live: bool
+    outcomes: list[Outcome]
+    load_seconds: float
+    run_seconds: float
+    stage_seconds: dict[str, float]
+    encoded_seconds: float
+    repaired_seconds: float
+    peak_memory_mb: float | None
+
+
+def measure(
+    items: Sequence[Item],
+    prepared: Prepared,
+    options: Options,
+    live: bool,
+    progress: Callable[[float, float], None] = lambda done, total: None,
+) -> Measured:
+    total, outcomes = sum(item.seconds for item in items), [Outcome() for _ in items]
+    began = time.perf_counter()
+    recognizer = load_recognizer(prepared, total, live)
+    loaded = time.perf_counter()
+    (_play if live else _read)(recognizer, options, items, outcomes, lambda done: progress(done, total))
+    stats = recognizer.stats
+    return Measured(
+        recognizer.name,
+        recognizer.setup,
+        live,
+        outcomes,
+        loaded - began,
+        time.perf_counter() - loaded,
+        dict(stats.seconds),
+        to_seconds(stats.frames["encoded"]),
+        to_seconds(stats.frames["repaired"]),
+        peak_memory_mb(),
+    )
+
+
+def _read(
+    recognizer: Recognizer,
+    options: Options,
+    items: Sequence[Item],
+    outcomes: Sequence[Outcome],
+    progress: Callable[[float], None],
+) -> None:
+    done = 0.0
+    for index, step in run(recognizer, options, (partial(open_recording, i.path, i.selection) for i in items)):
+        outcomes[index].note(step, items[index].selection.start)
+        if isinstance(step, Progress):
+            progress(done + outcomes[index].seconds)
+        elif isinstance(step, Ended):
+            if step.error:
+                raise step.error
+            done += outcomes[index].seconds
+
+
+def _play(
+    recognizer: Recognizer,
+    options: Options,
+    items: Sequence[Item],
+    outcomes: Sequence[Outcome],
+    progress: Callable[[float], None],
+) -> None:
+    done = 0.0
+    for item, outcome in zip(items, outcomes, strict=True):
+        capture = Capture(paced(open_recording(item.path, item.selection, live=True)))
+        for event in listen(recognizer.open(options, live=True, partials=True), capture):
+            outcome.note(event)
+            if isinstance(event, EndOfUtterance):
+                outcome.markers.append((event.time, time.monotonic() - capture.began))
+                progress(done + event.time)
+        done += outcome.seconds

@@ -1,0 +1,115 @@
+"""A run's figures, as JSON fields and as tables."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from parakeet_cli.bench.dataset import Item
+from parakeet_cli.bench.machine import cpu_name
+from parakeet_cli.bench.measure import Measured
+from parakeet_cli.bench.scoring import Errors, match_turns, score
+
+Figures = dict[str, Any]
+Table = tuple[list[str] | None, list[list[str]]]
+_STAGES = ("features", "encoder", "decoder")
+_WORST_FILES = 5
+
+
+def figures(items: Sequence[Item], measured: Measured, language: str | None) -> Figures:
+    audio = sum(outcome.seconds for outcome in measured.outcomes)
+    result = {
+        "model": measured.model,
+        "precision": measured.setup.precision,
+        "device": measured.setup.device,
+        "cpu": cpu_name(),
+        "threads": measured.setup.workers * measured.setup.threads_each,
+        "files": len(items),
+        "audio_seconds": round(audio, 3),
+        "load_seconds": round(measured.load_seconds, 3),
+        "run_seconds": round(measured.run_seconds, 3),
+        "times_real_time": round(audio / measured.run_seconds, 2),
+        "times_real_time_with_load": round(audio / (measured.run_seconds + measured.load_seconds), 2),
+        "stage_seconds": {stage: round(measured.stage_seconds.get(stage, 0), 3) for stage in _STAGES},
+        "peak_memory_mb": measured.peak_memory_mb and round(measured.peak_memory_mb),
+        "encoded_share": round(measured.encoded_seconds / (audio or 1), 4),
+        "repaired_share": round(measured.repaired_seconds / (audio or 1), 4),
+        "gaps": sum(outcome.gaps for outcome in measured.outcomes),
+    }
+    return result | _accuracy(items, measured, language) | (_turns(items, measured) if measured.live else {})
+
+
+def _accuracy(items: Sequence[Item], measured: Measured, language: str | None) -> Figures:
+    scored = [
+        (item, score(item.text, " ".join(outcome.texts), item.language or language))
+        for item, outcome in zip(items, measured.outcomes, strict=True)
+        if item.text is not None
+    ]
+    if not scored:
+        return {}
+    total = sum((errors for _, errors in scored), Errors())
+    worst = sorted((pair for pair in scored if pair[1].wer), key=lambda pair: -pair[1].wer)[:_WORST_FILES]
+    files = [{"file": str(item.path), "wer": round(errors.wer, 2), **asdict(errors)} for item, errors in worst]
+    return {"scored_files": len(scored), "wer": round(total.wer, 2), **asdict(total), "worst_files": files}
+
+
+def _turns(items: Sequence[Item], measured: Measured) -> Figures:
+    pairs = [(item.turn_ends or (), outcome.markers) for item, outcome in zip(items, measured.outcomes, strict=True)]
+    delays = [delay for ends, markers in pairs for delay in match_turns(ends, markers)]
+    turns = sum(len(ends) for ends, _ in pairs)
+    median, slow = np.percentile(delays, [50, 90]).round(3).tolist() if delays else (None, None)
+    return {
+        "turns": turns,
+        "missed_markers": turns - len(delays),
+        "extra_markers": sum(len(markers) for _, markers in pairs) - len(delays),
+        "delay_median_seconds": median,
+        "delay_p90_seconds": slow,
+    }
+
+
+_ROWS: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
+    ("model", "model", str),
+    ("precision", "precision", str),
+    ("device", "device", str),
+    ("CPU", "cpu", str),
+    ("threads", "threads", str),
+    ("files", "files", str),
+    ("audio", "audio_seconds", "{:.1f} s".format),
+    ("load", "load_seconds", "{:.2f} s".format),
+    ("run", "run_seconds", "{:.2f} s".format),
+    *((f"  {stage}, all workers", "stage_seconds", f"{{0[{stage}]:.2f}} s".format) for stage in _STAGES),
+    ("times real time", "times_real_time", "{:.1f}x".format),
+    ("  with the load", "times_real_time_with_load", "{:.1f}x".format),
+    ("peak memory", "peak_memory_mb", "{} MB".format),
+    ("audio encoded", "encoded_share", "{:.1%}".format),
+    ("audio repaired", "repaired_share", "{:.1%}".format),
+    ("gaps", "gaps", str),
+    ("WER", "wer", "{:.2f}%".format),
+    ("  files with a reference", "scored_files", str),
+    ("  reference words", "words", str),
+    ("  substitutions", "substitutions", str),
+    ("  deletions", "deletions", str),
+    ("  insertions", "insertions", str),
+    ("  longest run of lost words", "longest_lost_run", str),
+    ("turns", "turns", str),
+    ("  missed markers", "missed_markers", str),
+    ("  extra markers", "extra_markers", str),
+    ("  delay, median", "delay_median_seconds", "{:.2f} s".format),
+    ("  delay, 90th percentile", "delay_p90_seconds", "{:.2f} s".format),
+)
+
+
+def tables(runs: Sequence[Figures]) -> list[Table]:
+    """The figures with a column for each run, then each run's worst files."""
+    rows = [
+        [label, *("-" if run[key] is None else show(run[key]) for run in runs)]
+        for label, key, show in _ROWS
+        if key in runs[0]
+    ]
+    made: list[Table] = [(["", *(run["label"] for run in runs)] if len(runs) > 1 else None, rows)]
+    for run in runs:
+        if run.get("worst_files") and run["files"] > 1:
+            worst = [[f"{file['wer']:.2f}%", str(file["words"]), file["file"]] for file in run["worst_files"]]
+            made.append((["WER", "words", f"worst files {run['label']}"], worst))
+    return made

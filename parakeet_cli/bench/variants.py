@@ -1,0 +1,73 @@
+"""`--compare`: the settings of each run, and a process of its own to run it in."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.options import ModelChoice, Options, require_choice
+
+T = TypeVar("T")
+_NAMES = ("chunking", "precision", "threads", "repair", "model")
+_SWITCH = {"on": True, "off": False, "true": True, "false": False, "yes": True, "no": False}
+
+
+@dataclass(frozen=True)
+class Variant:
+    label: str
+    choice: ModelChoice
+    options: Options
+
+
+def variants(compare: str | None, choice: ModelChoice, options: Options) -> list[Variant]:
+    if compare is None:
+        return [Variant("", choice, options)]
+    name, _, listed = compare.partition("=")
+    values = [value.strip() for value in listed.split(",")]
+    require_choice("the name in --compare", name, _NAMES)
+    if len(values) < 2 or not all(values):
+        raise ParakeetError("--compare needs two or more values, as in chunking=pauses,fixed", ExitCode.USAGE)
+
+    def variant(text: str) -> Variant:
+        value: Any = text
+        if name == "repair":
+            require_choice("repair", text.lower(), tuple(_SWITCH))
+            value = _SWITCH[text.lower()]
+        elif name == "threads":
+            if not text.isdecimal():
+                raise ParakeetError(f"threads must be a whole number, not {text!r}", ExitCode.USAGE)
+            value = int(text)
+        if hasattr(choice, name):
+            return Variant(f"{name}={text}", replace(choice, **{name: value}), options)
+        return Variant(f"{name}={text}", choice, replace(options, **{name: value}))
+
+    return [variant(value) for value in values]
+
+
+def in_new_process(function: Callable[..., T], *arguments: Any) -> T:
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_answer, args=(theirs, function, arguments))
+    process.start()
+    theirs.close()
+    try:
+        result: T | ParakeetError = ours.recv()
+    except EOFError:
+        raise ParakeetError("a run ended without a result; check the free memory", ExitCode.MODEL) from None
+    finally:
+        process.kill()
+        process.join()
+    if isinstance(result, ParakeetError):
+        raise result
+    return result
+
+
+def _answer(pipe: Connection, function: Callable[..., object], arguments: tuple[Any, ...]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        pipe.send(function(*arguments))
+    except ParakeetError as error:
+        pipe.send(error)

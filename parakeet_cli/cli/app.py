@@ -1,0 +1,37 @@
+"""The command and its subcommands."""
+
+from typing import Annotated
+
+import typer
+
+from parakeet_cli import __version__
+from parakeet_cli.cli import bench, console, models, stream_mic, transcribe
+
+app = typer.Typer(
+    context_settings={"help_option_names": ["-h", "--help"]}, pretty_exceptions_enable=False, rich_markup_mode="rich"
+)
+
+
+def _examples(*commands: str) -> str:
+    return "Examples:\n\n" + "\n".join(f"  {command}" for command in commands)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        console.write(f"parakeet {__version__}\n")
+        raise typer.Exit
+
+
+@app.callback(epilog=_examples(transcribe.EXAMPLES[0], stream_mic.EXAMPLES[0], bench.EXAMPLES[0]))
+def parakeet(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Speech to text on an ordinary CPU, with NVIDIA's Parakeet models."""
+
+
+app.command(epilog=_examples(*transcribe.EXAMPLES))(transcribe.transcribe)
+app.command(epilog=_examples(*stream_mic.EXAMPLES))(stream_mic.stream_mic)
+app.command(epilog=_examples(*bench.EXAMPLES))(bench.bench)
+app.add_typer(models.app, name="models")

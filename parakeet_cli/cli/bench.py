@@ -1,0 +1,101 @@
+"""`parakeet bench`."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from parakeet_cli.cli import console, flags
+from parakeet_cli.cli.flags import OUTPUT, flag
+from parakeet_cli.cli.tables import write_table
+from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.options import ModelChoice, Options, require_range
+from parakeet_cli.shipped import EXAMPLE
+
+EXAMPLES = (
+    "parakeet bench",
+    "parakeet bench data/manifest.jsonl --max-wer 5",
+    "parakeet bench LibriSpeech/test-clean --compare chunking=pauses,fixed",
+    "parakeet bench turns/manifest.jsonl --live --json",
+)
+_MEASURE = "Measuring"
+_PATHS_HELP = "Audio files, a NeMo manifest.jsonl, a LibriSpeech folder, or a folder with a .txt beside each recording."
+_COMPARE_HELP = "Run once for each value of chunking, precision, threads, repair or model."
+_log = logging.getLogger(__name__)
+
+
+def bench(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help=_PATHS_HELP, show_default="the example recording", readable=False)
+    ] = None,
+    compare: Annotated[str | None, flag(_MEASURE, _COMPARE_HELP, metavar="NAME=A,B")] = None,
+    live: Annotated[bool, flag(_MEASURE, "Play at real pace, and time the markers.", "--live")] = False,
+    max_wer: Annotated[float | None, flag(_MEASURE, "Exit with status 6 above this.", metavar="PERCENT")] = None,
+    as_json: Annotated[bool, flag(OUTPUT, "Write the figures as JSON.", "--json")] = False,
+    language: flags.Language = None,
+    hotword_files: flags.HotwordFiles = None,
+    hotword_phrases: flags.HotwordPhrases = None,
+    hotword_boost: flags.HotwordBoost = Options.hotword_boost,
+    eou_silence: flags.EouSilence = Options.eou_silence,
+    chunking: flags.Chunking = Options.chunking,
+    center: flags.Center = Options.center,
+    context: flags.Context = Options.context,
+    no_repair: flags.NoRepair = False,
+    model: flags.Model = None,
+    precision: flags.Precision = ModelChoice.precision,
+    threads: flags.Threads = None,
+    device: flags.Device = ModelChoice.device,
+    quiet: flags.Quiet = False,
+    verbose: flags.Verbose = False,
+) -> None:
+    """Measure speed, memory and accuracy on this machine."""
+    from parakeet_cli.bench.dataset import read_dataset
+    from parakeet_cli.bench.measure import measure
+    from parakeet_cli.bench.report import Figures, figures, tables
+    from parakeet_cli.bench.variants import in_new_process, variants
+    from parakeet_cli.recognizer import prepare_model
+
+    console.set_verbosity(quiet, verbose)
+    options = Options(
+        chunking=chunking,
+        center=center,
+        context=context,
+        repair=not no_repair,
+        eou_silence=eou_silence,
+        language=language,
+        hotwords=flags.hotwords(hotword_files, hotword_phrases),
+        hotword_boost=hotword_boost,
+    )
+    runs = variants(compare, ModelChoice(model, precision, threads, device), options)
+    items = read_dataset(paths or [EXAMPLE])
+    if max_wer is not None:
+        require_range("--max-wer", max_wer, 0, 1000)
+        if all(item.text is None for item in items):
+            raise ParakeetError("--max-wer needs references; put a .txt beside each recording", ExitCode.USAGE)
+    if live and any(item.turn_ends is None for item in items):
+        raise ParakeetError("--live needs a manifest with turn_ends on every line", ExitCode.USAGE)
+    if live and any(run.options.chunking == "fixed" for run in runs):
+        raise ParakeetError("live speech is always cut at pauses; leave out fixed chunking", ExitCode.USAGE)
+    results: list[Figures] = []
+    for run, prepared in [(run, prepare_model(run.choice, language)) for run in runs]:
+        if compare:  # a process for each, or the peak memory of one would hide the next
+            _log.info("measuring %s", run.label)
+            measured = in_new_process(measure, items, prepared, run.options, live)
+        else:
+            measured = measure(items, prepared, run.options, live, _show_progress)
+        results.append({"label": run.label} | figures(items, measured, language))
+    console.clear_status()
+    if as_json:
+        console.write(json.dumps({"runs": results} if compare else results[0], ensure_ascii=False, indent=2) + "\n")
+    else:
+        for index, (header, rows) in enumerate(tables(results)):
+            console.write("\n" * bool(index))
+            write_table(header, rows)
+    if max_wer is not None and (worst := max(result["wer"] for result in results)) > max_wer:
+        raise ParakeetError(f"the WER is {worst:g}%, over --max-wer {max_wer:g}", ExitCode.WER)
+
+
+def _show_progress(done: float, total: float) -> None:
+    console.show_bar("measuring", done, total, f"{min(done / max(total, 1), 1):.0%}")

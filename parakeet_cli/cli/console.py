@@ -1,0 +1,122 @@
+"""Results on stdout; messages and one status line on stderr, kept out of each other's way."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, BinaryIO
+
+from parakeet_cli.errors import writing
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+    from rich.live import Live
+
+_lock = threading.RLock()
+_status: "Live | None" = None
+_quiet = _in_line = False
+
+
+class ReaderGoneError(Exception):
+    """The other end of a pipe has read enough. Typer would turn a BrokenPipeError into status 1."""
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if progress := getattr(record, "progress", None):
+            show_bar(record.getMessage(), *progress)
+        elif record.levelno >= self.threshold and sys.stderr:
+            prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+            with _status_hidden(), suppress(OSError):
+                print(prefix + printable(record.getMessage()), file=sys.stderr, flush=True)
+
+    threshold = logging.INFO
+
+
+_messages = _Messages()
+_messages.lock = _lock
+
+
+def set_verbosity(quiet: bool = False, verbose: bool = False) -> None:
+    global _quiet
+    _quiet = quiet
+    _messages.threshold = logging.DEBUG if verbose else logging.WARNING if quiet else logging.INFO
+    logger = logging.getLogger("parakeet_cli")
+    logger.setLevel(logging.DEBUG)
+    logger.addHandler(_messages)
+
+
+def printable(text: str) -> str:
+    """One line that a terminal shows as it is, whatever a file's name holds."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def write(text: str) -> None:
+    """To stdout, in UTF-8 and at once."""
+    global _in_line
+    with _status_hidden(), writing("standard output"):
+        if sys.stdout is None:
+            raise OSError("it is closed")
+        write_to(sys.stdout.buffer, "standard output", text)
+        _in_line = sys.stdout.isatty() and not text.endswith("\n")
+
+
+def write_to(file: BinaryIO, name: object, text: str) -> None:
+    try:
+        with writing(name):
+            file.write(text.encode("utf-8", "backslashreplace"))  # a file's name may not be Unicode
+            file.flush()
+    except BrokenPipeError:
+        raise ReaderGoneError from None
+
+
+def has_status() -> bool:
+    return not _quiet and bool(sys.stderr) and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def show_status(line: "RenderableType") -> None:
+    global _status
+    from rich.console import Console
+    from rich.live import Live
+
+    with _lock:
+        if _status is None:
+            console = Console(stderr=True)
+            _status = Live(
+                console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
+            )
+        if not _in_line:  # it would erase the words on that line
+            _status.start()
+            _status.update(line, refresh=True)
+
+
+def show_bar(label: str, done: float, total: float | None, figures: str) -> None:
+    if not has_status():
+        return
+    from rich.progress_bar import ProgressBar
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    row = Table.grid(Column(no_wrap=True, max_width=34), Column(), Column(no_wrap=True), padding=(0, 1))
+    row.add_row(Text(printable(label)), ProgressBar(total, done, width=20), Text(figures))
+    show_status(row)
+
+
+def clear_status() -> None:
+    global _status
+    with _lock:
+        if _status:
+            _status.stop()
+        _status = None
+
+
+@contextmanager
+def _status_hidden() -> Iterator[None]:
+    with _lock:
+        shown = _status.renderable if _status and _status.is_started else None
+        clear_status()
+        yield
+        if shown is not None:
+            show_status(shown)

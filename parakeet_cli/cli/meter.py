@@ -1,0 +1,45 @@
+"""The status line of a live session: the level, and the words that are not final yet."""
+
+import time
+
+import numpy as np
+
+from parakeet_cli.cli import console
+from parakeet_cli.transcript import EndOfUtterance, Event, Partial, Words
+from parakeet_cli.units import Floats
+
+_WIDTH = 12
+_RANGE_DB = 60
+_REDRAW_SECONDS = 0.08
+
+
+class Meter:
+    def __init__(self) -> None:
+        self._peak = self._drawn_at = 0.0
+        self._words = self._guess = ""
+        self._shown: tuple[int, str] | None = None
+
+    def hear(self, block: Floats) -> None:
+        self._peak = max(self._peak, float(np.abs(block).max(initial=0)))
+
+    def note(self, event: Event) -> None:
+        if isinstance(event, Partial):
+            self._guess = event.text
+        elif isinstance(event, Words):
+            self._words, self._guess = f"{self._words[-500:]} {event.text}", ""
+        elif isinstance(event, EndOfUtterance):
+            self._words = self._guess = ""
+
+    def draw(self) -> None:
+        if time.monotonic() - self._drawn_at < _REDRAW_SECONDS or not console.has_status():
+            return
+        from rich import get_console
+        from rich.text import Text
+
+        level = int(np.clip(round(_WIDTH * (1 + 20 * np.log10(self._peak + 1e-9) / _RANGE_DB)), 0, _WIDTH))
+        self._peak, self._drawn_at = 0.0, time.monotonic()
+        text = f"{self._words} {self._guess}".strip()[-max(get_console().width - _WIDTH - 4, 1) :]
+        if self._shown != (level, text):
+            self._shown = level, text
+            bar = f"[{'#' * level:<{_WIDTH}}] "
+            console.show_status(Text.assemble((bar, "green"), (text, "dim"), no_wrap=True))

@@ -1,0 +1,72 @@
+"""`parakeet models`."""
+
+import logging
+from typing import Annotated
+
+import typer
+
+from parakeet_cli.cli import console, flags
+from parakeet_cli.cli.tables import write_table
+from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.options import ModelChoice
+
+app = typer.Typer()
+_log = logging.getLogger(__name__)
+
+
+@app.callback(invoke_without_command=True)
+def models(context: typer.Context) -> None:
+    """List, download and remove models."""
+    if not context.invoked_subcommand:
+        list_models()
+
+
+@app.command("list")
+def list_models() -> None:
+    """Show the models, and which are in the cache."""
+    from parakeet_cli.models import cache
+    from parakeet_cli.models.registry import default_name, entries
+
+    known, stored = entries(), cache.stored()
+    rows = []
+    for name in [*known, *(name for name in stored if name not in known)]:
+        sizes = [
+            f"{folder.name.partition('-')[0]} {sum(file.stat().st_size for file in folder.iterdir()) / 1e6:.0f} MB"
+            for folder in stored.get(name, [])
+        ]
+        about, licence = "", ""
+        if entry := known.get(name):
+            about = entry.about + " (default)" * (name == default_name()) + " (untested)" * (not entry.tested)
+            licence = entry.licence
+        rows.append([name, ", ".join(sizes) or "no", licence, about])
+    write_table(["name", "cached", "licence", "about"], rows)
+    _log.info("the cache is in %s", cache.home())
+
+
+@app.command()
+def pull(
+    name: Annotated[
+        str | None, typer.Argument(help="As for --model.", envvar="PARAKEET_MODEL", show_default="the default model")
+    ] = None,
+    precision: flags.Precision = ModelChoice.precision,
+    quiet: flags.Quiet = False,
+) -> None:
+    """Download and build a model now, for use without a network."""
+    from parakeet_cli.recognizer import prepare_model
+
+    console.set_verbosity(quiet)
+    prepared = prepare_model(ModelChoice(name, precision))
+    _log.info("%s is ready in %s", prepared.name, prepared.folder)
+
+
+@app.command()
+def remove(name: Annotated[str, typer.Argument(help="A name from `models list`.")], quiet: flags.Quiet = False) -> None:
+    """Delete a model from the cache. Your own folders are left alone."""
+    from parakeet_cli.models import cache
+    from parakeet_cli.models.prepare import cache_name
+    from parakeet_cli.models.registry import resolve
+
+    console.set_verbosity(quiet)
+    if not cache.remove(name if name in cache.stored() else cache_name(resolve(name))):
+        raise ParakeetError(f"{name} is not in the cache; `parakeet models list` shows what is", ExitCode.MODEL)
+    _log.info("removed %s", name)

@@ -1,0 +1,72 @@
+"""Ctrl-C and SIGTERM."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import NoReturn
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_CLEAN_UP_SECONDS = 0.7
+
+_Handler = Callable[[int, FrameType | None], None] | signal.Handlers
+
+
+class Stopped(BaseException):
+    def __init__(self, number: int) -> None:
+        self.signal = number
+
+
+def stop_on_signals() -> None:
+    _install(_stop)
+
+
+def die_of(number: int) -> NoReturn:
+    """Dying of the signal, not exiting with its code, is what stops a shell's loop."""
+    if os.name == "posix":
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+    os._exit(128 + number)
+
+
+@contextmanager
+def dying_at_once() -> Iterator[None]:
+    """For a long native call with nothing to clean up, which a Python handler would have to wait for."""
+    with _handled_by(signal.SIG_DFL):
+        yield
+
+
+@contextmanager
+def finishing_with(finish: Callable[[], None]) -> Iterator[None]:
+    """The first signal calls `finish`, and only a second one stops the program."""
+
+    def first(number: int, frame: FrameType | None) -> None:
+        _install(_stop)
+        finish()
+
+    with _handled_by(first):
+        yield
+
+
+def _stop(number: int, frame: FrameType | None) -> None:
+    _install(signal.SIG_DFL)
+    threading.Timer(_CLEAN_UP_SECONDS, os._exit, [128 + number]).start()
+    raise Stopped(number)
+
+
+def _install(handler: _Handler) -> None:
+    for number in _SIGNALS:
+        signal.signal(number, handler)
+
+
+@contextmanager
+def _handled_by(handler: _Handler) -> Iterator[None]:
+    before = [signal.getsignal(number) for number in _SIGNALS]
+    _install(handler)
+    try:
+        yield
+    finally:
+        for number, old in zip(_SIGNALS, before, strict=True):
+            signal.signal(number, old)

@@ -1,0 +1,87 @@
+"""`parakeet stream-mic`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from parakeet_cli.cli import console, flags
+from parakeet_cli.cli.flags import INPUT, OUTPUT, flag
+from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.options import ModelChoice, Options
+from parakeet_cli.output.style import Style
+
+EXAMPLES = (
+    "parakeet stream-mic --eou",
+    "text=$(parakeet stream-mic --once)",
+    "parakeet stream-mic -o meeting.srt --save-audio meeting.wav",
+    "arecord -f S16_LE -r 16000 -t raw | parakeet stream-mic --eou --input -",
+)
+_INPUT_HELP = "A file to play at real pace, or - for raw 16-bit PCM on standard input."
+_FORMAT_HELP = "txt, srt, vtt, tsv or jsonl."
+_OUTPUT_HELP = "A file, whose extension picks the format."
+
+
+def stream_mic(
+    list_devices: Annotated[bool, flag(INPUT, "List the microphones and exit.", "--list-devices")] = False,
+    mic: Annotated[str | None, flag(INPUT, "A microphone's index, or part of its name.", metavar="NAME|INDEX")] = None,
+    source: Annotated[Path | None, flag(INPUT, _INPUT_HELP, "--input", metavar="FILE", readable=False)] = None,
+    rate: Annotated[int, flag(INPUT, "The sample rate of raw PCM.", metavar="HZ")] = 16_000,
+    channels: Annotated[int, flag(INPUT, "The channels of raw PCM.", metavar="N")] = 1,
+    format: Annotated[
+        str | None, flag(OUTPUT, _FORMAT_HELP, "--format", "-f", metavar="NAME", show_default="txt")
+    ] = None,
+    output: Annotated[
+        Path | None, flag(OUTPUT, _OUTPUT_HELP, "--output", "-o", metavar="PATH", show_default="stdout", readable=False)
+    ] = None,
+    save_audio: Annotated[
+        Path | None, flag(OUTPUT, "Keep what was heard, as WAV.", metavar="FILE", readable=False)
+    ] = None,
+    overwrite: flags.Overwrite = False,
+    eou: flags.Eou = False,
+    once: Annotated[bool, flag(OUTPUT, "Exit after the first utterance.", "--once")] = False,
+    max_line_width: flags.MaxLineWidth = Style.max_line_width,
+    max_lines: flags.MaxLines = Style.max_lines,
+    max_cue_seconds: flags.MaxCueSeconds = Style.max_cue_seconds,
+    language: flags.Language = None,
+    hotword_files: flags.HotwordFiles = None,
+    hotword_phrases: flags.HotwordPhrases = None,
+    hotword_boost: flags.HotwordBoost = Options.hotword_boost,
+    eou_silence: flags.EouSilence = Options.eou_silence,
+    center: flags.Center = Options.center,
+    context: flags.Context = Options.context,
+    no_repair: flags.NoRepair = False,
+    model: flags.Model = None,
+    precision: flags.Precision = ModelChoice.precision,
+    threads: flags.Threads = None,
+    device: flags.Device = ModelChoice.device,
+    quiet: flags.Quiet = False,
+    verbose: flags.Verbose = False,
+) -> None:
+    """Print live speech, an utterance on each line."""
+    from parakeet_cli.audio.source import open_source
+    from parakeet_cli.batch.plan import plan_live
+    from parakeet_cli.cli.live import Session, run_session
+
+    console.set_verbosity(quiet, verbose)
+    if list_devices:
+        from parakeet_cli.audio.microphone import microphones
+
+        console.write("".join(f"{i}\t{console.printable(found.name)}\n" for i, found in enumerate(microphones())))
+        return
+    if mic is not None and source:
+        raise ParakeetError("give --mic or --input, not both", ExitCode.USAGE)
+    options = Options(
+        center=center,
+        context=context,
+        repair=not no_repair,
+        eou_silence=eou_silence,
+        language=language,
+        hotwords=flags.hotwords(hotword_files, hotword_phrases),
+        hotword_boost=hotword_boost,
+    )
+    choice = ModelChoice(model, precision, threads, device)
+    style = Style(max_line_width, max_lines, max_cue_seconds, eou)
+    inputs = [*(hotword_files or []), *([source] if source else [])]
+    kind, output = plan_live(format and flags.format_name(format), output, save_audio, inputs, overwrite)
+    run_session(
+        Session(open_source(source, mic, rate, channels), kind, output, save_audio, once), choice, options, style
+    )
