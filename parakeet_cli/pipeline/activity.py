@@ -44,10 +44,11 @@ class History:
 
     def levels(self, start: int, end: int) -> Floats:
         """Loudness with the 10th percentile at 0 and the 90th at 1. Digital zeros are 0."""
-        heard = [row[0] for row in self._rows if row[0] == row[0]]
-        low, high = np.percentile(heard or [0], [10, 90])
-        scaled = (self.rows(start, end)[:, 0] - low) / max(high - low, _MIN_SPAN_DB)
-        return np.asarray(np.nan_to_num(scaled), np.float32)
+        return self._scaled(start, end, 0)
+
+    def voice_levels(self, start: int, end: int) -> Floats:
+        """Levels that count the lowest band too. Pre-emphasis alone takes an "m" or "n" for a pause."""
+        return np.asarray((self._scaled(start, end, 0) + self._scaled(start, end, 1)) / 2, np.float32)
 
     def audible(self, start: int, end: int) -> Flags:
         """The frames that stand out from the floor of this stretch. Hum and hiss have none."""
@@ -57,6 +58,12 @@ class History:
             return np.zeros(len(bands), np.bool_)
         floor = np.maximum(np.percentile(heard, 10, axis=0), heard.max() - 70)
         return np.asarray((bands > floor + _AUDIBLE_DB).any(axis=1))
+
+    def _scaled(self, start: int, end: int, column: int) -> Floats:
+        heard = [row[column] for row in self._rows if row[0] == row[0]]
+        low, high = np.percentile(heard or [0], [10, 90])
+        scaled = (self.rows(start, end)[:, column] - low) / max(high - low, _MIN_SPAN_DB)
+        return np.asarray(np.nan_to_num(scaled), np.float32)
 
 
 class Voice:

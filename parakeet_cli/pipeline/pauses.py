@@ -12,15 +12,23 @@ MARGIN_FRAMES = 6  # the silence kept around the sound in a window
 _MIN_CONTEXT_FRAMES = 6  # less would not hold a word for the two windows to agree on
 _EDGE_FRAMES = 4  # with less silence after it, the last word is often misheard
 _PAD_FRAMES = 4
+_EARLY_COST = 0.003  # for each frame by which a seam comes before the middle of the longest centre
 
 
 def _quiet_run(levels: Floats) -> int:
     return int(np.append(levels < PAUSE_LEVEL, False).argmin())
 
 
-def smooth(levels: Floats) -> Floats:
-    padded = np.pad(levels, SMOOTH_FRAMES // 2, mode="edge")
-    return (np.convolve(padded, np.ones(SMOOTH_FRAMES), "valid") / SMOOTH_FRAMES).astype(np.float32)
+def smooth(levels: Floats, frames: int = SMOOTH_FRAMES) -> Floats:
+    padded = np.pad(levels, frames // 2, mode="edge")
+    return (np.convolve(padded, np.ones(frames), "valid") / frames).astype(np.float32)
+
+
+def _seam_costs(levels: Floats, center_frames: int) -> Floats:
+    """Lowest in the middle of a long pause, where a sentence is most likely to end."""
+    clipped = levels.clip(0.1, 0.7)  # how deep a silence is says nothing more
+    early = np.maximum(center_frames // 2 - np.arange(len(levels)), 0) * _EARLY_COST
+    return np.asarray(np.mean([smooth(clipped, frames) for frames in (3, 7, 13)], axis=0) + early, np.float32)
 
 
 class PauseChunker:
@@ -46,16 +54,17 @@ class PauseChunker:
         return [self._cut()] if self._history.end - self._start >= self._center + ahead else []
 
     def _cut(self) -> Window:
-        """End the centre at the best pause of its second half, with context if that is no pause."""
+        """End the centre at the best pause, with context if that is no pause."""
         start, end = self._start, self._history.end
-        raw = self._history.levels(start, end)
+        raw = self._history.voice_levels(start, end)
         levels = smooth(raw)
 
         def quietest(first: int, last: int) -> int:
             return first + int(levels[first - start : last - start + 1].argmin())
 
         latest = min(start + self._center, end - MIN_LAST_FRAMES)
-        seam = quietest(min(start + self._center // 2, latest), latest)
+        earliest = min(start + self._center * 2 // 7, latest)
+        seam = earliest + int(_seam_costs(raw, self._center)[earliest - start : latest - start + 1].argmin())
         if levels[seam - start] >= PAUSE_LEVEL and self._context:
             near = min(_MIN_CONTEXT_FRAMES, self._context)
             before = quietest(max(seam - self._context, start), seam - near)
