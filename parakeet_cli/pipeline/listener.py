@@ -9,9 +9,10 @@ from parakeet_cli.models.interface import Cancel, WindowModel
 from parakeet_cli.pipeline.bias import UserBias
 from parakeet_cli.pipeline.greedy import State, Token, flush, greedy, look
 from parakeet_cli.pipeline.language import LATIN, script_mask, scripts_in
+from parakeet_cli.pipeline.padding import pad_with_background
 from parakeet_cli.pipeline.stats import Stats
 from parakeet_cli.pipeline.words import Heard, assemble, mean_confidence
-from parakeet_cli.units import FRAME_SAMPLES, HOPS_PER_FRAME, MAX_WINDOW_FRAMES, Floats
+from parakeet_cli.units import FRAME_SAMPLES, MAX_WINDOW_FRAMES, Floats
 
 _PEAK = 0.5  # the features' floor is absolute, so each stretch is brought to one volume
 _NAME_SHARE = 0.3  # a word this likely to have a capital in mid-sentence keeps it
@@ -27,7 +28,7 @@ class Listener:
     first: int  # the frame at which the samples begin
 
     def encode(self, span: range, pad: tuple[int, int] = (0, 0), trim: bool = True) -> tuple[Floats, int]:
-        """Encoder frames, and the position of the first. `pad` adds frames of the stretch's own floor."""
+        """Encoder frames, and the position of the first. `pad` adds frames of the stretch's own background."""
         begin, end = (max(frame - self.first, 0) * FRAME_SAMPLES for frame in (span.start, span.stop))
         samples = self.samples[begin:end]
         sounding = np.flatnonzero(samples)
@@ -39,9 +40,7 @@ class Listener:
         before, after = (min(frames, room) for frames in pad)
         with self.stats.timing("features"):
             mel = log_mel(samples / np.abs(samples).max() * np.float32(_PEAK), self.model.encoder.bands)
-            floor = np.percentile(mel, 5, axis=0).astype(np.float32)
-            lead, tail = (np.tile(floor, (frames * HOPS_PER_FRAME, 1)) for frames in (before, after))
-            features = normalise(np.concatenate([lead, mel, tail]))
+            features = normalise(pad_with_background(mel, before, after) if before or after else mel)
         with self.stats.timing("encoder"):
             frames = self.model.encoder.encode(features, self.cancel)
         self.stats.count("encoded", len(frames))
@@ -59,7 +58,9 @@ class Listener:
 
     def hear(self, span: range, pad: tuple[int, int] = (0, 0), last: bool = False) -> list[Heard]:
         """The words of a stretch on its own, from a fresh state."""
-        frames, offset = self.encode(span, pad)
+        return self.read(*self.encode(span, pad), span, last)
+
+    def read(self, frames: Floats, offset: int, span: range, last: bool) -> list[Heard]:
         words = self._read(frames, offset, last)
         scripts = scripts_in("".join(word.text for word in words))
         if self.bias.mask is None and scripts - {LATIN}:

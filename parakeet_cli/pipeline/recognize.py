@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from parakeet_cli.pipeline.doubt import Motion, is_credible
 from parakeet_cli.pipeline.greedy import State
 from parakeet_cli.pipeline.listener import Listener
 from parakeet_cli.pipeline.repair import reconsider, repair
@@ -17,9 +18,11 @@ class Result(NamedTuple):
 
 def recognize(listener: Listener, window: Window, repairing: bool) -> Result:
     """A window on its own, from a fresh state."""
-    words = listener.hear(window.heard, window.pad, window.last)
+    frames, offset = listener.encode(window.heard, window.pad)
+    words = listener.read(frames, offset, window.heard, window.last)
     if repairing:
-        words = repair(listener, window, reconsider(listener, window, words))
+        motion = Motion(window, frames, offset)
+        words = repair(listener, window, reconsider(listener, window, words, motion), motion)
     return Result(words)
 
 
@@ -30,5 +33,6 @@ def recognize_fixed(listener: Listener, window: Window, repairing: bool, previou
     tokens, state = listener.decode(frames, span, previous().state, window.last)
     words = assemble(tokens, listener.model.vocabulary, offset)
     if repairing:
-        words = repair(listener, window, words)
+        kept = words if len(words) <= 2 or is_credible(words, speech=True) else []
+        words = repair(listener, window, kept, Motion(window, frames, offset))
     return Result([word._replace(exclusive=True) for word in words], state)

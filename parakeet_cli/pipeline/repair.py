@@ -1,45 +1,57 @@
 """Hearing again, with other edges, what a window dropped or was unsure of."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 import numpy as np
 
 from parakeet_cli.pipeline.activity import ACTIVE_LEVEL
+from parakeet_cli.pipeline.doubt import SURE, TRUSTED, Motion, is_credible, is_invented
 from parakeet_cli.pipeline.gaps import GAP_ACTIVE_FRAMES, GAP_FRAMES
 from parakeet_cli.pipeline.listener import Listener
 from parakeet_cli.pipeline.pauses import smooth
 from parakeet_cli.pipeline.window import Window
 from parakeet_cli.pipeline.words import Heard, mean_confidence
 
-_PASSES = ((100, 5), (50, 0))  # the longest piece, and the padding on each side
-_TRUSTED = 0.68  # between invented text (under 0.6) and good repairs (over 0.73)
-_SURE = 0.85
+_PASSES = ((100, 4), (50, 0), (36, 4))  # the longest piece, and the padding on each side
+_PROBE_FRAMES = 30
 _EDGE_FRAMES = 2
 
 
-def repair(listener: Listener, window: Window, words: list[Heard]) -> list[Heard]:
-    """Fill wordless active stretches of the centre."""
-    budget = 2 * len(window.heard)
+def repair(listener: Listener, window: Window, words: list[Heard], motion: Motion) -> list[Heard]:
+    """Fill wordless active stretches of the centre. One that seems to be no speech gets a short try first."""
+
+    def fill(hole: range, piece: range, pad: int, speech: bool) -> list[Heard]:
+        start = max(piece.start - _EDGE_FRAMES * (piece.start == hole.start), window.heard.start)
+        stop = min(piece.stop + _EDGE_FRAMES * (piece.stop == hole.stop), window.heard.stop)
+        found = [word for word in hear(range(start, stop), pad) if word.end > hole.start and word.start < hole.stop]
+        return found if is_credible(found, speech) else []
+
+    def holds_speech(hole: range) -> bool:
+        liveliest = sorted(_pieces(window, hole, _PROBE_FRAMES), key=motion.total, reverse=True)
+        tries = liveliest[: 2 if motion.may_be_speech(hole) else 1]
+        return motion.is_speech(hole) or any(fill(hole, piece, _PASSES[0][1], speech=False) for piece in tries)
+
+    hear, budget = cache(partial(_hear_again, listener)), 3 * len(window.heard)
+    hopeless = [hole for hole in _holes(window, words) if not holds_speech(hole)]
     for longest, pad in _PASSES:
-        for hole in list(_holes(window, words)):
+        for hole in [hole for hole in _holes(window, words) if hole not in hopeless]:
             for piece in _pieces(window, hole, longest):
-                if budget < len(piece):
-                    continue
-                budget -= len(piece)
-                start = max(piece.start - _EDGE_FRAMES * (piece.start == hole.start), window.heard.start)
-                stop = min(piece.stop + _EDGE_FRAMES * (piece.stop == hole.stop), window.heard.stop)
-                found = _hear_again(listener, range(start, stop), pad)
-                words = _insert(words, [word for word in found if word.end > hole.start and word.start < hole.stop])
+                if budget >= len(piece):
+                    budget -= len(piece)
+                    words = _insert(words, fill(hole, piece, pad, speech=True))
     return words
 
 
-def reconsider(listener: Listener, window: Window, words: list[Heard]) -> list[Heard]:
+def reconsider(listener: Listener, window: Window, words: list[Heard], motion: Motion) -> list[Heard]:
     """Keep the surer of two readings, and neither if both look invented."""
-    if not words or mean_confidence(words) >= _SURE:
+    if not words or is_invented(words, window, motion):
+        return []
+    if mean_confidence(words) >= SURE:
         return words
     again = _hear_again(listener, window.heard, _PASSES[0][1])
     agreed = len({word.key for word in words} & {word.key for word in again}) / len({w.key for w in words})
-    if max(map(mean_confidence, (words, again))) < _TRUSTED and agreed < 0.5:
+    if max(map(mean_confidence, (words, again))) < TRUSTED and agreed < 0.5:
         return []
     return max(words, again, key=lambda reading: sum(word.confidence - 0.5 for word in reading))
 
@@ -74,7 +86,7 @@ def _pieces(window: Window, hole: range, longest: int) -> Iterator[range]:
 
 
 def _insert(words: list[Heard], found: list[Heard]) -> list[Heard]:
-    if not found or mean_confidence(found) < _TRUSTED or _loops(found):
+    if not found:
         return words
     at = sum(word.start <= found[0].start for word in words)
     before, after = words[:at], words[at:]
@@ -83,8 +95,3 @@ def _insert(words: list[Heard], found: list[Heard]) -> list[Heard]:
     if after and found and after[0].key == found[-1].key and found[-1].end >= after[0].start:
         found = found[:-1]
     return [*before, *(word._replace(after_cut=not i) for i, word in enumerate(found)), *after]
-
-
-def _loops(words: list[Heard]) -> bool:
-    """As in "the wheel of the wheel of the wheel"."""
-    return len(words) >= 8 and 3 * len({word.key for word in words}) <= len(words) + 1
