@@ -33,7 +33,7 @@ def first_seam(samples: Floats, options: Options) -> float:
 
 def marks_at(words: tuple[Word, ...], seam: float) -> tuple[str, bool] | None:
     """The punctuation before the seam, and whether a capital follows it."""
-    after = sum(word.start + word.end < 2 * seam for word in words)
+    after = sum(word.start < seam - to_seconds(1) for word in words)
     if not 0 < after < len(words):
         return None
     return re.findall(r"\W*$", words[after - 1].text)[0], words[after].text[0].isupper()

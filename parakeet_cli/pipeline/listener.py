@@ -9,7 +9,7 @@ from parakeet_cli.models.interface import Cancel, WindowModel
 from parakeet_cli.pipeline.bias import UserBias
 from parakeet_cli.pipeline.greedy import State, Token, flush, greedy, look
 from parakeet_cli.pipeline.language import LATIN, script_mask, scripts_in
-from parakeet_cli.pipeline.padding import pad_with_background
+from parakeet_cli.pipeline.disguise import pad_with_background, with_hiss
 from parakeet_cli.pipeline.stats import Stats
 from parakeet_cli.pipeline.words import Heard, assemble, mean_confidence
 from parakeet_cli.units import FRAME_SAMPLES, MAX_WINDOW_FRAMES, Floats
@@ -27,7 +27,9 @@ class Listener:
     samples: Floats
     first: int  # the frame at which the samples begin
 
-    def encode(self, span: range, pad: tuple[int, int] = (0, 0), trim: bool = True) -> tuple[Floats, int]:
+    def encode(
+        self, span: range, pad: tuple[int, int] = (0, 0), trim: bool = True, hiss: bool = False
+    ) -> tuple[Floats, int]:
         """Encoder frames, and the position of the first. `pad` adds frames of the stretch's own background."""
         begin, end = (max(frame - self.first, 0) * FRAME_SAMPLES for frame in (span.start, span.stop))
         samples = self.samples[begin:end]
@@ -39,6 +41,7 @@ class Listener:
         room = (MAX_WINDOW_FRAMES - len(span)) // 2
         before, after = (min(frames, room) for frames in pad)
         with self.stats.timing("features"):
+            samples = with_hiss(samples) if hiss else samples
             mel = log_mel(samples / np.abs(samples).max() * np.float32(_PEAK), self.model.encoder.bands)
             features = normalise(pad_with_background(mel, before, after) if before or after else mel)
         with self.stats.timing("encoder"):
@@ -56,9 +59,9 @@ class Listener:
                 tokens += rest
         return tokens, state
 
-    def hear(self, span: range, pad: tuple[int, int] = (0, 0), last: bool = False) -> list[Heard]:
+    def hear(self, span: range, pad: tuple[int, int] = (0, 0), hiss: bool = False) -> list[Heard]:
         """The words of a stretch on its own, from a fresh state."""
-        return self.read(*self.encode(span, pad), span, last)
+        return self.read(*self.encode(span, pad, hiss=hiss), span, last=False)
 
     def read(self, frames: Floats, offset: int, span: range, last: bool) -> list[Heard]:
         words = self._read(frames, offset, last)

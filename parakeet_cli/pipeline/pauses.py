@@ -12,7 +12,8 @@ MARGIN_FRAMES = 6  # the silence kept around the sound in a window
 _MIN_CONTEXT_FRAMES = 6  # less would not hold a word for the two windows to agree on
 _EDGE_FRAMES = 4  # with less silence after it, the last word is often misheard
 _PAD_FRAMES = 4
-_BREATH_FRAMES = 9  # a longer pause nearly always ends a sentence
+_BREATH_FRAMES = 7  # a shorter pause is a breath; counting longer ones too would cost over 5% of the speed
+_PAST_BREATH_FRAMES = (8, 14)  # the least and most that is heard after one
 _EARLY_COST = 0.003  # for each frame by which a seam comes before the middle of the longest centre
 
 
@@ -75,7 +76,7 @@ class PauseChunker:
             before = seam - min(earlier, max(_EDGE_FRAMES - later, 0), self._context)
             after = seam + min(later, max(_EDGE_FRAMES - earlier, 0), self._context)
             if earlier + later < _BREATH_FRAMES:  # only the next words can tell whether the sentence goes on
-                after = quietest(seam + self._context * 2 // 3, seam + self._context)
+                after = quietest(*(seam + min(later + frames, self._context) for frames in _PAST_BREATH_FRAMES))
         return self._commit(self._window(seam, after, before))
 
     def _window(self, seam: int, heard_end: int, next_start: int, last: bool = False) -> Window:

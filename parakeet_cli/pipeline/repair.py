@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,14 @@ from parakeet_cli.pipeline.pauses import smooth
 from parakeet_cli.pipeline.window import Window
 from parakeet_cli.pipeline.words import Heard, mean_confidence
 
-_PASSES = ((100, 4), (50, 0), (36, 4))  # the longest piece, and the padding on each side
+
+class _Pass(NamedTuple):
+    longest: int  # piece, in frames
+    pad: int
+    hiss: bool
+
+
+_PASSES = (_Pass(100, 4, False), _Pass(100, 4, True), _Pass(50, 0, False), _Pass(36, 4, True))
 _PROBE_FRAMES = 30
 _EDGE_FRAMES = 2
 
@@ -21,25 +29,29 @@ _EDGE_FRAMES = 2
 def repair(listener: Listener, window: Window, words: list[Heard], motion: Motion) -> list[Heard]:
     """Fill wordless active stretches of the centre. One that seems to be no speech gets a short try first."""
 
-    def fill(hole: range, piece: range, pad: int, speech: bool) -> list[Heard]:
+    def fill(hole: range, piece: range, how: _Pass, speech: bool) -> list[Heard]:
         start = max(piece.start - _EDGE_FRAMES * (piece.start == hole.start), window.heard.start)
         stop = min(piece.stop + _EDGE_FRAMES * (piece.stop == hole.stop), window.heard.stop)
-        found = [word for word in hear(range(start, stop), pad) if word.end > hole.start and word.start < hole.stop]
+        found = [
+            word
+            for word in hear(range(start, stop), how.pad, how.hiss)
+            if word.end > hole.start and word.start < hole.stop
+        ]
         return found if is_credible(found, speech) else []
 
     def holds_speech(hole: range) -> bool:
         liveliest = sorted(_pieces(window, hole, _PROBE_FRAMES), key=motion.total, reverse=True)
-        tries = liveliest[: 2 if motion.may_be_speech(hole) else 1]
-        return motion.is_speech(hole) or any(fill(hole, piece, _PASSES[0][1], speech=False) for piece in tries)
+        tries = zip(liveliest * 2, _PASSES[: 2 if motion.may_be_speech(hole) else 1], strict=False)
+        return motion.is_speech(hole) or any(fill(hole, piece, how, speech=False) for piece, how in tries)
 
     hear, budget = cache(partial(_hear_again, listener)), 3 * len(window.heard)
     hopeless = [hole for hole in _holes(window, words) if not holds_speech(hole)]
-    for longest, pad in _PASSES:
+    for how in _PASSES:
         for hole in [hole for hole in _holes(window, words) if hole not in hopeless]:
-            for piece in _pieces(window, hole, longest):
+            for piece in _pieces(window, hole, how.longest):
                 if budget >= len(piece):
                     budget -= len(piece)
-                    words = _insert(words, fill(hole, piece, pad, speech=True))
+                    words = _insert(words, fill(hole, piece, how, speech=True))
     return words
 
 
@@ -49,16 +61,16 @@ def reconsider(listener: Listener, window: Window, words: list[Heard], motion: M
         return []
     if mean_confidence(words) >= SURE:
         return words
-    again = _hear_again(listener, window.heard, _PASSES[0][1])
+    again = _hear_again(listener, window.heard, _PASSES[0].pad, hiss=False)
     agreed = len({word.key for word in words} & {word.key for word in again}) / len({w.key for w in words})
     if max(map(mean_confidence, (words, again))) < TRUSTED and agreed < 0.5:
         return []
     return max(words, again, key=lambda reading: sum(word.confidence - 0.5 for word in reading))
 
 
-def _hear_again(listener: Listener, span: range, pad: int) -> list[Heard]:
+def _hear_again(listener: Listener, span: range, pad: int, hiss: bool) -> list[Heard]:
     listener.stats.count("repaired", len(span))
-    return listener.hear(span, (pad, pad))
+    return listener.hear(span, (pad, pad), hiss)
 
 
 def _holes(window: Window, words: list[Heard]) -> Iterator[range]:

@@ -1,4 +1,4 @@
-"""Made-up pauses around a stretch, since the model drops sentences that start or stop abruptly."""
+"""Changing a stretch so that the model takes it for a whole utterance. It drops those that seem cut."""
 
 import numpy as np
 
@@ -6,6 +6,13 @@ from parakeet_cli.units import HOPS_PER_FRAME, Floats
 
 _QUIET_SHARE = 12  # the quietest twelfth of the stretch stands for its background
 _FADE_HOPS = 12
+_HISS_DB = 14  # below the speech
+
+
+def with_hiss(samples: Floats) -> Floats:
+    """Faint white noise brings back most of the sentences that padding does not."""
+    noise = np.random.default_rng(0).standard_normal(len(samples), np.float32)
+    return np.asarray(samples + noise * samples.std() * 10 ** (-_HISS_DB / 20), np.float32)
 
 
 def pad_with_background(mel: Floats, before_frames: int, after_frames: int) -> Floats:
