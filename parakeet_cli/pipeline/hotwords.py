@@ -7,19 +7,23 @@ best at each step; it is taken if that stays within a budget that grows with its
 import logging
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 
 import numpy as np
 
 from parakeet_cli.models.interface import Transducer
 from parakeet_cli.models.vocabulary import Vocabulary
-from parakeet_cli.pipeline.greedy import State, Step, Token, look
+from parakeet_cli.pipeline.greedy import State, Step, Token, greedy, look
 from parakeet_cli.units import Floats
 
 _COST_PER_LETTER = 1.2  # nats, at a boost of 1
 _MAX_STEP_COST = 8.0
 _MAX_COST = 12.0
 _FREE_LETTERS = 2  # a short word is within reach of too many others
+_NAME_STRETCH = 2  # times the budget, for a name that the model heard and is sure of how to misspell
+_NAME_LETTERS = 6
+_ALIKE = 0.8
 _BRANCHES = 2
 _MAX_STEPS = 120  # joint calls for one search
 _log = logging.getLogger(__name__)
@@ -39,6 +43,14 @@ class _Path:
     frame: int
     state: State
     cost: float
+
+
+class _Unbiased:
+    def best(self, scores: Floats) -> int:
+        return int(scores.argmax())
+
+    def detour(self, frames: Floats, frame: int, step: Step) -> None:
+        return None
 
 
 class Hotwords:
@@ -69,23 +81,28 @@ class Hotwords:
 
     def detour(self, frames: Floats, frame: int, step: Step) -> tuple[list[Token], State] | None:
         """The phrase with the most budget to spare that can begin at this step."""
-        if not self._texts[step.scores.argmax()].startswith(" "):
+        first = self._texts[step.scores.argmax()]
+        if not first.startswith(" "):
             return None
-        paths = self._branches(_Path(self._root, [], frame, step.state, 0.0), step)
+        stretch = _NAME_STRETCH if first[1:2].isupper() else 1
+        start = _Path(self._root, [], frame, step.state, 0.0)
+        paths = self._branches(start, step, stretch)
         best, most_spare = None, 0.0
         for _ in range(_MAX_STEPS):
             if not paths:
                 break
             path = paths.pop()
             step = look(self._model, frames[min(path.frame, len(frames) - 1)], path.state)
-            spare = path.node.budget - path.cost - self._cost_of_ending(frames, path, step)
+            misspelt = 0 < path.node.budget < path.cost and stretch > 1 and self._is_misspelt(frames, start, path)
+            budget = path.node.budget * (stretch if misspelt else 1)
+            spare = budget - path.cost - self._cost_of_ending(frames, path, step)
             if spare > most_spare:
                 best, most_spare = path, spare
             if path.node.children and path.frame < len(frames):
-                paths += self._branches(path, step)
+                paths += self._branches(path, step, stretch)
         return (best.tokens, best.state) if best else None
 
-    def _branches(self, path: _Path, step: Step) -> list[_Path]:
+    def _branches(self, path: _Path, step: Step, stretch: int) -> list[_Path]:
         """The ways on from here, the cheapest last."""
         top = step.scores.argmax()
         if top == self._model.blank:
@@ -96,10 +113,18 @@ class Hotwords:
         paths = []
         for index in np.argsort(costs, kind="stable")[:_BRANCHES][::-1]:
             node, cost = children[int(ids[index])], path.cost + float(costs[index])
-            if costs[index] <= self._step_limit and cost < node.reach:
+            if costs[index] <= self._step_limit * stretch and cost < node.reach * stretch:
                 token, state = step.take(int(ids[index]), path.frame)
                 paths.append(_Path(node, [*path.tokens, token], path.frame + step.duration, state, cost))
         return paths
+
+    def _is_misspelt(self, frames: Floats, start: _Path, path: _Path) -> bool:
+        """Whether, left alone, the model writes these frames as nearly the same long word."""
+        span = range(start.frame, min(path.frame + 1, len(frames)))
+        own, _ = greedy(self._model, frames, span, replace(start.state, jump=0), _Unbiased())
+        listed, written = ("".join(self._texts[token.id] for token in tokens).split() for tokens in (path.tokens, own))
+        ours, theirs = " ".join(listed), " ".join(written[: len(listed)]).rstrip(".,?!")
+        return len(ours) >= _NAME_LETTERS and SequenceMatcher(None, ours, theirs).ratio() >= _ALIKE
 
     def _cost_of_ending(self, frames: Floats, path: _Path, step: Step) -> float:
         """Infinite if the model would go on with the same word, which would make a new misspelling."""

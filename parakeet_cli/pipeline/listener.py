@@ -7,9 +7,9 @@ import numpy as np
 from parakeet_cli.models.features import log_mel, normalise
 from parakeet_cli.models.interface import Cancel, WindowModel
 from parakeet_cli.pipeline.bias import UserBias
+from parakeet_cli.pipeline.disguise import pad_with_background, with_hiss
 from parakeet_cli.pipeline.greedy import State, Token, flush, greedy, look
 from parakeet_cli.pipeline.language import LATIN, script_mask, scripts_in
-from parakeet_cli.pipeline.disguise import pad_with_background, with_hiss
 from parakeet_cli.pipeline.stats import Stats
 from parakeet_cli.pipeline.words import Heard, assemble, mean_confidence
 from parakeet_cli.units import FRAME_SAMPLES, MAX_WINDOW_FRAMES, Floats
