@@ -13,6 +13,7 @@ SURE = 0.85
 # What the model makes of a short noise, with a confidence of up to 0.86.
 _GRUNTS = frozenset(["ah", "hmm", "huh", "mm", "mmhmm", "oh", "uh", "uhhuh", "um", "well", "what", "yeah", "yep"])
 _SURE_GRUNT = 0.9
+_SURE_LOOP = 0.93  # people do repeat themselves
 _SPEECH_MOTION = 0.6  # music and animals stay under it; three in four dropped sentences are over it
 _STILL_MOTION = 0.4  # dropped sentences are all but always over this
 
@@ -46,8 +47,8 @@ class Motion:
 def is_credible(words: list[Heard], speech: bool) -> bool:
     """Whether to believe a second hearing. Outside speech, a word or two must be sure."""
     loops = len(words) >= 8 and 3 * len({word.key for word in words}) <= len(words) + 1  # "the wheel of the wheel..."
-    needed = TRUSTED if speech or len(words) > 2 else SURE
-    return not loops and not _is_grunt(words) and mean_confidence(words) >= needed
+    needed = _SURE_LOOP if loops else TRUSTED if speech or len(words) > 2 else SURE
+    return not _is_grunt(words) and mean_confidence(words) >= needed
 
 
 def is_invented(words: list[Heard], window: Window, motion: Motion) -> bool:

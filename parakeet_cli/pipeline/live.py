@@ -41,7 +41,7 @@ class LiveChunker(PauseChunker):
             return self._cut_if_full()
         if self._voiced < _MIN_VOICED_FRAMES:
             return [self._silence()]
-        windows = [self._cut()] if end - self._start > self._center else []
+        windows = self._cut_until_rest_fits()
         window = self._window(end, end, end - PAUSE_FRAMES + 1, last=True)
         if len(window.center) >= _LONG_FRAMES:
             return [*windows, self._close(window)]

@@ -45,10 +45,15 @@ class PauseChunker:
         return self._cut_if_full()
 
     def finish(self) -> list[Window]:
-        end = self._history.end
-        windows = [self._cut()] if end - self._start > self._center else []
+        end, windows = self._history.end, self._cut_until_rest_fits()
         if self._start < end:
             windows.append(self._commit(self._window(end, end, end, last=True)))
+        return windows
+
+    def _cut_until_rest_fits(self) -> list[Window]:
+        windows = []
+        while self._history.end - self._start > self._center:
+            windows.append(self._cut())
         return windows
 
     def _cut_if_full(self) -> list[Window]:

@@ -13,10 +13,16 @@ from parakeet_cli.models.build.decoder import joint, predictor
 from parakeet_cli.models.build.encoder import encoder
 from parakeet_cli.models.build.graph import Graph
 from parakeet_cli.models.quantise import WeightRange
+from parakeet_cli.models.vocabulary import Vocabulary
 
 
 def build(name: str, files: Mapping[str, Path], target: Path, limit: WeightRange | None) -> None:
     """Write the three graphs and the tokenizer into `target`: 8-bit, or fp32 without a `limit`."""
+    try:
+        Vocabulary.from_tokenizer(files["tokenizer.json"])
+    except (ValueError, LookupError, TypeError) as error:
+        message = f"cannot read tokenizer.json in {name} ({reason(error)}); save the tokenizer again"
+        raise ParakeetError(message, ExitCode.MODEL) from error
     try:
         model = Checkpoint(files)
         metadata = {

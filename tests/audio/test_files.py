@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+import soundfile
+
+from parakeet_cli.errors import ParakeetError
+from tests.places import ffmpeg, manifest, read, speech
+from tests.scripted import RATE, SENTENCES, hear, hush, loaded, speak, text, words
+
+VIDEO = ["-f", "lavfi", "-i", "color=s=32x32:r=5:d=9"]
+
+
+def loudness(samples):
+    return samples[: 68 * 1280].reshape(-1, 1280).std(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("a.mp3", ["-ar", 44_100]),
+        ("a.m4a", ["-ar", 44_100, "-ac", 2]),
+        ("a.opus", []),
+        ("a.ogg", []),
+        ("a.flac", ["-ar", 96_000]),
+        ("a.webm", []),
+        ("a.mp4", VIDEO),
+        ("a.mkv", VIDEO),
+        ("a.mov", VIDEO),
+        ("mu-law.wav", ["-ar", 8000, "-c:a", "pcm_mulaw"]),
+        ("surround.mkv", ["-ac", 6, "-c:a", "ac3", "-ar", 48_000]),
+        ("really an mp3 é.wav", ["-f", "mp3"]),
+        ("http:a.wav", []),
+    ],
+)
+def test_what_people_have_reads_on_the_same_clock(recording, tmp_path, capfd, name, settings):
+    source = recording("source.wav", "One two three four five _ One two _2.4")
+    ffmpeg("-i", source, *settings, tmp_path / name)
+    assert np.corrcoef(loudness(read(name)), loudness(read(source)))[0, 1] > 0.95
+    assert capfd.readouterr() == ("", "")
+
+
+def test_every_odd_layout_reads():
+    for row in manifest(speech("formats")):
+        if row["path"].name == "video_no_audio.mp4":
+            with pytest.raises(ParakeetError, match="has no audio track"):
+                read(row["path"])
+        else:
+            seconds = len(read(row["path"])) / RATE
+            assert seconds == pytest.approx(row["duration"] or seconds, abs=0.1), row["path"]
+
+
+@pytest.mark.parametrize("size", [0, 0xFFFFFFFF])
+def test_a_wav_whose_header_has_no_length_reads_whole(recording, size):
+    path = recording("a.wav")
+    whole, data = read(path), bytearray(path.read_bytes())
+    data[4:8] = data[40:44] = size.to_bytes(4, "little")
+    path.write_bytes(data)
+    np.testing.assert_array_equal(read(path), whole)
+
+
+def test_audio_that_starts_late_or_has_a_hole_keeps_the_videos_clock(recording):
+    source = recording("a.wav", "_0.4 One six. _2.4 Seven ten. _")
+    late_with_a_hole = "aselect='not(between(t,1.6,2.8))',asetpts=PTS+2/TB"
+    ffmpeg(*VIDEO, "-i", source, "-af", late_with_a_hole, "-c:a", "pcm_s16le", "a.mkv")
+    assert [word.start for word in words(hear(loaded(), read("a.mkv")))] == pytest.approx([2.4, 2.8, 5.6, 6], abs=0.09)
+
+
+def test_a_track_can_be_chosen(recording):
+    inputs = ["-i", recording("1.wav", "_ One _"), "-i", recording("2.wav", "_ Seven _")]
+    ffmpeg(*inputs, "-map", 0, "-map", 1, "-c:a", "flac", "a.mkv")
+    assert [text(hear(loaded(), read("a.mkv", track=track))) for track in (1, 2)] == ["One", "Seven"]
+    with pytest.raises(ParakeetError, match="--track goes up to 2"):
+        read("a.mkv", track=3)
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        lambda speech: [0 * speech, speech],
+        lambda speech: [speech, -speech],
+        lambda speech: [300 * hush(len(speech) / RATE, seed=1), speech],
+        lambda speech: [0 * speech, 0 * speech, speech, 0 * speech, 0 * speech, 0 * speech],
+    ],
+    ids=["right only", "negated", "beside loud noise", "5.1"],
+)
+def test_the_mix_neither_cancels_nor_buries_speech(recording, others):
+    speech = speak(SENTENCES * 2)
+    soundfile.write("a.wav", np.stack(others(speech), axis=1), RATE, "FLOAT")
+    mixed = read("a.wav")
+    assert abs(np.corrcoef(mixed, speech)[0, 1]) > 0.99 and mixed.std() > 0.4 * speech.std()
+
+
+@pytest.mark.parametrize("kind", ["wav", "aiff", "flac", "mp3", "ogg", "mkv", "m4a"])
+def test_a_truncated_file_says_where_it_broke(recording, tmp_path, kind):
+    path = tmp_path / f"cut.{kind}"
+    ffmpeg("-i", recording("a.wav", SENTENCES * 4), *["-movflags", "faststart"] * (kind == "m4a"), path)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(ParakeetError, match=r"cut off at 0:(0[6-9]|1[0-2])"):
+        read(path)
+
+
+def test_nan_samples_are_named_with_their_time():
+    soundfile.write("a.wav", np.concatenate([hush(2), [np.nan]]), RATE, "FLOAT")
+    with pytest.raises(ParakeetError, match=r"NaN or infinite at 0:02\.0"):
+        read("a.wav")
+
+
+@pytest.mark.parametrize(
+    ("rate", "channels", "cause"), [(1, 1, "rate of 1 Hz"), (10**8, 1, "rate"), (RATE, 500, "500")]
+)
+def test_an_absurd_rate_or_channel_count_is_refused(rate, channels, cause):
+    soundfile.write("a.wav", np.zeros((100, channels)), rate)
+    with pytest.raises(ParakeetError, match=cause):
+        read("a.wav")

@@ -1,0 +1,93 @@
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from parakeet_cli import recognizer
+from tests.scripted import SENTENCES
+
+
+def tree(folder):
+    return {p.relative_to(folder).as_posix(): p.read_text() for p in Path(folder).rglob("*") if p.is_file()}
+
+
+def test_outputs_mirror_the_tree_and_never_share_a_name(parakeet, recording):
+    for name, script in {
+        "in/a/x.wav": "One",
+        "in/b/x.wav": "two",
+        "in/b/x.flac": "three",
+        "in/é y.wav": "four",
+    }.items():
+        recording(name, f"_ {script} _")
+    Path("in/notes.txt").write_text("not audio")
+    assert parakeet("transcribe", "in", "-o", "out") == (0, "", "4 transcribed\n")
+    assert tree("out") == {"a/x.txt": "One\n", "b/x.wav.txt": "two\n", "b/x.flac.txt": "three\n", "é y.txt": "four\n"}
+    parakeet("transcribe", "in/a/x.wav", "in/b/x.wav", "-o", "two/", "-f", "srt", "-f", "vtt")
+    assert sorted(tree("two")) == ["a/x.srt", "a/x.vtt", "b/x.srt", "b/x.vtt"]
+
+
+def test_a_files_extension_picks_the_format(parakeet, recording):
+    parakeet("transcribe", recording("a.wav", "_ six. _"), "-o", "new/a.vtt")
+    assert Path("new/a.vtt").read_text() == "WEBVTT\n\n00:00:00.800 --> 00:00:01.600\nsix.\n\n"
+
+
+def test_an_existing_output_needs_overwrite_and_an_input_is_never_replaced(parakeet, recording):
+    path, _ = recording("a.wav"), Path("a.txt").write_text("mine")
+    parakeet("transcribe", path, "-o", "a.txt").refused(4, "--overwrite", "--skip-existing")
+    parakeet("transcribe", path, "-o", "a.txt", "--hotwords", "a.txt", "--overwrite").refused(4, "is an input")
+    os.symlink(path, "link.txt")
+    parakeet("transcribe", path, "-o", "link.txt", "--overwrite").refused(4, "is an input")
+    assert Path("a.txt").read_text() == "mine"
+    assert parakeet("transcribe", path, "-o", "a.txt", "--overwrite").code == 0
+    assert Path("a.txt").read_text() == "One two six.\n"
+
+
+def test_an_unwritable_destination_is_found_before_the_work(command, recording, monkeypatch):
+    monkeypatch.setattr(recognizer, "prepare", lambda *_: pytest.fail("the model was fetched"))
+    command("transcribe", recording("a.wav"), "-o", "a.wav/out/").refused(4, "cannot write")
+
+
+@pytest.mark.parametrize("bad", ["a.wav", "c.wav"])
+def test_a_bad_file_does_not_stop_the_rest(parakeet, recording, bad):
+    recording("in/b.wav"), recording("in/d.wav"), Path("in", bad).write_text("not audio")
+    ran = parakeet("transcribe", "in", "-o", "out")
+    assert (ran.code, sorted(tree("out"))) == (1, ["b.txt", "d.txt"])
+    assert ran.err.endswith(f"error: 2 transcribed, 1 failed: in/{bad}\n")
+
+
+def test_an_interrupted_batch_resumes_with_the_file_that_was_cut(parakeet, spawn, recording):
+    recording("in/a.wav", SENTENCES)
+    os.mkfifo("in/b.wav")
+    process = spawn("transcribe", "in", "-o", "out")
+    with open("in/b.wav", "wb") as pipe:
+        pipe.write(recording("b.wav", SENTENCES * 30).read_bytes()[:-1000])
+        process.send_signal(signal.SIGKILL)
+    process.wait()
+    assert list(tree("out")) == ["a.txt"]
+    Path("out/a.txt").write_text("finished")
+    os.replace("b.wav", "in/b.wav")
+    assert parakeet("transcribe", "in", "-o", "out", "--skip-existing") == (0, "", "1 transcribed, 1 already done\n")
+    assert tree("out")["a.txt"] == "finished" and tree("out")["b.txt"].count("\n") == 60
+
+
+def test_a_truncated_recording_is_never_taken_for_done(parakeet, recording):
+    os.truncate(recording("a.wav", SENTENCES * 2), 180_000)
+    resume = ["transcribe", "a.wav", "-o", "out/", "--skip-existing"]
+    assert [parakeet(*resume).code, parakeet(*resume).code, tree("out")["a.txt"].count("\n")] == [1, 1, 2]
+    recording("a.wav", SENTENCES * 2)
+    assert (parakeet(*resume).code, list(tree("out")), tree("out")["a.txt"].count("\n")) == (0, ["a.txt"], 4)
+
+
+def test_several_files_on_stdout_stay_apart(parakeet, recording):
+    both = ["transcribe", recording("a.wav", "_ One _"), recording("b.wav", "_ two _")]
+    assert parakeet(*both).out == "==> a.wav <==\nOne\n\n==> b.wav <==\ntwo\n"
+    assert (
+        parakeet(*both, "-f", "tsv").out
+        == "start\tend\ttext\tfile\n0.800\t1.120\tOne\ta.wav\n0.800\t1.120\ttwo\tb.wav\n"
+    )
+    for format in ("json", "jsonl"):
+        records = map(json.loads, parakeet(*both, "-f", format).out.splitlines())
+        assert [(record["file"], record["text"]) for record in records] == [("a.wav", "One"), ("b.wav", "two")]
+    parakeet(*both, "-f", "srt").refused(2, "-o FOLDER")

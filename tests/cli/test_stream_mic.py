@@ -1,0 +1,109 @@
+import json
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pysubs2
+import pytest
+import soundfile
+import soxr
+
+from tests.scripted import hush, speak
+
+TWO = "_ One two six. _2 Seven ten. _2"
+
+
+def pcm(samples):
+    return np.rint(samples * 32767).astype("<i2").tobytes()
+
+
+def piped(spawn, samples, *arguments):
+    process = spawn("stream-mic", "--input", "-", *arguments)
+    out, err = process.communicate(pcm(samples))
+    assert (process.returncode, err) == (0, b"")
+    return out.decode()
+
+
+def opened(spawn, script, *arguments):
+    """The process, with this speech written to it and the pipe still open."""
+    process = spawn("stream-mic", "--input", "-", *arguments)
+    process.stdin.write(pcm(speak(script)))
+    process.stdin.flush()
+    return process
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_each_utterance_is_a_line_and_the_end_of_input_flushes_the_last(spawn):
+    assert piped(spawn, speak("One two six. _2 Seven nine")) == "One two six.\nSeven nine\n"
+
+
+def test_raw_input_may_have_any_rate_and_channels(spawn):
+    stereo = np.stack([soxr.resample(speak(TWO), 16_000, 44_100)] * 2, axis=1)
+    assert (
+        piped(spawn, stereo, "--eou", "--rate", "44100", "--channels", "2") == "One two six. [EOU]\nSeven ten. [EOU]\n"
+    )
+
+
+def test_a_recording_that_is_piped_faster_than_life_loses_nothing(spawn):
+    assert piped(spawn, speak("_ One six. _4 " * 40)) == "One six.\n" * 40
+
+
+def test_silence_prints_nothing(spawn):
+    assert piped(spawn, hush(120), "--eou", "-f", "jsonl") == ""
+
+
+def test_jsonl_has_typed_events_with_times(parakeet, recording):
+    out = parakeet("stream-mic", "--input", recording("a.wav", "_0.4 One two three six. _"), "-f", "jsonl").out
+    events = [json.loads(line) for line in out.splitlines()]
+    assert events[0]["type"] == "partial" and events[-1] == {"type": "eou", "time": 2.64}
+    finals = [event for event in events if event["type"] == "words"]
+    assert (" ".join(event["text"] for event in finals), finals[0]["start"]) == ("One two three six.", 0.4)
+
+
+def test_once_exits_after_the_first_utterance(spawn):
+    process = opened(spawn, "_ One two six. _1.2", "--once")
+    assert (process.stdout.read(), process.wait()) == (b"One two six.\n", 0)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_flushes_the_last_words_and_keeps_the_audio(spawn, number):
+    script = "One six. _2 Seven nine"
+    process = opened(spawn, script, "--eou", "--save-audio", "heard.wav")
+    assert process.stdout.readline() == b"One six. [EOU]\n"
+    wait_for(lambda: soundfile.info("heard.wav").frames == len(speak(script)))
+    process.send_signal(number)
+    assert (process.stdout.read(), process.wait(), process.stderr.read()) == (b"Seven nine [EOU]\n", 0, b"")
+    assert soundfile.read("heard.wav", dtype="int16")[0].tobytes() == pcm(speak(script))
+
+
+def test_a_subtitle_file_is_whole_after_each_utterance_even_if_killed(spawn):
+    process = opened(spawn, TWO + " One", "--eou", "-o", "live.srt")
+    wait_for(lambda: Path("live.srt").exists() and "ten." in Path("live.srt").read_text())
+    process.kill()
+    assert [(cue.start, cue.text) for cue in pysubs2.load("live.srt")] == [
+        (800, "One two six. [EOU]"),
+        (4000, "Seven ten. [EOU]"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        ("-f json", 2, "--format jsonl"),
+        ("--mic 0", 2, "not both"),
+        ("--eou-silence 0", 2, "--eou-silence"),
+        ("--save-audio a.mp3", 2, "WAV"),
+        ("--save-audio a.wav --overwrite", 4, "is an input"),
+        ("-o old.txt", 4, "--overwrite"),
+    ],
+)
+def test_a_mistake_is_refused_before_listening(parakeet, recording, arguments, code, cause):
+    Path("old.txt").write_text("mine")
+    parakeet("stream-mic", "--input", recording("a.wav"), *arguments.split()).refused(code, cause)

@@ -1,0 +1,171 @@
+"""Downloading from a hub on the loopback interface, building, and keeping the result."""
+
+import errno
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from parakeet_cli.errors import ParakeetError
+from parakeet_cli.models import build, cache, download, prepare
+from parakeet_cli.models.quantise import WeightRange
+from parakeet_cli.models.registry import Entry, File, entries
+from tests.models.graphs import write_checkpoint
+
+
+@pytest.fixture
+def source(tmp_path):
+    return write_checkpoint(tmp_path / "source")
+
+
+@pytest.fixture
+def entry(source):
+    paths = sorted(source.iterdir())
+    files = tuple(File(p.name, p.stat().st_size, hashlib.sha256(p.read_bytes()).hexdigest()) for p in paths)
+    return Entry("tiny", "tests/tiny", "0" * 40, "transformers", files)
+
+
+@pytest.fixture
+def fetched(source, monkeypatch):
+    names = []
+
+    def copy(repo, name, local_dir, **_):
+        names.append(name)
+        local_dir.mkdir(exist_ok=True)
+        return shutil.copy(source / name, local_dir)
+
+    monkeypatch.setattr(download, "hf_hub_download", copy)
+    return names
+
+
+def kept():
+    return sorted(path.name for path in cache.folder_of("tiny").iterdir())
+
+
+def test_a_model_is_fetched_once_and_its_source_is_removed(entry, fetched):
+    folder = prepare.prepare(entry, "int8")
+    assert prepare.prepare(entry, "int8") == folder and len(fetched) == 3
+    assert kept() == [folder.name] and not list(cache.home().rglob("*.safetensors"))
+
+
+def test_the_users_hub_cache_is_read_and_left_alone(entry, fetched, source, monkeypatch):
+    monkeypatch.setattr(download, "try_to_load_from_cache", lambda repo, name, revision: str(source / name))
+    prepare.prepare(entry, "int8")
+    assert not fetched and len(list(source.iterdir())) == 3
+
+
+def test_two_first_runs_at_once_build_once(entry, fetched):
+    with ThreadPoolExecutor(2) as pool:
+        assert len(set(pool.map(prepare.prepare, [entry] * 2, ["int8"] * 2))) == 1
+    assert len(fetched) == 3
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda folder: (folder / "joint.onnx").unlink(),
+        lambda folder: (folder / "joint.onnx").write_bytes(bytes((folder / "joint.onnx").stat().st_size)),
+        lambda folder: os.truncate(folder / "encoder.onnx", 10),
+        lambda folder: (folder / "stamp.json").write_text("[]"),
+        lambda folder: folder.rename(folder.with_name("unfinished")),
+    ],
+)
+def test_a_damaged_or_unfinished_cache_is_built_again(entry, fetched, damage):
+    folder = prepare.prepare(entry, "int8")
+    before = [(folder / name).read_bytes() for name in ("joint.onnx", "encoder.onnx")]
+    damage(folder)
+    prepare.prepare(entry, "int8")
+    assert [(folder / name).read_bytes() for name in ("joint.onnx", "encoder.onnx")] == before
+    assert (kept(), len(fetched)) == ([folder.name], 6)
+
+
+def test_a_new_graph_version_or_another_cpu_gets_its_own_build(entry, fetched, monkeypatch):
+    first = prepare.prepare(entry, "int8")
+    monkeypatch.setattr(prepare, "GRAPH_VERSION", -1)
+    assert (prepare.prepare(entry, "int8"), len(fetched)) == (first, 6)
+    monkeypatch.setattr(prepare, "exact_ranges", lambda: (WeightRange.HALF,))
+    assert prepare.prepare(entry, "int8") != first
+
+
+def test_a_wrong_checksum_is_refused(entry, fetched):
+    with pytest.raises(ParakeetError, match="wrong sha256"):
+        prepare.prepare(replace(entry, files=tuple(replace(file, sha256="0") for file in entry.files)), "int8")
+    assert kept() == []
+
+
+def test_a_full_disk_is_found_before_the_download(entry, fetched):
+    with pytest.raises(ParakeetError, match="PARAKEET_HOME to a larger disk"):
+        prepare.prepare(replace(entry, files=(File("model.safetensors", 10**18),)), "int8")
+    assert not fetched
+
+
+def test_a_disk_that_fills_during_the_build_leaves_nothing(entry, fetched, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(build.Graph, "save", full)
+    with pytest.raises(ParakeetError, match="No space left"):
+        prepare.prepare(entry, "int8")
+    assert kept() == []
+
+
+def test_the_default_and_streaming_models_are_pinned():
+    for entry in (entries()["tdt-0.6b-v3"], entries()["eou-120m"]):
+        assert len(entry.revision) == 40 and all(file.size and len(file.sha256) == 64 for file in entry.files)
+
+
+@pytest.fixture
+def hub(source):
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            if self.path.startswith("/api/models/tests/tiny"):
+                listed = [{"rfilename": path.name, "size": path.stat().st_size} for path in source.iterdir()]
+                body = json.dumps({"id": "tests/tiny", "siblings": listed}).encode()
+            elif self.path.startswith("/tests/tiny/resolve/"):
+                body = (source / self.path.rpartition("/")[2]).read_bytes()
+            else:
+                self.send_error(404)
+                return b""
+            self.send_response(200)
+            for name, value in {"Content-Length": len(body), "ETag": hash(body), "X-Repo-Commit": "0" * 40}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            return body
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_repo_is_pulled_used_without_a_network_listed_and_removed(hub, recording, tmp_path):
+    env = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path / "hf")}
+
+    def parakeet(*arguments):
+        line = [sys.executable, "-m", "parakeet_cli", *arguments]
+        return subprocess.run(line, env=env | {"no_proxy": "127.0.0.1"}, capture_output=True, text=True)
+
+    pulled = parakeet("models", "pull", "tests/tiny", "--quiet")
+    assert (pulled.returncode, pulled.stdout, pulled.stderr) == (0, "", "")
+    hub.shutdown()
+    hub.server_close()
+    assert parakeet("transcribe", recording("a.wav"), "--model", "tests/tiny").returncode == 0
+    assert "tests/tiny   int8" in parakeet("models", "list").stdout
+    assert parakeet("models", "remove", "tests/tiny").returncode == 0
+    failed = parakeet("transcribe", "a.wav", "--model", "tests/tiny", "--quiet")
+    assert failed.returncode == 3 and failed.stderr.startswith("error: cannot download tests/tiny")
+    assert failed.stderr.count("\n") == 1

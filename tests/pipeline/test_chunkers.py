@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from parakeet_cli.pipeline.fixed import FixedChunker
+from parakeet_cli.pipeline.live import LiveChunker
+from parakeet_cli.pipeline.pauses import PauseChunker
+
+
+def windows(chunker, runs):
+    """`runs` are (loud, frames). Loud frames vary by a few dB, as speech does."""
+    loud = np.concatenate([np.full(frames, is_loud) for is_loud, frames in runs])
+    decibels = np.where(loud, np.random.default_rng(0).uniform(-15, 0, len(loud)), -50)
+    made = [w for db, voiced in zip(decibels, loud, strict=True) for w in chunker.push(np.full(6, db), voiced)]
+    return [window for window in made + chunker.finish() if not window.draft]
+
+
+@pytest.mark.parametrize("kind", [FixedChunker, PauseChunker, lambda *sizes: LiveChunker(*sizes, 9)])
+@given(
+    runs=st.lists(st.tuples(st.booleans(), st.integers(1, 200)), min_size=1, max_size=10),
+    center=st.integers(25, 300),
+    context=st.integers(0, 12),
+)
+def test_every_frame_is_in_exactly_one_centre(kind, runs, center, context):
+    made = windows(kind(center, context), runs)
+    assert [frame for window in made for frame in window.center] == list(range(sum(frames for _, frames in runs)))
+    for window in (window for window in made if window.heard):
+        assert len(window.center) <= center
+        assert window.heard.stop <= window.center.stop + context
+        assert window.heard.start >= window.center.start - max(context, 6)
+
+
+def test_fixed_windows_are_140_frames_with_20_on_each_side():
+    assert [(w.center, w.heard, w.last) for w in windows(FixedChunker(140, 20), [(True, 350)])] == [
+        (range(0, 140), range(0, 160), False),
+        (range(140, 280), range(120, 300), False),
+        (range(280, 350), range(260, 350), True),
+    ]
+
+
+@pytest.mark.parametrize("kind", [FixedChunker, PauseChunker])
+@pytest.mark.parametrize("frames", [141, 145, 152, 281])
+def test_the_last_window_is_never_a_fraction_of_a_second(kind, frames):
+    assert len(windows(kind(140, 20), [(True, frames)])[-1].center) >= 13
+
+
+def test_the_seam_goes_in_the_longest_pause_and_the_context_stops_there():
+    runs = [(True, 60), (False, 14), (True, 40), (False, 6), (True, 60)]
+    first, second, *_ = windows(PauseChunker(140, 20), runs)
+    assert 60 < first.center.stop < 74 and first.heard.stop <= 74 and second.heard.start >= 60
+
+
+def test_a_window_hears_past_a_breath():
+    first, second, *_ = windows(PauseChunker(140, 20), [(False, 20), (True, 80), (False, 5), (True, 70)])
+    assert first.heard.stop >= 113 and second.heard.start >= 100
+
+
+def test_unbroken_speech_gets_context_on_both_sides():
+    first, second, *_ = windows(PauseChunker(140, 20), [(False, 25), (True, 200)])
+    assert second.heard.start < first.center.stop < first.heard.stop

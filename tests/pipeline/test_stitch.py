@@ -1,0 +1,50 @@
+import pytest
+
+from parakeet_cli.pipeline.seams import mend
+from parakeet_cli.pipeline.stitch import join
+from parakeet_cli.pipeline.words import Heard
+
+
+def heard(script):
+    """Words such as `that@10`, each 3 frames long."""
+    return [Heard(text, int(at), int(at) + 3, 1.0) for text, at in (word.split("@") for word in script.split())]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "joined"),
+    [
+        ("we@90 saw@96 it.@102", "Saw@97 it@102 go@106", "we saw it go"),
+        ("said@90 that@96 that@100", "That@96 that@100 was@104", "said that that was"),
+        ("said@90 that@96", "that@101 was@105", "said that that was"),
+        ("an@90 extraordi@95", "ordinary@96 day@110", "an extraordi day"),
+        ("the@80 end.@90", "New@105 start@110", "the end. New start"),
+        ("then@92 only@101", "we@108", "then only we"),
+    ],
+)
+def test_overlapping_windows_give_each_word_once(earlier, later, joined):
+    assert " ".join(word.text for word in join(heard(earlier), heard(later), 100, range(80, 120))) == joined
+
+
+def test_a_word_that_a_fixed_seam_cuts_is_put_together():
+    rest = [Heard("nary", 100, 103, 1.0, continues=True), *heard("day@104")]
+    assert [word[:3] for word in join(heard("ordi@96"), rest, 100, range(0))] == [
+        ("ordinary", 96, 103),
+        ("day", 104, 107),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("before", "pause", "after", "opening", "mended"),
+    [
+        ("walked.", 5, "and", False, "walked, and"),
+        ("walked.", 20, "and", False, "walked. And"),
+        ("walked", 5, "And", True, "walked and"),
+        ("walked,", 20, "And", True, "walked. And"),
+        ("met", 5, "Robin", False, "met Robin"),
+        ("walked.", 5, "Then", True, "walked. Then"),
+        ("Mr.", 5, "and", False, "Mr. and"),
+    ],
+)
+def test_a_sentence_ends_at_a_short_pause_only_if_both_windows_say_so(before, pause, after, opening, mended):
+    words = mend(Heard(before, 0, 5, 1.0), Heard(after, 5 + pause, 30, 1.0, opening_capital=opening))
+    assert " ".join(word.text for word in words) == mended

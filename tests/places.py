@@ -1,0 +1,40 @@
+"""What tests need from outside, and skip without."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from parakeet_cli.audio.convert import Selection
+from parakeet_cli.audio.recording import open_recording
+
+ROOT = Path(__file__).parent.parent
+SPEECH = ROOT.parent / "shared" / "speech"
+
+
+def speech(relative):
+    if not SPEECH.is_dir():
+        pytest.skip("the public test recordings are not beside the checkout")
+    return SPEECH / relative
+
+
+def manifest(folder):
+    rows = map(json.loads, (folder / "manifest.jsonl").read_text("utf-8").splitlines())
+    return [row | {"path": folder / row["audio_filepath"]} for row in rows]
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def ffmpeg(*arguments):
+    line = [program("ffmpeg"), "-v", "error", "-nostdin", "-y", *map(str, arguments)]
+    return subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout
+
+
+def read(path, **selection):
+    blocks = open_recording(Path(path), Selection(**selection)).blocks
+    return np.concatenate([np.zeros(0, np.float32), *(block[:, 0] for block in blocks)])
