@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from parakeet_cli.audio import sndfile
+from parakeet_cli.audio import sndfile, widepcm
 from parakeet_cli.audio.decoded import DamagedAudioError, Decoded
 from parakeet_cli.errors import ParakeetError, reason
 from parakeet_cli.units import Floats
@@ -37,6 +37,8 @@ def decode(name: str, file: BinaryIO, track: int) -> Decoded:
     if header.readable and track == 1:
         decoded = sndfile.decode(name, file)
         decoded = replace(decoded, blocks=_past_damage(name, file, decoded))
+    elif file.seekable() and track == 1 and (wide := widepcm.decode(name, file)):
+        decoded = wide
     else:
         from parakeet_cli.audio import container
 

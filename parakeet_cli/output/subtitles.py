@@ -47,5 +47,5 @@ class VttWriter(SrtWriter):
         self._sink("WEBVTT\n\n")
 
     def _block(self, cue: Cue) -> str:
-        text = html.escape("\n".join(cue.lines), quote=False)
+        text = html.escape("\n".join(cue.lines), quote=False).replace("{", "{\u2060")  # players hide {\...}
         return f"{_timestamp(cue.start, '.')} --> {_timestamp(cue.end, '.')}\n{text}"

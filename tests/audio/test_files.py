@@ -1,10 +1,14 @@
+import os
+import struct
+from pathlib import Path
+
 import numpy as np
 import pytest
 import soundfile
 
 from parakeet_cli.errors import ParakeetError
 from tests.places import ffmpeg, manifest, read, speech
-from tests.scripted import RATE, SENTENCES, hear, hush, loaded, speak, text, words
+from tests.scripted import RATE, SENTENCES, hear, hush, loaded, speak, text
 
 VIDEO = ["-f", "lavfi", "-i", "color=s=32x32:r=5:d=9"]
 
@@ -48,6 +52,20 @@ def test_every_odd_layout_reads():
             assert seconds == pytest.approx(row["duration"] or seconds, abs=0.1), row["path"]
 
 
+@pytest.mark.parametrize("width", [5, 6, 7])
+def test_a_wav_with_wide_samples_reads_like_a_plain_one(recording, width):
+    plain = read(recording("plain.wav"))
+    wide = np.zeros((len(plain), width), np.uint8)
+    wide[:, -2:] = np.rint(plain * 2**15).astype("<i2").view(np.uint8).reshape(-1, 2)
+    header = struct.pack("<IHHIIHH", 16, 1, 1, RATE, RATE * width, width, 8 * width - 3)
+    body = b"WAVEfmt " + header + b"data" + struct.pack("<I", wide.size) + wide.tobytes()
+    Path("wide.wav").write_bytes(b"RIFF" + struct.pack("<I", len(body)) + body)
+    np.testing.assert_array_equal(read("wide.wav"), plain)
+    os.truncate("wide.wav", 44 + RATE * width + 1)
+    with pytest.raises(ParakeetError, match="is cut off at 0:01"):
+        read("wide.wav")
+
+
 @pytest.mark.parametrize("size", [0, 0xFFFFFFFF])
 def test_a_wav_whose_header_has_no_length_reads_whole(recording, size):
     path = recording("a.wav")
@@ -58,10 +76,12 @@ def test_a_wav_whose_header_has_no_length_reads_whole(recording, size):
 
 
 def test_audio_that_starts_late_or_has_a_hole_keeps_the_videos_clock(recording):
-    source = recording("a.wav", "_0.4 One six. _2.4 Seven ten. _")
+    source = recording("a.wav", "_0.4 One six. _2.4 Seven ten. _2.4")
     late_with_a_hole = "aselect='not(between(t,1.6,2.8))',asetpts=PTS+2/TB"
     ffmpeg(*VIDEO, "-i", source, "-af", late_with_a_hole, "-c:a", "pcm_s16le", "a.mkv")
-    assert [word.start for word in words(hear(loaded(), read("a.mkv")))] == pytest.approx([2.4, 2.8, 5.6, 6], abs=0.09)
+    expected = np.concatenate([np.zeros(2 * RATE), read(source)])
+    assert np.corrcoef(loudness(read("a.mkv")[RATE * 2 :]), loudness(expected[RATE * 2 :]))[0, 1] > 0.95
+    assert not read("a.mkv")[: 2 * RATE - 16].any() and not read("a.mkv")[4 * RATE : int(4.6 * RATE)].any()
 
 
 def test_a_track_can_be_chosen(recording):

@@ -24,7 +24,7 @@ def test_each_marker_counts_for_one_turn_at_most():
 @pytest.mark.parametrize("layout", ["manifest", "librispeech", "beside"])
 def test_each_layout_gives_the_pooled_wer_and_the_worst_file(parakeet, recording, layout):
     texts = {"1-2-0": "CAFÉ CAFÉ CAFÉ", "1-2-1": "CAFÉ AU LAIT"}
-    for name, script in zip(texts, ("café café café _", "café _"), strict=True):
+    for name, script in zip(texts, ("_ café café café _", "_ café _"), strict=True):
         recording(f"set/1/{name}.flac", script)
     files = {
         "manifest": {
@@ -38,7 +38,7 @@ def test_each_layout_gives_the_pooled_wer_and_the_worst_file(parakeet, recording
     for name, text in files[layout].items():
         Path("set", name).write_text(text, "utf-8")
     figures = json.loads(parakeet("bench", "set", "--json").out)
-    assert [figures[key] for key in ("wer", "deletions", "longest_lost_run", "audio_seconds")] == [33.33, 2, 2, 3.2]
+    assert [figures[key] for key in ("wer", "deletions", "longest_lost_run", "audio_seconds")] == [33.33, 2, 2, 4.8]
     assert [file["file"] for file in figures["worst_files"]] == ["set/1/1-2-1.flac"]
     assert [parakeet("bench", "set", "--max-wer", limit).code for limit in (34, 33)] == [0, 6]
 

@@ -112,7 +112,8 @@ def write_exported(folder, durations, suffix=".onnx"):
     folder.mkdir(parents=True)
     _save(
         folder / f"encoder-model{suffix}",
-        """encoder (float[B,128,T] audio_signal, int64[B] length) => (float[B,1024,N] outputs, int64[B] encoded_lengths) {
+        """encoder (float[B,128,T] audio_signal, int64[B] length)
+            => (float[B,1024,N] outputs, int64[B] encoded_lengths) {
             negated = Neg(audio_signal)
             lowest = MaxPool<kernel_shape = [8], strides = [8], ceil_mode = 1>(negated)
             outputs = MatMul(widen, lowest)

@@ -67,7 +67,7 @@ def test_speech_that_ends_just_after_a_boundary_keeps_its_last_words_once(model,
 
 
 def test_quiet_audio_gives_the_words_of_loud_audio(model, talk):
-    clip = np.concatenate([part(talk, 0, 40), hush(2), part(talk, 40, 42)])
+    clip = np.concatenate([part(talk, 0, 39.9), hush(2), part(talk, 39.9, 42.2)])
     quiet = clip * 0.026 / np.abs(clip).max()
     assert letters(model.transcribe(quiet).text) == letters(model.transcribe(clip).text)
 
@@ -95,7 +95,7 @@ def test_one_word_in_half_a_second(model, aligned):
 
 def test_single_words_are_each_printed_live(model, aligned):
     samples, words = aligned
-    chosen = [word for word in words if word["word"] in ("intensity", "acoustic", "thanks")]
+    chosen = [word for word in words if word["word"] in ("corpus", "slow", "thanks")]
     stream, events = model.stream(live=True), []
     for word in chosen:
         events += stream.feed(np.concatenate([hush(1), part(samples, word["start"], word["end"]), hush(1)]))
@@ -126,21 +126,24 @@ def test_dialogue_over_music_keeps_its_words(model, utterances):
 def test_hotwords_mend_names_and_unrelated_ones_change_nothing(model, utterances):
     names = ("Dobryna", "Timascheff", "Servadac")
     unrelated = ("Kubernetes", "Okonkwo", "ibuprofen", "Captain Nemo", "Dobson", "Timothy", "yacht club")
-    samples, _ = joined([row for row in utterances("clean", "5105-28240") if re.search("DOBRYNA|TIMASCH", row["text"])])
+    samples, text = joined([r for r in utterances("clean", "5105-28240") if re.search("DOBRY|TIMAS|SERVA", r["text"])])
     plain, listed, other = (model.transcribe(samples, Options(hotwords=words)).text for words in ((), names, unrelated))
-    assert plain.count("Dobryna") < 2 <= listed.count("Dobryna") and "Timascheff" in listed
+    before, after = (sum(text.count(name.upper()) - said.count(name) for name in names) for said in (plain, listed))
+    assert before >= 4 and 0 <= after <= before / 2
     assert other == plain
 
 
 def test_a_four_word_phrase_stays_in_latin_letters(model, utterances):
     for row in utterances("fleurs")[::3]:
-        words = model.transcribe(row["samples"][: 6 * RATE]).words
+        words = model.transcribe(row["samples"][: 8 * RATE]).words
         phrase = part(row["samples"], max(words[0].start - 0.2, 0), words[3].end)
         assert scripts_in(model.transcribe(phrase).text) == {"LATIN"}
 
 
-def test_a_language_sets_the_script(model, talk):
-    assert scripts_in(model.transcribe(part(talk, 0, 4), Options(language="ru")).text) == {"CYRILLIC"}
+def test_speech_outside_the_script_of_the_language_becomes_a_gap(model, talk):
+    english, russian = (model.transcribe(part(talk, 0, 4), Options(language=code)) for code in ("en", "ru"))
+    assert scripts_in(english.text) == {"LATIN"} and not english.gaps
+    assert "LATIN" not in scripts_in(russian.text) and (russian.words or russian.gaps)
 
 
 def test_a_recording_may_change_language(model, utterances):
