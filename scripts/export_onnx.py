@@ -75,7 +75,7 @@ def export_decoder(model: torch.nn.Module, path: Path) -> None:
 
 
 def main(out: Path, name: str = "nvidia/parakeet-tdt-0.6b-v3") -> None:
-    out.mkdir(parents=True)
+    out.mkdir(parents=True, exist_ok=True)
     model = AutoModelForTDT.from_pretrained(name, attn_implementation="eager").eval()
     export_encoder(model, out / "encoder-model.onnx")
     export_decoder(model, out / "decoder_joint-model.onnx")

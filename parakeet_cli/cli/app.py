@@ -6,14 +6,14 @@ import typer
 
 from parakeet_cli import __version__
 from parakeet_cli.cli import bench, console, models, stream_mic, transcribe
+from parakeet_cli.cli.helptext import Command, Group, examples
 
 app = typer.Typer(
-    context_settings={"help_option_names": ["-h", "--help"]}, pretty_exceptions_enable=False, rich_markup_mode="rich"
+    cls=Group,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    pretty_exceptions_enable=False,
+    rich_markup_mode="rich",
 )
-
-
-def _examples(*commands: str) -> str:
-    return "Examples:\n\n" + "\n".join(f"  {command}" for command in commands)
 
 
 def _show_version(wanted: bool) -> None:
@@ -22,7 +22,7 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(epilog=_examples(transcribe.EXAMPLES[0], stream_mic.EXAMPLES[0], bench.EXAMPLES[0]))
+@app.callback(epilog=examples(transcribe.EXAMPLES[0], stream_mic.EXAMPLES[0], bench.EXAMPLES[0]))
 def parakeet(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
@@ -31,7 +31,7 @@ def parakeet(
     """Speech to text on an ordinary CPU, with NVIDIA's Parakeet models."""
 
 
-app.command(epilog=_examples(*transcribe.EXAMPLES))(transcribe.transcribe)
-app.command(epilog=_examples(*stream_mic.EXAMPLES))(stream_mic.stream_mic)
-app.command(epilog=_examples(*bench.EXAMPLES))(bench.bench)
+app.command(cls=Command, epilog=examples(*transcribe.EXAMPLES))(transcribe.transcribe)
+app.command(cls=Command, epilog=examples(*stream_mic.EXAMPLES))(stream_mic.stream_mic)
+app.command(cls=Command, epilog=examples(*bench.EXAMPLES))(bench.bench)
 app.add_typer(models.app, name="models")

@@ -28,7 +28,8 @@ _log = logging.getLogger(__name__)
 
 def bench(
     paths: Annotated[
-        list[Path] | None, typer.Argument(help=_PATHS_HELP, show_default="the example recording", readable=False)
+        list[Path] | None,
+        typer.Argument(metavar="PATH", help=_PATHS_HELP, show_default="the example recording", readable=False),
     ] = None,
     compare: Annotated[str | None, flag(_MEASURE, _COMPARE_HELP, metavar="NAME=A,B")] = None,
     live: Annotated[bool, flag(_MEASURE, "Play at real pace, and time the markers.", "--live")] = False,

@@ -113,6 +113,19 @@ def clear_status() -> None:
 
 
 @contextmanager
+def libraries_muted() -> Iterator[None]:
+    """ALSA writes to stderr itself while it looks for sound cards."""
+    with open(os.devnull, "wb") as nowhere:
+        kept = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(kept, 2)
+            os.close(kept)
+
+
+@contextmanager
 def _status_hidden() -> Iterator[None]:
     with _lock:
         shown = _status.renderable if _status and _status.is_started else None

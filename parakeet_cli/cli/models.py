@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from parakeet_cli.cli import console, flags
+from parakeet_cli.cli.helptext import Command, Group
 from parakeet_cli.cli.tables import write_table
 from parakeet_cli.errors import ExitCode, ParakeetError
 from parakeet_cli.options import ModelChoice
 
-app = typer.Typer()
+app = typer.Typer(cls=Group)
 _log = logging.getLogger(__name__)
 
 
@@ -21,7 +22,7 @@ def models(context: typer.Context) -> None:
         list_models()
 
 
-@app.command("list")
+@app.command("list", cls=Command)
 def list_models() -> None:
     """Show the models, and which are in the cache."""
     from parakeet_cli.models import cache
@@ -43,10 +44,13 @@ def list_models() -> None:
     _log.info("the cache is in %s", cache.home())
 
 
-@app.command()
+@app.command(cls=Command)
 def pull(
     name: Annotated[
-        str | None, typer.Argument(help="As for --model.", envvar="PARAKEET_MODEL", show_default="the default model")
+        str | None,
+        typer.Argument(
+            metavar="NAME", help="As for --model.", envvar="PARAKEET_MODEL", show_default="the default model"
+        ),
     ] = None,
     precision: flags.Precision = ModelChoice.precision,
     quiet: flags.Quiet = False,
@@ -59,8 +63,10 @@ def pull(
     _log.info("%s is ready in %s", prepared.name, prepared.folder)
 
 
-@app.command()
-def remove(name: Annotated[str, typer.Argument(help="A name from `models list`.")], quiet: flags.Quiet = False) -> None:
+@app.command(cls=Command)
+def remove(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `models list`.")], quiet: flags.Quiet = False
+) -> None:
     """Delete a model from the cache. Your own folders are left alone."""
     from parakeet_cli.models import cache
     from parakeet_cli.models.prepare import cache_name

@@ -65,7 +65,9 @@ def stream_mic(
     if list_devices:
         from parakeet_cli.audio.microphone import microphones
 
-        console.write("".join(f"{i}\t{console.printable(found.name)}\n" for i, found in enumerate(microphones())))
+        with console.libraries_muted():
+            names = [console.printable(found.name) for found in microphones()]
+        console.write("".join(f"{index}\t{name}\n" for index, name in enumerate(names)))
         return
     if mic is not None and source:
         raise ParakeetError("give --mic or --input, not both", ExitCode.USAGE)
@@ -82,6 +84,6 @@ def stream_mic(
     style = Style(max_line_width, max_lines, max_cue_seconds, eou)
     inputs = [*(hotword_files or []), *([source] if source else [])]
     kind, output = plan_live(format and flags.format_name(format), output, save_audio, inputs, overwrite)
-    run_session(
-        Session(open_source(source, mic, rate, channels), kind, output, save_audio, once), choice, options, style
-    )
+    with console.libraries_muted():
+        opened = open_source(source, mic, rate, channels)
+    run_session(Session(opened, kind, output, save_audio, once), choice, options, style)

@@ -23,7 +23,8 @@ _OUTPUT_HELP = "A file, whose extension picks the format, or a folder."
 
 def transcribe(
     paths: Annotated[
-        list[Path], typer.Argument(help="Audio or video files, folders, or - for standard input.", readable=False)
+        list[Path],
+        typer.Argument(metavar="PATH", help="Audio or video files, folders, or - for standard input.", readable=False),
     ],
     track: Annotated[int, flag(INPUT, "The audio track, from 1.", metavar="N", min=1)] = 1,
     start: Annotated[

@@ -1,4 +1,5 @@
 import io
+import os
 import threading
 from types import SimpleNamespace
 
@@ -73,3 +74,13 @@ def test_only_zeros_get_a_warning_and_a_device_that_stops_an_error(monkeypatch, 
     with pytest.raises(ParakeetError, match="USB stopped sending audio"):
         list(microphone.record(microphone.Microphone("USB")))
     assert caplog.text.count("gives only zeros") == 1
+
+
+@pytest.mark.parametrize("arguments", [[], ["--list-devices"]])
+def test_what_alsa_prints_while_looking_is_not_shown(monkeypatch, parakeet, arguments):
+    def look(backends):
+        os.write(2, b"ALSA lib confmisc.c: cannot find card\n")
+        return SimpleNamespace(get_captures=list)
+
+    monkeypatch.setattr(miniaudio, "Devices", look)
+    parakeet("stream-mic", *arguments).refused(5, "no microphone found")

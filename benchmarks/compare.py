@@ -1,0 +1,99 @@
+"""parakeet against its peers and the kernel ceiling: whole processes, one after another in one run.
+
+    python benchmarks/compare.py MANIFEST CLIP [PEERS_FOLDER]
+
+The manifest's recordings, in English, are joined into one file; CLIP times the start-up. The first
+run makes the peers' environment and models in PEERS_FOLDER (benchmarks/.peers, 6 GB). Unix only.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import soundfile
+from ceiling import GOP_PER_AUDIO_SECOND, kernel_gops
+
+from parakeet_cli.audio.convert import Selection
+from parakeet_cli.audio.recording import open_recording
+from parakeet_cli.bench.dataset import read_dataset
+from parakeet_cli.bench.scoring import score
+from parakeet_cli.cpu import usable_cores
+from parakeet_cli.units import SAMPLE_RATE
+
+HERE = Path(__file__).parent
+PEERS = ("onnx-asr-int8", "onnx-asr-fp32", "faster-whisper")
+CLIP_RUNS = 5
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak_mb: float
+    text: str
+
+
+def prepare(folder: Path) -> None:
+    """Each step leaves a marker, so that an interrupted one is done again."""
+    programs = folder / "venv" / "bin"
+    whisper = ["--model", "openai/whisper-small", "--output_dir", folder / "whisper-small", "--force"]
+    steps: dict[str, list[str | Path]] = {
+        "venv": [sys.executable, "-m", "venv", folder / "venv"],
+        "packages": [programs / "pip", "install", "-q", "-r", HERE / "requirements.txt"],
+        "vad": [programs / "pip", "install", "-q", "--no-deps", "silero-vad"],  # only for its ONNX file
+        "onnx": [programs / "python", HERE.parent / "scripts" / "export_onnx.py", folder / "onnx"],
+        "whisper": [programs / "ct2-transformers-converter", *whisper, "--copy_files", "tokenizer.json"],
+    }
+    for name, command in steps.items():
+        if not (marker := folder / f"{name}.done").exists():
+            subprocess.run(command, check=True, stdout=sys.stderr)
+            marker.touch()
+
+
+def join(paths: list[Path], target: Path) -> float:
+    with soundfile.SoundFile(target, "w", SAMPLE_RATE, 1, "PCM_16") as wav:
+        for path in paths:
+            for block in open_recording(path, Selection()).blocks:
+                wav.write(block)
+        return wav.frames / SAMPLE_RATE
+
+
+def run(command: list[str | Path]) -> Run:
+    began = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        text = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command} failed")
+    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return Run(time.perf_counter() - began, megabytes, text)
+
+
+def main(manifest: Path, clip: Path, folder: Path = HERE / ".peers") -> None:
+    prepare(folder)
+    items, cores = read_dataset([manifest]), usable_cores()
+    reference = " ".join(item.text or "" for item in items)
+    ours = [sys.executable, "-m", "parakeet_cli", "transcribe", "--threads"]
+    peer = [folder / "venv" / "bin" / "python", HERE / "peer.py", folder]
+    with tempfile.TemporaryDirectory() as scratch:
+        long, short = Path(scratch, "long.wav"), Path(scratch, "short.wav")
+        duration, _ = join([item.path for item in items], long), join([clip], short)
+        commands = {f"parakeet, --threads {n}": ([*ours, str(n), long], [*ours, str(n), short]) for n in (cores, 1)}
+        for name in PEERS:
+            commands[name] = [*peer, name, str(cores), "vad", long], [*peer, name, str(cores), "whole", short]
+        print(f"{duration:.0f} s of audio; ceiling {kernel_gops() / GOP_PER_AUDIO_SECOND:.1f}x on {cores} cores")
+        print(f"{'':24}{'x real time':>12}{'WER %':>8}{'peak MB':>9}{'clip s':>8}")
+        for name, (on_long, on_short) in commands.items():
+            start_up = median(run(on_short).seconds for _ in range(CLIP_RUNS))  # also warms the disk cache
+            result = run(on_long)
+            figures = f"{duration / result.seconds:12.1f}{score(reference, result.text).wer:8.2f}{result.peak_mb:9.0f}"
+            print(f"{name:24}{figures}{start_up:8.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (3, 4):
+        sys.exit(__doc__)
+    main(*map(Path, sys.argv[1:]))
