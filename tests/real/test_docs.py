@@ -1,0 +1,77 @@
+"""The manual's examples, run as they are written."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from parakeet_cli.shipped import EXAMPLE
+from tests.places import ROOT, ffmpeg, program
+
+pytestmark = [pytest.mark.real, pytest.mark.usefixtures("model", "installed")]
+VIDEOS = ["lectures/week 1/it's é.mp4", "lectures/week 2/it's é.mp4"]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def block_with(page, phrase):
+    (found,) = (block for block in blocks(page, "sh") if phrase in block)
+    return found
+
+
+def bash(script):
+    done = subprocess.run([program("bash"), "-ec", script], capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def recordings():
+    for name in ("talk.wav", "film.mkv", *VIDEOS):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        ffmpeg("-i", EXAMPLE, name)
+
+
+def subtitled():
+    return [f"subs/{name}.srt" for name in VIDEOS] == sorted(
+        path.as_posix() for path in Path("subs").rglob("*.srt") if "lighthouse" in path.read_text("utf-8")
+    )
+
+
+def test_the_readme_shows_real_output():
+    shutil.copytree(EXAMPLE.parent, "examples")
+    command = re.search(r"parakeet transcribe examples/\S+", block_with("README.md", "pip install"))[0]
+    letters = [re.sub(r"[^\w\n]", "", text) for text in (bash(command), blocks("README.md", "text")[0])]
+    assert letters[0] == letters[1]  # a comma may differ between kinds of CPU
+
+
+def test_the_api_examples_run(recordings, capsys):
+    exec("\n".join(blocks("docs/api.md", "python")), {})
+    out = capsys.readouterr().out
+    assert out.count("lighthouse keeper") == 4 and " --> " in out and out.endswith("[EOU]\n")
+
+
+def test_the_first_examples_of_usage_run(recordings):
+    assert "lighthouse" in bash(blocks("docs/usage.md", "sh")[0])
+    assert all(Path(name).is_file() for name in ("film.srt", "out/film.json", "subs/week 2/it's é.srt"))
+
+
+def test_the_pipelines_run(recordings):
+    program("jq")
+    assert bash(block_with("docs/usage.md", "| jq")).count("lighthouse keeper") == 4
+
+
+def test_gnu_parallel_shares_one_output_folder(recordings):
+    program("parallel")
+    bash(block_with("docs/usage.md", "| parallel"))
+    assert subtitled()
+
+
+def test_the_tasks_of_a_slurm_array_do_every_file(recordings):
+    for task in range(8):
+        bash(f"SLURM_ARRAY_TASK_ID={task}\n" + block_with("docs/usage.md", "#SBATCH"))
+    assert subtitled()
