@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -27,7 +28,7 @@ from parakeet_cli.units import SAMPLE_RATE
 
 HERE = Path(__file__).parent
 PEERS = ("onnx-asr-int8", "onnx-asr-fp32", "faster-whisper")
-CLIP_RUNS = 5
+ROUNDS = CLIP_RUNS = 3  # medians of turns, since a machine's speed drifts
 
 
 class Run(NamedTuple):
@@ -84,13 +85,20 @@ def main(manifest: Path, clip: Path, folder: Path = HERE / ".peers") -> None:
         commands = {f"parakeet, --threads {n}": ([*ours, str(n), long], [*ours, str(n), short]) for n in (cores, 1)}
         for name in PEERS:
             commands[name] = [*peer, name, str(cores), "vad", long], [*peer, name, str(cores), "whole", short]
-        print(f"{duration:.0f} s of audio; ceiling {kernel_gops() / GOP_PER_AUDIO_SECOND:.1f}x on {cores} cores")
-        print(f"{'':24}{'x real time':>12}{'WER %':>8}{'peak MB':>9}{'clip s':>8}")
-        for name, (on_long, on_short) in commands.items():
-            start_up = median(run(on_short).seconds for _ in range(CLIP_RUNS))  # also warms the disk cache
-            result = run(on_long)
-            figures = f"{duration / result.seconds:12.1f}{score(reference, result.text).wer:8.2f}{result.peak_mb:9.0f}"
-            print(f"{name:24}{figures}{start_up:8.2f}", flush=True)
+        ceilings, longs, clips = [], defaultdict(list), defaultdict(list)
+        for turn in range(ROUNDS):
+            ceilings.append(kernel_gops() / GOP_PER_AUDIO_SECOND)
+            for name, (on_long, on_short) in commands.items():
+                if turn == 0 or name != "faster-whisper":  # it takes longer than all the others together
+                    clips[name] += [run(on_short).seconds for _ in range(CLIP_RUNS)]  # they also warm the disk cache
+                    longs[name].append(run(on_long))
+    print(f"{duration:.0f} s of audio on {cores} cores; ceiling {median(ceilings):.1f}x real time")
+    print(f"{'':24}{'x real time':>12}{'WER %':>8}{'peak MB':>9}{'clip s':>8}")
+    for name, runs in longs.items():
+        speed, peak_mb = duration / median(r.seconds for r in runs), max(r.peak_mb for r in runs)
+        print(
+            f"{name:24}{speed:12.1f}{score(reference, runs[0].text).wer:8.2f}{peak_mb:9.0f}{median(clips[name]):8.2f}"
+        )
 
 
 if __name__ == "__main__":

@@ -32,6 +32,8 @@ def test_every_exit_code_and_public_name_is_documented():
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\(((?!http).*?)\)", path.read_text("utf-8"))):
+    for target, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\(((?!http).*?)\)", path.read_text("utf-8"))
+    ):
         headings = re.findall(r"^#+ (.*)", (path.parent / (target or path.name)).read_text("utf-8"), re.MULTILINE)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
