@@ -26,7 +26,10 @@ class ReaderGoneError(Exception):
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if progress := getattr(record, "progress", None):
-            show_bar(record.getMessage(), *progress)
+            done, total, figures = progress
+            show_bar(record.getMessage(), done, total, figures)
+            if done == total:
+                clear_status()
         elif record.levelno >= self.threshold and sys.stderr:
             prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
             with _status_hidden(), suppress(OSError):
