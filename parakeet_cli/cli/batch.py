@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -69,14 +69,15 @@ def _transcribe(
     openers: list[Callable[[], Recording]] = [lambda: opened]
     openers += [partial(open_recording, task.source, settings.selection) for task in tasks[first + 1 :]]
     began, positions = time.perf_counter(), count()
-    with closing(run(recognizer, settings.options, openers)) as steps:
+    with closing(run(recognizer, settings.options, openers)) as steps, ExitStack() as files:
         for index, step in steps:
             task = tasks[first + index]
             if isinstance(step, Begun):
                 position = next(positions) if len(tasks) > 1 and None in task.outputs.values() else None
                 about = About(recognizer.name, name_of(task.source), settings.selection.split_channels, position)
                 label = f"{first + index + 1}/{len(tasks)} " * (len(tasks) > 1) + task.source.name
-                report = _Report(Outputs(task, settings.style, about), step.recording, label, settings.options)
+                outputs = Outputs(task, settings.style, about, files)
+                report = _Report(outputs, step.recording, label, settings.options)
             elif isinstance(step, Ended):
                 if step.begun:
                     report.close(step, name_of(task.source), settings.overwrite)

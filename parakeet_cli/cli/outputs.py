@@ -22,13 +22,18 @@ def direct_sink(path: Path | None, stack: ExitStack) -> Sink:
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("ab" if destination.is_stream(path) else "wb")
-    stack.enter_context(suppress(OSError))  # closing repeats a failed write, which has been reported
-    return partial(console.write_to, stack.enter_context(file), path)
+
+    @stack.callback
+    def close() -> None:
+        with suppress(OSError):  # it repeats a failed write, whose own error is on its way to the user
+            file.close()
+
+    return partial(console.write_to, file, path)
 
 
 class Outputs:
-    def __init__(self, task: Task, style: Style, about: About) -> None:
-        self._stack = ExitStack()
+    def __init__(self, task: Task, style: Style, about: About, stack: ExitStack) -> None:
+        self._stack = stack
         self._texts: dict[Path, list[str]] = {}
         self._writers = [WRITERS[kind](self._sink(path), style, about) for kind, path in task.outputs.items()]
 

@@ -138,8 +138,9 @@ def test_a_reader_that_goes_away_ends_the_run_quietly(spawn, recording):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
-def test_a_full_disk_gets_one_line(parakeet, recording):
-    parakeet("transcribe", recording("a.wav"), "-o", "/dev/full").refused(4, "No space left")
+@pytest.mark.parametrize("reading", [["transcribe"], ["stream-mic", "--input"]])
+def test_a_full_disk_gets_one_line(parakeet, recording, reading):
+    parakeet(*reading, recording("a.wav", "One six."), "-o", "/dev/full").refused(4, "No space left")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
