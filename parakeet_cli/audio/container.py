@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -17,15 +17,19 @@ _MAX_HOLE_SECONDS = 3600  # a longer jump is a new clock, not a silence
 _END_SLACK_SECONDS = 1.0
 _EXACT_DURATIONS = ("matroska", "mov", "avi", "flv")  # other formats guess theirs from the bit rate
 _PIPE_HINT = "an mp4, m4a or mov cannot be piped, so give its path, and raw PCM needs a WAV header"
+# PyAV 18, the last for Python 3.11, needs this to open files whose tags are not UTF-8. Later ones refuse it.
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 def decode(name: str, file: BinaryIO, track: int, ignore_length: bool = False) -> Decoded:
     """Decode audio track `track`, counted from 1."""
-    options = {"protocol_whitelist": "none", "ignore_length": str(int(ignore_length))}
+    options = {"protocol_whitelist": "none"}
+    if ignore_length:
+        options["ignore_length"] = "1"
     if not file.seekable():
         options["analyzeduration"] = "500000"  # microseconds; the default holds a live pipe for 5 s
     try:
-        container = av.open(file, "r", container_options=options, metadata_errors="replace")
+        container = av.open(file, "r", container_options=options, **_LENIENT_TAGS)
     except (av.FFmpegError, OSError) as error:
         hint = "check that it plays" if file.seekable() else _PIPE_HINT
         raise ParakeetError(f"{name} is not audio or video that can be read ({reason(error)}); {hint}") from None
@@ -35,12 +39,12 @@ def decode(name: str, file: BinaryIO, track: int, ignore_length: bool = False) -
     if track > len(tracks):
         raise ParakeetError(f"{name} has no audio track {track}; --track goes up to {len(tracks)}")
     stream = tracks[track - 1]
-    if not stream.codec_context:
+    if not (codec := stream.codec_context):
         raise ParakeetError(f"{name} has audio in a codec that cannot be decoded; convert it to WAV")
-    check_shape(name, stream.rate, stream.channels)
+    check_shape(name, codec.sample_rate, codec.channels)
     duration = container.duration / av.time_base if container.duration and file.seekable() else None
     blocks = _Reader(name, container, stream, file.seekable()).blocks()
-    return Decoded(stream.rate, stream.channels, duration, blocks)
+    return Decoded(codec.sample_rate, codec.channels, duration, blocks)
 
 
 class _Reader:
@@ -48,7 +52,7 @@ class _Reader:
 
     def __init__(self, name: str, container: InputContainer, stream: av.AudioStream, seekable: bool) -> None:
         self._name, self._container, self._stream, self._seekable = name, container, stream, seekable
-        self._rate, self._layout = stream.rate, stream.layout
+        self._rate, self._layout = stream.codec_context.sample_rate, stream.codec_context.layout
         self._origin = (container.start_time or 0) / av.time_base
         self._samples = 0
         self._broken_at: float | None = None
@@ -73,7 +77,7 @@ class _Reader:
                 if packet.pts is not None:
                     end = (packet.pts + (packet.duration or 0)) * (packet.time_base or Fraction(0))
                     self._reached = max(self._reached, float(end))
-                if packet.stream.index == self._stream.index:
+                if packet.stream is not None and packet.stream.index == self._stream.index:
                     try:
                         yield from self._stream.decode(packet)
                     except av.FFmpegError:

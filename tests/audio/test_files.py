@@ -42,6 +42,13 @@ def test_what_people_have_reads_on_the_same_clock(recording, tmp_path, capfd, na
     assert capfd.readouterr() == ("", "")
 
 
+def test_tags_that_are_not_utf_8_do_no_harm(recording):
+    tagged = ffmpeg("-i", recording("a.wav"), "-metadata", "title=cafe", "-c:a", "copy", "-f", "matroska", "-")
+    assert tagged.count(b"cafe") == 1
+    Path("a.mkv").write_bytes(tagged.replace(b"cafe", "café".encode("latin-1")))
+    assert np.array_equal(read("a.mkv"), read("a.wav"))
+
+
 def test_every_odd_layout_reads():
     for row in manifest(speech("formats")):
         if row["path"].name == "video_no_audio.mp4":

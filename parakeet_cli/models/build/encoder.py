@@ -126,7 +126,7 @@ def _convolution(g: Graph, w: Checkpoint, x: str) -> str:
     gated = g.op("Mul", signal, g.op("Sigmoid", gate))
     kernel, bias = w.layer("depthwise_conv")
     gain = w["norm.weight"] / np.sqrt(w["norm.running_var"] + _EPSILON)
-    kernel = (kernel * gain[:, None, None])[:, :, None, :]
+    kernel = np.asarray(kernel * gain[:, None, None], np.float32)[:, :, None, :]
     bias = (bias - w["norm.running_mean"]) * gain + w["norm.bias"]
     pads = [0, kernel.shape[-1] // 2] * 2
     mixed = _from_image(g, g.op("Conv", _to_image(g, gated), kernel, bias, group=len(bias), pads=pads))
