@@ -1,0 +1,60 @@
+"""Commit 5ff95b3 is released. Whatever worked with it keeps working: things may be added, never changed."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from parakeet_cli import ParakeetError
+from tests.released import recordings, surface
+
+HERE = Path(__file__).parent
+RELEASED = json.loads((HERE / "5ff95b3.json").read_text("utf-8"))
+BENCH_FIELDS = """label model precision device cpu threads files audio_seconds load_seconds run_seconds times_real_time
+    times_real_time_with_load stage_seconds peak_memory_mb encoded_share repaired_share gaps scored_files wer words
+    substitutions deletions insertions longest_lost_run worst_files"""
+
+
+def holds(new, old):
+    """Whether `new` has all that `old` has, with the same values."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize("name", RELEASED["commands"])
+def test_each_command_keeps_its_flags_with_their_defaults_and_variables(name):
+    flags = surface.commands()[name]
+    assert {flag: flags.get(flag) for flag in RELEASED["commands"][name]} == RELEASED["commands"][name]
+
+
+def test_each_python_name_takes_the_same_arguments():
+    signatures = surface.signatures()
+    assert set(RELEASED["python"]) <= set(signatures)
+    for name, old in RELEASED["python"].items():
+        if old is not None:
+            new = signatures[name]
+            by_position = [parameter for parameter in old if parameter[1] == "POSITIONAL_OR_KEYWORD"]
+            assert new[: len(by_position)] == by_position and all(parameter in new for parameter in old), name
+            assert all(p[2] != "required" or p[1].startswith("VAR_") for p in new if p not in old), name
+
+
+def test_the_exit_codes():
+    codes = type(ParakeetError("a fault").exit_code)
+    assert holds({code.name: code.value for code in codes}, RELEASED["exit_codes"])
+
+
+@pytest.mark.parametrize("format", ["json", "jsonl"])
+@pytest.mark.parametrize("name", recordings.RUNS)
+def test_transcripts_keep_their_fields_and_values(parakeet, name, format):
+    recordings.write()
+    old = (HERE / "transcripts" / f"{name}.{format}").read_text("utf-8").splitlines()
+    new = parakeet(*recordings.RUNS[name], "-f", format).out.splitlines()
+    assert holds(list(map(json.loads, new)), list(map(json.loads, old)))
+
+
+def test_bench_keeps_its_fields(parakeet, recording):
+    Path("a.txt").write_text("one two")
+    assert set(BENCH_FIELDS.split()) <= set(json.loads(parakeet("bench", recording("a.wav"), "--json").out))
