@@ -13,7 +13,7 @@ import numpy as np
 from parakeet_cli.cpu import usable_cores
 from parakeet_cli.models.build.graph import Graph
 from parakeet_cli.models.quantise import exact_ranges
-from parakeet_cli.models.sessions import Runtime, Session
+from parakeet_cli.models.runtime import OnnxSession, Runtime
 
 GOP_PER_AUDIO_SECOND = 14.5  # the products in the 0.6B encoder
 ROWS, INPUTS, OUTPUTS, CALLS = 180, 1024, 4096, 300  # a feed-forward product of the longest window
@@ -27,7 +27,7 @@ def kernel_gops() -> float:
             graph = Graph(data, exact_ranges()[0])
             weight = random.standard_normal((OUTPUTS, INPUTS), np.float32)
             graph.save(Path(folder, "graph"), {"y": graph.linear(graph.input("x", [ROWS, INPUTS]), weight)})
-        session = Session(Path(folder, "graph"), Runtime())
+        session = OnnxSession(Path(folder, "graph"), Runtime())
     x = random.standard_normal((ROWS, INPUTS), np.float32)
 
     def work(_: int) -> None:

@@ -17,8 +17,8 @@ import parakeet_cli
 from parakeet_cli import Options, Word
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.bench.dataset import read_dataset
-from parakeet_cli.pipeline.activity import measure
-from parakeet_cli.pipeline.pauses import PauseChunker
+from parakeet_cli.pipeline.chunking.levels import measure
+from parakeet_cli.pipeline.chunking.pauses import PauseChunker
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats, to_seconds
 
 WHOLE = Options(center=28.8)
@@ -55,7 +55,7 @@ def main(manifests: list[Path]) -> None:
         if (whole := marks_at(model.transcribe(samples, WHOLE).words, seam)) is None:
             continue
         seams += 1
-        with patch("parakeet_cli.pipeline.stitch.mend", lambda before, after: (before, after)):
+        with patch("parakeet_cli.pipeline.assembly.stitch.mend", lambda before, after: (before, after)):
             readings = {"cut, as decoded": model.transcribe(samples, cut)}
         readings["cut and mended"] = model.transcribe(samples, cut)
         readings["whole again, 40 ms later"] = model.transcribe(samples[SAMPLE_RATE // 25 :], WHOLE)

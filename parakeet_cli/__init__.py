@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from parakeet_cli.errors import ParakeetError
-from parakeet_cli.transcript import EndOfUtterance, Event, Gap, Partial, Progress, Segment, Transcript, Word, Words
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Segment, Transcript, Word, Words
 
 __version__ = "0.1.0"
 __all__ = [

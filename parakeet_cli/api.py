@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from parakeet_cli.audio.convert import Selection
 from parakeet_cli.audio.recording import Recording, from_array, open_recording
-from parakeet_cli.batch.run import Begun, Ended, run
+from parakeet_cli.engine.files import Begun, Ended, run
+from parakeet_cli.engine.recognizer import Recognizer, load_recognizer, prepare_model
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Segment, Transcript
 from parakeet_cli.options import Device, ModelChoice, Options, Precision, require_choice
 from parakeet_cli.output.formats import WRITERS, Sentences
 from parakeet_cli.output.style import FORMATS, Format, Style
-from parakeet_cli.output.writer import About
+from parakeet_cli.output.writer import RecordingInfo
 from parakeet_cli.pipeline.stream import Stream
-from parakeet_cli.recognizer import Recognizer, load_recognizer, prepare_model
-from parakeet_cli.transcript import EndOfUtterance, Event, Gap, Segment, Transcript
 from parakeet_cli.units import SAMPLE_RATE
 
 
@@ -87,7 +87,7 @@ def render(
     parts: list[str] = []
     labelled = any(segment.channel is not None for segment in transcript.segments)
     style = Style(max_line_width, max_lines, max_cue_seconds)
-    writer = WRITERS[format](parts.append, style, About(transcript.model, labelled=labelled))
+    writer = WRITERS[format](parts.append, style, RecordingInfo(transcript.model, labelled=labelled))
     timed: list[Segment | Gap] = [*transcript.segments, *transcript.gaps]
     for item in sorted(timed, key=lambda item: item.start):
         writer.write(item)

@@ -16,11 +16,11 @@ from huggingface_hub import snapshot_download
 from transformers import AutoModelForTDT, AutoProcessor
 
 from parakeet_cli.models.build import build
-from parakeet_cli.models.built import load_built
 from parakeet_cli.models.features import log_mel, normalise
 from parakeet_cli.models.interface import Cancel
-from parakeet_cli.models.sessions import Runtime
-from parakeet_cli.shipped import EXAMPLE
+from parakeet_cli.models.native import load_native
+from parakeet_cli.models.runtime import Runtime
+from parakeet_cli.package_data import EXAMPLE
 
 TOLERANCE = 1e-3  # of the largest value
 
@@ -37,7 +37,7 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as folder:
         build(source, {path.name: path for path in Path(source).iterdir()}, Path(folder), None)
-        model = load_built(Path(folder), Runtime(threads=2))
+        model = load_native(Path(folder), Runtime(threads=2))
         frames, memory, scores = model.encoder.encode(features, Cancel()), None, []
         for token in tokens:
             row, memory = model.transducer.joint(frames[20], model.transducer.predict(token, memory))

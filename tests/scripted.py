@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from parakeet_cli import recognizer
+from parakeet_cli.engine import recognizer
+from parakeet_cli.events import Words
 from parakeet_cli.models.features import log_mel
 from parakeet_cli.models.interface import WindowModel
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.options import Options
-from parakeet_cli.transcript import Words
 
 RATE, FRAME = 16_000, 1280
 WORDS = ["One", "two", "three", "four", "five", "six.", "Seven", "eight,", "nine", "ten.", "café", "<i>&"]
@@ -93,7 +93,7 @@ def loaded(workers=2, **faults):
     return recognizer.Recognizer(model(**faults), "scripted", recognizer.Setup(workers=workers), ("en", "ru"))
 
 
-def hear(loaded, samples, block=RATE, live=False, **options):
+def transcribe(loaded, samples, block=RATE, live=False, **options):
     stream = loaded.open(Options(**options), live=live)
     events = [event for at in range(0, len(samples), block) for event in stream.feed(samples[at : at + block])]
     return events + stream.finish()

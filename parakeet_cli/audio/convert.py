@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import soxr
 
-from parakeet_cli.audio.decoded import DamagedAudioError, Decoded
+from parakeet_cli.audio.decode.decoded import DamagedAudioError, Decoded
 from parakeet_cli.audio.mix import Mixer
 from parakeet_cli.errors import ExitCode, ParakeetError
 from parakeet_cli.units import MAX_SAMPLE, SAMPLE_RATE, Floats, clock

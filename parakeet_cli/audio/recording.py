@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from parakeet_cli.audio import files
-from parakeet_cli.audio.background import in_background
 from parakeet_cli.audio.convert import Selection, convert
-from parakeet_cli.audio.decoded import Decoded, check_shape
+from parakeet_cli.audio.decode import files
+from parakeet_cli.audio.decode.background import in_background
+from parakeet_cli.audio.decode.decoded import Decoded, check_shape
 from parakeet_cli.errors import ParakeetError
 from parakeet_cli.units import Floats, as_floats
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from parakeet_cli.audio.files import STDIN
-from parakeet_cli.batch import destination
+from parakeet_cli.audio.decode.files import STDIN
 from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.output import saving
 from parakeet_cli.output.style import FORMATS
 
 
@@ -52,20 +52,20 @@ def still_to_do(tasks: Sequence[Task], overwrite: bool, skip_existing: bool, als
     """The tasks without the outputs that are done. Raises if any output must not or cannot be written."""
     if overwrite and skip_existing:
         raise ParakeetError("give --overwrite or --skip-existing, not both", ExitCode.USAGE)
-    inputs = set(map(destination.identity, [*also_read, *(task.source for task in tasks)]))
+    inputs = set(map(saving.identity, [*also_read, *(task.source for task in tasks)]))
     remaining = []
     for task in tasks:
         outputs = {}
         for kind, path in task.outputs.items():
             if path:
-                destination.refuse_input(path, inputs)
-                if skip_existing and destination.is_done(path):
+                saving.refuse_input(path, inputs)
+                if skip_existing and saving.is_done(path):
                     continue
                 if not skip_existing:
-                    destination.refuse_existing(path, overwrite, "--overwrite, or --skip-existing to resume")
+                    saving.refuse_existing(path, overwrite, "--overwrite, or --skip-existing to resume")
             outputs[kind] = path
         remaining += [Task(task.source, outputs)] if outputs else []
-    destination.check_writable(path for task in remaining for path in task.outputs.values() if path)
+    saving.check_writable(path for task in remaining for path in task.outputs.values() if path)
     return remaining
 
 
@@ -77,7 +77,7 @@ def plan_live(
     format = format or (format_of(output) if output else "txt")
     if format == "json":
         raise ParakeetError("a JSON document is not valid until it ends; use --format jsonl", ExitCode.USAGE)
-    if audio and (audio.suffix.lower() != ".wav" or destination.is_stream(audio)):
+    if audio and (audio.suffix.lower() != ".wav" or saving.is_stream(audio)):
         raise ParakeetError(
             f"--save-audio writes a WAV file; give a name that ends in .wav, not {audio}", ExitCode.USAGE
         )
@@ -85,9 +85,9 @@ def plan_live(
     if len(set(map(os.path.realpath, paths))) < len(paths):
         raise ParakeetError("--output and --save-audio name one file; give each its own", ExitCode.USAGE)
     for path in paths:
-        destination.refuse_input(path, set(map(destination.identity, inputs)))
-        destination.refuse_existing(path, overwrite)
-    destination.check_writable(paths)
+        saving.refuse_input(path, set(map(saving.identity, inputs)))
+        saving.refuse_existing(path, overwrite)
+    saving.check_writable(paths)
     return format, output
 
 

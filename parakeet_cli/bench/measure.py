@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from parakeet_cli.audio.capture import Capture
-from parakeet_cli.audio.feeds import paced
+from parakeet_cli.audio.live.capture import Capture
+from parakeet_cli.audio.live.feeds import paced
 from parakeet_cli.audio.recording import open_recording
-from parakeet_cli.batch.run import Ended, run
 from parakeet_cli.bench.dataset import Item
 from parakeet_cli.bench.machine import peak_memory_mb
-from parakeet_cli.listen import listen
+from parakeet_cli.engine.files import Ended, run
+from parakeet_cli.engine.live import run_live
+from parakeet_cli.engine.recognizer import Prepared, Recognizer, Setup, load_recognizer
+from parakeet_cli.events import EndOfUtterance, Gap, Progress, Words
 from parakeet_cli.options import Options
-from parakeet_cli.recognizer import Prepared, Recognizer, Setup, load_recognizer
-from parakeet_cli.transcript import EndOfUtterance, Gap, Progress, Words
 from parakeet_cli.units import to_seconds
 
 
@@ -105,7 +105,7 @@ def _play(
     done = 0.0
     for item, outcome in zip(items, outcomes, strict=True):
         capture = Capture(paced(open_recording(item.path, item.selection, live=True)))
-        for event in listen(recognizer.open(options, live=True, partials=True), capture):
+        for event in run_live(recognizer.open(options, live=True, partials=True), capture):
             outcome.note(event)
             if isinstance(event, EndOfUtterance):
                 outcome.markers.append((event.time, time.monotonic() - capture.began))

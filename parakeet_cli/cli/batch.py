@@ -10,20 +10,20 @@ from functools import partial
 from itertools import count
 
 from parakeet_cli.audio.convert import Selection
-from parakeet_cli.audio.files import name_of
+from parakeet_cli.audio.decode.files import name_of
 from parakeet_cli.audio.recording import Recording, open_recording
 from parakeet_cli.batch.plan import Task
-from parakeet_cli.batch.run import Begun, Ended, run
 from parakeet_cli.cli import console, loading
 from parakeet_cli.cli.gaps import warn_of_gaps
 from parakeet_cli.cli.outputs import Outputs
+from parakeet_cli.engine.files import Begun, Ended, run
+from parakeet_cli.engine.recognizer import prepare_model
 from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.events import Event, Gap, Progress
 from parakeet_cli.options import ModelChoice, Options
 from parakeet_cli.output.formats import Sentences
 from parakeet_cli.output.style import Style
-from parakeet_cli.output.writer import About
-from parakeet_cli.recognizer import prepare_model
-from parakeet_cli.transcript import Event, Gap, Progress
+from parakeet_cli.output.writer import RecordingInfo
 from parakeet_cli.units import clock
 
 _NAMED_FAILURES = 10
@@ -74,9 +74,9 @@ def _transcribe(
             task = tasks[first + index]
             if isinstance(step, Begun):
                 position = next(positions) if len(tasks) > 1 and None in task.outputs.values() else None
-                about = About(recognizer.name, name_of(task.source), settings.selection.split_channels, position)
+                info = RecordingInfo(recognizer.name, name_of(task.source), settings.selection.split_channels, position)
                 label = f"{first + index + 1}/{len(tasks)} " * (len(tasks) > 1) + task.source.name
-                outputs = Outputs(task, settings.style, about, files)
+                outputs = Outputs(task, settings.style, info, files)
                 report = _Report(outputs, step.recording, label, settings.options)
             elif isinstance(step, Ended):
                 if step.begun:

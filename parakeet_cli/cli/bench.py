@@ -12,7 +12,7 @@ from parakeet_cli.cli.flags import OUTPUT, flag
 from parakeet_cli.cli.tables import write_table
 from parakeet_cli.errors import ExitCode, ParakeetError
 from parakeet_cli.options import ModelChoice, Options, require_range
-from parakeet_cli.shipped import EXAMPLE
+from parakeet_cli.package_data import EXAMPLE
 
 EXAMPLES = (
     "parakeet bench",
@@ -56,7 +56,7 @@ def bench(
     from parakeet_cli.bench.measure import measure
     from parakeet_cli.bench.report import Figures, figures, tables
     from parakeet_cli.bench.variants import in_new_process, variants
-    from parakeet_cli.recognizer import prepare_model
+    from parakeet_cli.engine.recognizer import prepare_model
 
     console.set_verbosity(quiet, verbose)
     options = Options(

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from parakeet_cli.transcript import Gap
+from parakeet_cli.events import Gap
 from parakeet_cli.units import clock
 
 _NAMED_GAPS = 5

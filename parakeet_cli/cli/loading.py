@@ -5,7 +5,7 @@ import math
 import time
 
 from parakeet_cli.cli import console, signals
-from parakeet_cli.recognizer import Prepared, Recognizer, load_recognizer
+from parakeet_cli.engine.recognizer import Prepared, Recognizer, load_recognizer
 
 _log = logging.getLogger(__name__)
 

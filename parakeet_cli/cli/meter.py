@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from parakeet_cli.cli import console
-from parakeet_cli.transcript import EndOfUtterance, Event, Partial, Words
+from parakeet_cli.events import EndOfUtterance, Event, Partial, Words
 from parakeet_cli.units import Floats
 
 _WIDTH = 12
@@ -19,7 +19,7 @@ class Meter:
         self._words = self._guess = ""
         self._shown: tuple[int, str] | None = None
 
-    def hear(self, block: Floats) -> None:
+    def add_block(self, block: Floats) -> None:
         self._peak = max(self._peak, float(np.abs(block).max(initial=0)))
 
     def note(self, event: Event) -> None:

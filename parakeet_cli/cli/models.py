@@ -25,8 +25,8 @@ def models(context: typer.Context) -> None:
 @app.command("list", cls=Command)
 def list_models() -> None:
     """Show the models, and which are in the cache."""
-    from parakeet_cli.models import cache
-    from parakeet_cli.models.registry import default_name, entries
+    from parakeet_cli.models.store import cache
+    from parakeet_cli.models.store.registry import default_name, entries
 
     known, stored = entries(), cache.stored()
     rows = []
@@ -56,7 +56,7 @@ def pull(
     quiet: flags.Quiet = False,
 ) -> None:
     """Download and build a model now, for use without a network."""
-    from parakeet_cli.recognizer import prepare_model
+    from parakeet_cli.engine.recognizer import prepare_model
 
     console.set_verbosity(quiet)
     prepared = prepare_model(ModelChoice(name, precision))
@@ -68,9 +68,9 @@ def remove(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `models list`.")], quiet: flags.Quiet = False
 ) -> None:
     """Delete a model from the cache. Your own folders are left alone."""
-    from parakeet_cli.models import cache
-    from parakeet_cli.models.prepare import cache_name
-    from parakeet_cli.models.registry import resolve
+    from parakeet_cli.models.store import cache
+    from parakeet_cli.models.store.prepare import cache_name
+    from parakeet_cli.models.store.registry import resolve
 
     console.set_verbosity(quiet)
     if not cache.remove(name if name in cache.stored() else cache_name(resolve(name))):

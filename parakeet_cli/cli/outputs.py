@@ -5,14 +5,14 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
-from parakeet_cli.batch import destination
 from parakeet_cli.batch.plan import Task
 from parakeet_cli.cli import console
 from parakeet_cli.errors import writing
+from parakeet_cli.events import Event
+from parakeet_cli.output import saving
 from parakeet_cli.output.formats import WRITERS
 from parakeet_cli.output.style import Style
-from parakeet_cli.output.writer import About, Sink
-from parakeet_cli.transcript import Event
+from parakeet_cli.output.writer import RecordingInfo, Sink
 
 
 def direct_sink(path: Path | None, stack: ExitStack) -> Sink:
@@ -21,7 +21,7 @@ def direct_sink(path: Path | None, stack: ExitStack) -> Sink:
         return console.write
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        file = path.open("ab" if destination.is_stream(path) else "wb")
+        file = path.open("ab" if saving.is_stream(path) else "wb")
 
     @stack.callback
     def close() -> None:
@@ -32,10 +32,10 @@ def direct_sink(path: Path | None, stack: ExitStack) -> Sink:
 
 
 class Outputs:
-    def __init__(self, task: Task, style: Style, about: About, stack: ExitStack) -> None:
+    def __init__(self, task: Task, style: Style, info: RecordingInfo, stack: ExitStack) -> None:
         self._stack = stack
         self._texts: dict[Path, list[str]] = {}
-        self._writers = [WRITERS[kind](self._sink(path), style, about) for kind, path in task.outputs.items()]
+        self._writers = [WRITERS[kind](self._sink(path), style, info) for kind, path in task.outputs.items()]
 
     def write(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -47,9 +47,9 @@ class Outputs:
             writer.close(duration)
         self._stack.close()
         for path, parts in self._texts.items():
-            destination.save(path, "".join(parts), whole, overwrite)
+            saving.save(path, "".join(parts), whole, overwrite)
 
     def _sink(self, path: Path | None) -> Sink:
-        if path is None or destination.is_stream(path):
+        if path is None or saving.is_stream(path):
             return direct_sink(path, self._stack)
         return self._texts.setdefault(path, []).append

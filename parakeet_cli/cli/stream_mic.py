@@ -57,13 +57,13 @@ def stream_mic(
     verbose: flags.Verbose = False,
 ) -> None:
     """Print live speech, an utterance on each line."""
-    from parakeet_cli.audio.source import open_source
+    from parakeet_cli.audio.live.source import open_source
     from parakeet_cli.batch.plan import plan_live
     from parakeet_cli.cli.live import Session, run_session
 
     console.set_verbosity(quiet, verbose)
     if list_devices:
-        from parakeet_cli.audio.microphone import microphones
+        from parakeet_cli.audio.live.microphone import microphones
 
         with console.libraries_muted():
             names = [console.printable(found.name) for found in microphones()]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from parakeet_cli.models.interface import Arrays, Cancel, StepModel, WindowModel
-from parakeet_cli.models.sessions import Runtime, Session
+from parakeet_cli.models.runtime import OnnxSession, Runtime
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
 
@@ -15,7 +15,7 @@ _MAX_DURATIONS = 16
 
 class _Encoder:
     def __init__(self, path: Path, runtime: Runtime) -> None:
-        self._session = Session(path, runtime)
+        self._session = OnnxSession(path, runtime)
         bands = self._session.inputs["audio_signal"][1]
         self.bands: int = bands if isinstance(bands, int) else 128
 
@@ -48,7 +48,7 @@ class _Transducer:
     """The predictor and the joint are one graph, so a prediction is only that graph's inputs."""
 
     def __init__(self, path: Path, vocabulary: Vocabulary, width: int) -> None:
-        self._session = Session(path, Runtime())
+        self._session = OnnxSession(path, Runtime())
         layers, _, size = self._session.inputs["input_states_1"]
         self._zeros = (np.zeros((layers, 1, size), np.float32),) * 2
         self.blank = vocabulary.blank

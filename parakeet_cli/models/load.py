@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from parakeet_cli.errors import ExitCode, ParakeetError, reason
-from parakeet_cli.models.built import load_built
 from parakeet_cli.models.exported import load_eou, load_exported
 from parakeet_cli.models.interface import StepModel, WindowModel
-from parakeet_cli.models.layouts import identify
-from parakeet_cli.models.prepare import file_names
-from parakeet_cli.models.registry import entries
-from parakeet_cli.models.sessions import Runtime
+from parakeet_cli.models.native import load_native
+from parakeet_cli.models.runtime import Runtime
+from parakeet_cli.models.store.layouts import identify
+from parakeet_cli.models.store.prepare import file_names
+from parakeet_cli.models.store.registry import entries
 
 
 def load_folder(folder: Path, precision: str, runtime: Runtime) -> tuple[WindowModel | StepModel, str]:
@@ -17,7 +17,7 @@ def load_folder(folder: Path, precision: str, runtime: Runtime) -> tuple[WindowM
     names = file_names(folder)
     try:
         if "predictor.onnx" in names:
-            return load_built(folder, runtime), precision
+            return load_native(folder, runtime), precision
         layout, (encoder, decoder, vocabulary, *_) = identify(str(folder), names, precision)
         paths = folder / encoder, folder / decoder, folder / vocabulary
         if layout == "eou":

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from parakeet_cli.models.sessions import Runtime, Session
+from parakeet_cli.models.runtime import OnnxSession, Runtime
 from parakeet_cli.units import Floats
 
 
@@ -35,7 +35,7 @@ def is_exact(weights: NDArray[np.int8]) -> bool:
     """Whether ONNX Runtime multiplies these weights by the largest activations without error."""
     inputs, outputs = weights.shape
     feed: dict[str, NDArray[Any]] = {"w": weights, "s": np.ones(outputs, np.float32), "z": np.zeros(outputs, np.int8)}
-    session = Session(_PROBE, Runtime())
+    session = OnnxSession(_PROBE, Runtime())
     expected = 255 * weights.sum(axis=0, dtype=np.int64)
     for rows in (1, 8):  # a single row has a kernel of its own
         (product,) = session.run(["y"], feed | {"x": np.full((rows, inputs), 255, np.float32)})

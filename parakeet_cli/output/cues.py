@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from parakeet_cli.events import Segment, Word
 from parakeet_cli.output.style import EOU_MARK, Style, label
-from parakeet_cli.transcript import Segment, Word
 
 LONG_SILENCE_SECONDS = 1.5
 _CUE_COST = 10.0

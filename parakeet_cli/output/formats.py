@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Segment
 from parakeet_cli.output.records import EventWriter, JsonWriter
-from parakeet_cli.output.segments import Segmenter
 from parakeet_cli.output.style import Style
 from parakeet_cli.output.subtitles import SrtWriter, VttWriter
 from parakeet_cli.output.table import TsvWriter
 from parakeet_cli.output.text import SentenceWriter, UtteranceWriter, WordWriter
-from parakeet_cli.output.writer import About, Sink, Writer
-from parakeet_cli.transcript import EndOfUtterance, Event, Gap, Segment
+from parakeet_cli.output.writer import RecordingInfo, Sink, Writer
+from parakeet_cli.pipeline.assembly.segments import Segmenter
 
 WRITERS: dict[str, type[Writer]] = {
     "txt": SentenceWriter,
@@ -68,9 +68,9 @@ class _BySentence(Writer):
         self._writer.close(duration)
 
 
-def live_writer(format: str, sink: Sink, style: Style, about: About, by_word: bool) -> Writer:
+def live_writer(format: str, sink: Sink, style: Style, info: RecordingInfo, by_word: bool) -> Writer:
     """A writer that takes a live stream's events as they are."""
     if format == "txt":
-        return (WordWriter if by_word else UtteranceWriter)(sink, style, about)
-    writer = WRITERS[format](sink, style, about)
+        return (WordWriter if by_word else UtteranceWriter)(sink, style, info)
+    writer = WRITERS[format](sink, style, info)
     return writer if format == "jsonl" else _BySentence(writer)

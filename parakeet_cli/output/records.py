@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Segment, Words
 from parakeet_cli.output.writer import Writer
-from parakeet_cli.transcript import EndOfUtterance, Event, Gap, Partial, Segment, Words
 
 
 def _words(event: Words) -> dict[str, Any]:
@@ -22,7 +22,7 @@ def _channel(event: Words | Gap | EndOfUtterance) -> dict[str, Any]:
 
 class _RecordWriter(Writer):
     def _line(self, record: dict[str, Any]) -> None:
-        named = record if self._about.file is None else record | {"file": self._about.file}
+        named = record if self._info.file is None else record | {"file": self._info.file}
         self._sink(json.dumps(named, ensure_ascii=False) + "\n")
 
 
@@ -42,7 +42,7 @@ class JsonWriter(_RecordWriter):
             {
                 "text": " ".join(segment.text for segment in self._segments),
                 "duration": duration,
-                "model": self._about.model,
+                "model": self._info.model,
                 "gaps": [_gap(gap) for gap in sorted(self._gaps, key=lambda gap: (gap.start, gap.channel))],
                 "segments": [_words(s) | ({"eou": True} if s.eou else {}) for s in self._segments],
             }

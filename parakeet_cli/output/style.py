@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from parakeet_cli.events import Words
 from parakeet_cli.options import require_range
-from parakeet_cli.transcript import Words
 
 Format = Literal["txt", "srt", "vtt", "tsv", "json", "jsonl"]
 FORMATS: tuple[str, ...] = get_args(Format)

@@ -4,10 +4,10 @@ import html
 import math
 import re
 
+from parakeet_cli.events import EndOfUtterance, Event, Segment
 from parakeet_cli.output.cues import Cue, break_segment
 from parakeet_cli.output.schedule import Schedule
 from parakeet_cli.output.writer import Writer
-from parakeet_cli.transcript import EndOfUtterance, Event, Segment
 
 
 def _timestamp(seconds: float, point: str) -> str:
@@ -23,8 +23,8 @@ class SrtWriter(Writer):
     def write(self, event: Event) -> None:
         if isinstance(event, Segment):
             self._schedule.add(break_segment(event, self._style))
-            self._show(self._schedule.release(event.start if self._about.labelled else event.end))
-        elif isinstance(event, EndOfUtterance) and not self._about.labelled:
+            self._show(self._schedule.release(event.start if self._info.labelled else event.end))
+        elif isinstance(event, EndOfUtterance) and not self._info.labelled:
             self._show(self._schedule.release(math.inf, limit=event.time))
 
     def close(self, duration: float) -> None:

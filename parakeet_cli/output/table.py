@@ -1,8 +1,8 @@
 """TSV: a row for each sentence."""
 
+from parakeet_cli.events import Event, Segment
 from parakeet_cli.output.style import EOU_MARK
 from parakeet_cli.output.writer import Writer
-from parakeet_cli.transcript import Event, Segment
 
 
 def _cell(text: str) -> str:
@@ -14,14 +14,14 @@ def _cell(text: str) -> str:
 
 class TsvWriter(Writer):
     def _begin(self) -> None:
-        if not self._about.position:
+        if not self._info.position:
             self._row("start", "end", "text", "channel", "file")
 
     def write(self, event: Event) -> None:
         if isinstance(event, Segment):
             text = event.text + EOU_MARK * (event.eou and self._style.eou)
-            self._row(f"{event.start:.3f}", f"{event.end:.3f}", text, str(event.channel), self._about.file or "")
+            self._row(f"{event.start:.3f}", f"{event.end:.3f}", text, str(event.channel), self._info.file or "")
 
     def _row(self, start: str, end: str, text: str, channel: str, file: str) -> None:
-        cells = [start, end, text] + [channel] * self._about.labelled + [file] * (self._about.position is not None)
+        cells = [start, end, text] + [channel] * self._info.labelled + [file] * (self._info.position is not None)
         self._sink("\t".join(map(_cell, cells)) + "\n")

@@ -1,14 +1,14 @@
 """Plain text: a sentence on each line, or an utterance."""
 
+from parakeet_cli.events import EndOfUtterance, Event, Segment, Words
 from parakeet_cli.output.style import EOU_MARK, label
 from parakeet_cli.output.writer import Writer
-from parakeet_cli.transcript import EndOfUtterance, Event, Segment, Words
 
 
 class SentenceWriter(Writer):
     def _begin(self) -> None:
-        if self._about.position is not None:
-            self._sink("\n" * bool(self._about.position) + f"==> {self._about.file} <==\n")
+        if self._info.position is not None:
+            self._sink("\n" * bool(self._info.position) + f"==> {self._info.file} <==\n")
 
     def write(self, event: Event) -> None:
         if isinstance(event, Segment):

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from parakeet_cli.events import Event
 from parakeet_cli.output.style import Style
-from parakeet_cli.transcript import Event
 
 Sink = Callable[[str], object]  # each call gets whole lines or cues, so a reader never sees half of one
 
 
 @dataclass(frozen=True)
-class About:
+class RecordingInfo:
     """The recording that is being written."""
 
     model: str
@@ -22,8 +22,8 @@ class About:
 class Writer:
     """Gets a `Segment` for each sentence, in place of `Words`, and the other events as they are."""
 
-    def __init__(self, sink: Sink, style: Style, about: About) -> None:
-        self._sink, self._style, self._about = sink, style, about
+    def __init__(self, sink: Sink, style: Style, info: RecordingInfo) -> None:
+        self._sink, self._style, self._info = sink, style, info
         self._begin()
 
     def _begin(self) -> None:

@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from parakeet_cli.events import Event
 from parakeet_cli.models.features import POWER_FLOOR, MelStream
 from parakeet_cli.models.interface import Arrays, StepModel
-from parakeet_cli.pipeline.activity import History, measure
-from parakeet_cli.pipeline.bias import UserBias
-from parakeet_cli.pipeline.greedy import State, Token, greedy
+from parakeet_cli.pipeline.assembly.timeline import Origin, Timeline
+from parakeet_cli.pipeline.chunking.levels import LevelHistory, measure
+from parakeet_cli.pipeline.decoding.bias import UserBias
+from parakeet_cli.pipeline.decoding.greedy import State, Token, greedy
+from parakeet_cli.pipeline.decoding.words import assemble
 from parakeet_cli.pipeline.stats import Stats
 from parakeet_cli.pipeline.stream import Stream
-from parakeet_cli.pipeline.timeline import Place, Timeline
-from parakeet_cli.pipeline.words import assemble
-from parakeet_cli.transcript import Event
 from parakeet_cli.units import FRAME_SAMPLES, HOPS_PER_FRAME, Floats
 
 OLD_HOPS, NEW_HOPS = 9, 16
@@ -22,11 +22,15 @@ _HOTWORD_FRAMES = 12  # a phrase can be followed only over frames that are there
 
 
 class SteppedStream(Stream):
-    def __init__(self, model: StepModel, bias: UserBias, stats: Stats, place: Place, eou: bool) -> None:
+    def __init__(self, model: StepModel, bias: UserBias, stats: Stats, origin: Origin, eou: bool) -> None:
         self._model, self._bias, self._stats, self._eou = model, bias, stats, eou
         pieces = model.vocabulary.pieces
         self._resets = frozenset(token for token, piece in enumerate(pieces) if piece in ("<EOU>", "<EOB>"))
-        self._mel, self._history, self._timeline = MelStream(model.encoder.bands), History(), Timeline(place, None)
+        self._mel, self._history, self._timeline = (
+            MelStream(model.encoder.bands),
+            LevelHistory(),
+            Timeline(origin, None),
+        )
         self._features = np.full((OLD_HOPS, model.encoder.bands), np.log(POWER_FLOOR), np.float32)
         self._caches: Arrays | None = None
         self._state = State()
@@ -53,7 +57,7 @@ class SteppedStream(Stream):
             frame, self._unmeasured = np.split(self._unmeasured, [FRAME_SAMPLES])
             self._history.append(measure(frame))
             end = self._history.end
-            self._timeline.gaps.hear_levels(end - 1, self._history.levels(end - 1, end))
+            self._timeline.gaps.add_levels(end - 1, self._history.levels(end - 1, end))
             self._encode(frame)
         return self.poll()
 

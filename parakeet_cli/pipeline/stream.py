@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parakeet_cli.errors import ExitCode, ParakeetError
-from parakeet_cli.transcript import Event
+from parakeet_cli.events import Event
 from parakeet_cli.units import MAX_SAMPLE, SAMPLE_RATE, Floats, as_floats
 
 

@@ -8,23 +8,23 @@ from functools import partial
 
 import numpy as np
 
+from parakeet_cli.engine.scheduler import Job, Pool
+from parakeet_cli.events import Event
 from parakeet_cli.models.interface import Cancel, WindowModel
 from parakeet_cli.options import Options
-from parakeet_cli.pipeline.activity import Voice, measure
-from parakeet_cli.pipeline.bias import UserBias
-from parakeet_cli.pipeline.endpoint import Endpointer
-from parakeet_cli.pipeline.fixed import FixedChunker
-from parakeet_cli.pipeline.listener import Listener
-from parakeet_cli.pipeline.live import PAUSE_FRAMES, LiveChunker
-from parakeet_cli.pipeline.pauses import PauseChunker
-from parakeet_cli.pipeline.pool import Job, Pool
-from parakeet_cli.pipeline.recognize import Result, recognize, recognize_fixed
+from parakeet_cli.pipeline.assembly.stitch import Stitcher
+from parakeet_cli.pipeline.assembly.timeline import Origin, Timeline
+from parakeet_cli.pipeline.assembly.utterances import Endpointer
+from parakeet_cli.pipeline.chunking.fixed import FixedChunker
+from parakeet_cli.pipeline.chunking.levels import Vad, measure
+from parakeet_cli.pipeline.chunking.live import PAUSE_FRAMES, LiveChunker
+from parakeet_cli.pipeline.chunking.pauses import PauseChunker
+from parakeet_cli.pipeline.chunking.window import Chunker, Window
+from parakeet_cli.pipeline.decoding.bias import UserBias
+from parakeet_cli.pipeline.decoding.transcriber import Transcriber
 from parakeet_cli.pipeline.stats import Stats
-from parakeet_cli.pipeline.stitch import Stitcher
 from parakeet_cli.pipeline.stream import Stream
-from parakeet_cli.pipeline.timeline import Place, Timeline
-from parakeet_cli.pipeline.window import Chunker, Window
-from parakeet_cli.transcript import Event
+from parakeet_cli.pipeline.window_job import WindowResult, transcribe_fixed_window, transcribe_window
 from parakeet_cli.units import FRAME_SAMPLES, Floats
 
 _FILE_HOLD_FRAMES = 25
@@ -42,7 +42,7 @@ class Engine:
 
 
 class WindowedStream(Stream):
-    def __init__(self, engine: Engine, options: Options, place: Place, live: bool, partials: bool) -> None:
+    def __init__(self, engine: Engine, options: Options, origin: Origin, live: bool, partials: bool) -> None:
         self._engine, self._options, self._partials = engine, options, partials
         self._endpointer = Endpointer(options.eou_silence) if live or options.eou else None
         sizes = options.center_frames, options.context_frames
@@ -53,7 +53,7 @@ class WindowedStream(Stream):
         else:
             self._chunker = (FixedChunker if options.chunking == "fixed" else PauseChunker)(*sizes)
             self._stitcher = Stitcher(_FILE_HOLD_FRAMES)
-        self._voice, self._timeline = Voice(), Timeline(place, self._endpointer)
+        self._voice, self._timeline = Vad(), Timeline(origin, self._endpointer)
         self._samples = np.zeros(0, np.float32)
         self._first = self._frames = 0  # the frame where the samples begin, and the count measured
         self._pending: deque[tuple[Window, Job | None]] = deque()
@@ -99,7 +99,7 @@ class WindowedStream(Stream):
     def _measure(self, frame: Floats) -> None:
         row, voiced = measure(frame), False
         if self._endpointer and (voiced := self._voice.push(row)):
-            self._endpointer.hear_voice(self._frames)
+            self._endpointer.add_voice(self._frames)
             if self._draft:
                 self._draft.cancel()
                 self._draft = None
@@ -111,23 +111,23 @@ class WindowedStream(Stream):
         if self._guess:
             self._guess.cancel()
         job, self._draft, self._guess = self._draft, None, None
-        if window.heard and not job:
-            work = partial(recognize, window=window, repairing=self._options.repair)
+        if window.span and not job:
+            work = partial(transcribe_window, window=window, repairing=self._options.repair)
             if isinstance(self._chunker, FixedChunker):
-                previous = self._previous.future.result if self._previous else lambda: Result([])
-                work = partial(recognize_fixed, **work.keywords, previous=previous)
-            job = self._previous = self._submit(window.heard, work)
+                previous = self._previous.future.result if self._previous else lambda: WindowResult([])
+                work = partial(transcribe_fixed_window, **work.keywords, previous=previous)
+            job = self._previous = self._submit(window.span, work)
         if window.draft:
             self._draft = job
         else:
             self._pending.append((window, job))
 
-    def _submit(self, span: range, work: Callable[[Listener], Result]) -> Job:
+    def _submit(self, span: range, work: Callable[[Transcriber], WindowResult]) -> Job:
         engine = self._engine
         samples = self._samples[(span.start - self._first) * FRAME_SAMPLES :][: len(span) * FRAME_SAMPLES]
 
-        def run(cancel: Cancel) -> Result:
-            return work(Listener(engine.model, engine.bias, engine.stats, cancel, samples, span.start))
+        def run(cancel: Cancel) -> WindowResult:
+            return work(Transcriber(engine.model, engine.bias, engine.stats, cancel, samples, span.start))
 
         return engine.pool.submit(run)
 
@@ -139,7 +139,7 @@ class WindowedStream(Stream):
                 return events
             self._pending.popleft()
             if job:
-                self._timeline.gaps.hear_levels(window.center.start, window.levels)
+                self._timeline.gaps.add_levels(window.center.start, window.levels)
             events += self._timeline.add(self._stitcher.push(window, job.future.result().words if job else []))
             events += self._timeline.advance(self._stitcher.settled)
         if self._ended and not self._drained:
@@ -158,5 +158,7 @@ class WindowedStream(Stream):
             return [self._timeline.partial([*held, *heard])] if heard else []
         if not self._guess and span.stop >= max(span.start, self._guessed_until) + _PARTIAL_STEP_FRAMES:
             self._guessed_until = span.stop
-            self._guess = self._submit(span, lambda listener: Result(listener.hear(span, (0, PAUSE_FRAMES))))
+            self._guess = self._submit(
+                span, lambda transcriber: WindowResult(transcriber.transcribe(span, (0, PAUSE_FRAMES)))
+            )
         return []

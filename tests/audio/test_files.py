@@ -8,7 +8,7 @@ import soundfile
 
 from parakeet_cli.errors import ParakeetError
 from tests.places import ffmpeg, manifest, read, speech
-from tests.scripted import RATE, SENTENCES, hear, hush, loaded, speak, text
+from tests.scripted import RATE, SENTENCES, hush, loaded, speak, text, transcribe
 
 VIDEO = ["-f", "lavfi", "-i", "color=s=32x32:r=5:d=9"]
 
@@ -94,7 +94,7 @@ def test_audio_that_starts_late_or_has_a_hole_keeps_the_videos_clock(recording):
 def test_a_track_can_be_chosen(recording):
     inputs = ["-i", recording("1.wav", "_ One _"), "-i", recording("2.wav", "_ Seven _")]
     ffmpeg(*inputs, "-map", 0, "-map", 1, "-c:a", "flac", "a.mkv")
-    assert [text(hear(loaded(), read("a.mkv", track=track))) for track in (1, 2)] == ["One", "Seven"]
+    assert [text(transcribe(loaded(), read("a.mkv", track=track))) for track in (1, 2)] == ["One", "Seven"]
     with pytest.raises(ParakeetError, match="--track goes up to 2"):
         read("a.mkv", track=3)
 

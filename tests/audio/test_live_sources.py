@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from parakeet_cli import Gap, Options, ParakeetError
-from parakeet_cli.audio import microphone
-from parakeet_cli.audio.capture import Capture
-from parakeet_cli.audio.feeds import raw_pcm
-from parakeet_cli.listen import listen
+from parakeet_cli.audio.live import microphone
+from parakeet_cli.audio.live.capture import Capture
+from parakeet_cli.audio.live.feeds import raw_pcm
+from parakeet_cli.engine.live import run_live
 from tests.scripted import loaded, speak, text, words
 
 
@@ -34,7 +34,7 @@ def test_audio_past_the_backlog_is_dropped_with_its_times_and_the_clock_goes_on(
 
     capture, events = Capture(blocks(), backlog_seconds=2), []
     assert overflowed.wait(10)  # with nothing taken, so capture did not wait for the model
-    for event in listen(loaded().open(Options(), live=True), capture):
+    for event in run_live(loaded().open(Options(), live=True), capture):
         events.append(event)
         if isinstance(event, Gap):
             caught_up.set()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from parakeet_cli import recognizer
+from parakeet_cli.engine import recognizer
 from tests.scripted import SENTENCES
 
 

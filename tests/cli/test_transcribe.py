@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from parakeet_cli import __version__, recognizer
+from parakeet_cli import __version__
+from parakeet_cli.engine import recognizer
 from tests import scripted
 from tests.places import ffmpeg
 from tests.scripted import SENTENCES, speak

@@ -15,9 +15,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from parakeet_cli.errors import ParakeetError
-from parakeet_cli.models import build, cache, download, prepare
+from parakeet_cli.models import build
 from parakeet_cli.models.quantise import WeightRange
-from parakeet_cli.models.registry import Entry, File, entries
+from parakeet_cli.models.store import cache, download, prepare
+from parakeet_cli.models.store.registry import Entry, File, entries
 from tests.models.graphs import write_checkpoint
 
 

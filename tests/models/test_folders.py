@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from parakeet_cli.engine.recognizer import load_recognizer, prepare_model
 from parakeet_cli.models.interface import Cancel
 from parakeet_cli.options import ModelChoice
-from parakeet_cli.recognizer import load_recognizer, prepare_model
 from tests.models.graphs import write_checkpoint, write_eou, write_exported
 
 

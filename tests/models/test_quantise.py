@@ -29,7 +29,7 @@ def test_a_cpu_that_saturates_is_not_given_the_full_range(monkeypatch):
             pairs = 255 * (feed["w"][::2].astype(int) + feed["w"][1::2])
             return [pairs.clip(-32768, 32767).sum(axis=0)]
 
-    monkeypatch.setattr(module, "Session", Saturating)
+    monkeypatch.setattr(module, "OnnxSession", Saturating)
     assert exact_ranges.__wrapped__() == (WeightRange.PAIRED, WeightRange.HALF)
 
 

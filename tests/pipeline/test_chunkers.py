@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parakeet_cli.pipeline.fixed import FixedChunker
-from parakeet_cli.pipeline.live import LiveChunker
-from parakeet_cli.pipeline.pauses import PauseChunker
+from parakeet_cli.pipeline.chunking.fixed import FixedChunker
+from parakeet_cli.pipeline.chunking.live import LiveChunker
+from parakeet_cli.pipeline.chunking.pauses import PauseChunker
 
 
 def windows(chunker, runs):
@@ -25,14 +25,14 @@ def windows(chunker, runs):
 def test_every_frame_is_in_exactly_one_centre(kind, runs, center, context):
     made = windows(kind(center, context), runs)
     assert [frame for window in made for frame in window.center] == list(range(sum(frames for _, frames in runs)))
-    for window in (window for window in made if window.heard):
+    for window in (window for window in made if window.span):
         assert len(window.center) <= center
-        assert window.heard.stop <= window.center.stop + context
-        assert window.heard.start >= window.center.start - max(context, 6)
+        assert window.span.stop <= window.center.stop + context
+        assert window.span.start >= window.center.start - max(context, 6)
 
 
 def test_fixed_windows_are_140_frames_with_20_on_each_side():
-    assert [(w.center, w.heard, w.last) for w in windows(FixedChunker(140, 20), [(True, 350)])] == [
+    assert [(w.center, w.span, w.last) for w in windows(FixedChunker(140, 20), [(True, 350)])] == [
         (range(0, 140), range(0, 160), False),
         (range(140, 280), range(120, 300), False),
         (range(280, 350), range(260, 350), True),
@@ -48,14 +48,14 @@ def test_the_last_window_is_never_a_fraction_of_a_second(kind, frames):
 def test_the_seam_goes_in_the_longest_pause_and_the_context_stops_there():
     runs = [(True, 60), (False, 14), (True, 40), (False, 6), (True, 60)]
     first, second, *_ = windows(PauseChunker(140, 20), runs)
-    assert 60 < first.center.stop < 74 and first.heard.stop <= 74 and second.heard.start >= 60
+    assert 60 < first.center.stop < 74 and first.span.stop <= 74 and second.span.start >= 60
 
 
 def test_a_window_hears_past_a_breath():
     first, second, *_ = windows(PauseChunker(140, 20), [(False, 20), (True, 80), (False, 5), (True, 70)])
-    assert first.heard.stop >= 113 and second.heard.start >= 100
+    assert first.span.stop >= 113 and second.span.start >= 100
 
 
 def test_unbroken_speech_gets_context_on_both_sides():
     first, second, *_ = windows(PauseChunker(140, 20), [(False, 25), (True, 200)])
-    assert second.heard.start < first.center.stop < first.heard.stop
+    assert second.span.start < first.center.stop < first.span.stop

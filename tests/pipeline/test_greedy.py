@@ -1,11 +1,11 @@
 import numpy as np
 
 from parakeet_cli.models.vocabulary import Vocabulary
-from parakeet_cli.pipeline.bias import UserBias
-from parakeet_cli.pipeline.greedy import State, Token, flush, greedy
-from parakeet_cli.pipeline.hotwords import Hotwords
-from parakeet_cli.pipeline.language import script_mask
-from parakeet_cli.pipeline.words import assemble
+from parakeet_cli.pipeline.decoding.bias import UserBias
+from parakeet_cli.pipeline.decoding.greedy import State, Token, flush, greedy
+from parakeet_cli.pipeline.decoding.hotwords import Hotwords
+from parakeet_cli.pipeline.decoding.scripts import script_mask
+from parakeet_cli.pipeline.decoding.words import assemble
 
 VOCABULARY = Vocabulary(["▁a", "▁b", "c", ".", "<unk>", "▁д", "▁Dob", "rina", "ryna", "<blank>"])
 A, B, C, STOP, UNKNOWN, CYRILLIC, DOB, RINA, RYNA, BLANK = range(10)

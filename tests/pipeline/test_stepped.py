@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from parakeet_cli import EndOfUtterance, Options, Words
+from parakeet_cli.engine.recognizer import load_recognizer, prepare_model
 from parakeet_cli.models.features import log_mel
 from parakeet_cli.options import ModelChoice
-from parakeet_cli.recognizer import load_recognizer, prepare_model
 from tests.models.graphs import write_eou
-from tests.scripted import PITCHES, hear, hush, speak, text, tone
+from tests.scripted import PITCHES, hush, speak, text, tone, transcribe
 
 END, BACKCHANNEL, UNKNOWN = "six.", "Seven", "five"
 
@@ -24,14 +24,16 @@ def model(folder):
 
 
 def marked(model, samples, block=16_000):
-    events = [event for event in hear(model, samples, block, live=True) if isinstance(event, Words | EndOfUtterance)]
+    events = [
+        event for event in transcribe(model, samples, block, live=True) if isinstance(event, Words | EndOfUtterance)
+    ]
     return " ".join(event.text if isinstance(event, Words) else "|" for event in events)
 
 
 def steps_fed(model, samples, monkeypatch):
     fed, step = [], model.model.encoder.step
     monkeypatch.setattr(model.model.encoder, "step", lambda mel, caches: fed.append(mel) or step(mel, caches))
-    hear(model, samples, 999)
+    transcribe(model, samples, 999)
     return fed
 
 
@@ -67,7 +69,7 @@ def test_the_first_and_the_last_moment_are_heard(model):
 @pytest.mark.parametrize("block", [1, 160, 2559, 2561, 100_000])
 def test_any_block_size_gives_the_same_events(model, block):
     samples = speak(f"One {END} two")
-    assert hear(model, samples, block, live=True) == hear(model, samples, 2560, live=True)
+    assert transcribe(model, samples, block, live=True) == transcribe(model, samples, 2560, live=True)
 
 
 def test_each_step_has_9_old_and_16_new_frames_and_none_comes_from_padding(model, monkeypatch):
@@ -83,7 +85,7 @@ def test_the_frame_after_an_end_token_is_decoded(model):
 
 
 def test_an_end_token_resets_the_predictor_even_when_no_marker_is_wanted(model):
-    assert text(hear(model, speak(f"One {END} two"))) == "one two"
+    assert text(transcribe(model, speak(f"One {END} two"))) == "one two"
 
 
 def test_token_zero_is_not_the_blank(model):

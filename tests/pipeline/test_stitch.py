@@ -1,13 +1,13 @@
 import pytest
 
-from parakeet_cli.pipeline.seams import mend
-from parakeet_cli.pipeline.stitch import join
-from parakeet_cli.pipeline.words import Heard
+from parakeet_cli.pipeline.assembly.seams import mend
+from parakeet_cli.pipeline.assembly.stitch import join
+from parakeet_cli.pipeline.decoding.words import DecodedWord
 
 
 def heard(script):
     """Words such as `that@10`, each 3 frames long."""
-    return [Heard(text, int(at), int(at) + 3, 1.0) for text, at in (word.split("@") for word in script.split())]
+    return [DecodedWord(text, int(at), int(at) + 3, 1.0) for text, at in (word.split("@") for word in script.split())]
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_overlapping_windows_give_each_word_once(earlier, later, joined):
 
 
 def test_a_word_that_a_fixed_seam_cuts_is_put_together():
-    rest = [Heard("nary", 100, 103, 1.0, continues=True), *heard("day@104")]
+    rest = [DecodedWord("nary", 100, 103, 1.0, continues=True), *heard("day@104")]
     assert [word[:3] for word in join(heard("ordi@96"), rest, 100, range(0))] == [
         ("ordinary", 96, 103),
         ("day", 104, 107),
@@ -46,5 +46,5 @@ def test_a_word_that_a_fixed_seam_cuts_is_put_together():
     ],
 )
 def test_a_sentence_ends_at_a_short_pause_only_if_both_windows_say_so(before, pause, after, opening, mended):
-    words = mend(Heard(before, 0, 5, 1.0), Heard(after, 5 + pause, 30, 1.0, opening_capital=opening))
+    words = mend(DecodedWord(before, 0, 5, 1.0), DecodedWord(after, 5 + pause, 30, 1.0, opening_capital=opening))
     assert " ".join(word.text for word in words) == mended

@@ -10,8 +10,8 @@ import time
 import pytest
 
 from parakeet_cli.bench.scoring import score
-from parakeet_cli.models import cache
-from parakeet_cli.shipped import EXAMPLE
+from parakeet_cli.models.store import cache
+from parakeet_cli.package_data import EXAMPLE
 from tests.places import program, speech
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("model")]

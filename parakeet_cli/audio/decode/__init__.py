@@ -1,0 +1,1 @@
+"""Files, pipes and bytes to samples."""

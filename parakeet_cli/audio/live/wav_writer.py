@@ -1,0 +1,34 @@
+"""Keeping live audio in a WAV file that is valid after every block."""
+
+import wave
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from parakeet_cli.errors import ExitCode, ParakeetError, writing
+from parakeet_cli.units import SAMPLE_RATE, Floats
+
+MAX_HOURS = 37  # a WAV header counts bytes in 32 bits
+
+
+class WavWriter:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = path.open("wb", buffering=0)
+            self._wave = wave.open(self._file, "wb")  # noqa: SIM115
+            self._wave.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+            self._wave.writeframes(b"")
+
+    def write(self, block: Floats) -> None:
+        if self._wave.tell() > MAX_HOURS * 3600 * SAMPLE_RATE:
+            raise ParakeetError(f"{self._path} is full after {MAX_HOURS} hours; start again", ExitCode.OUTPUT)
+        with writing(self._path):
+            self._wave.writeframes(np.clip(np.rint(block * 32768), -32768, 32767).astype(np.int16).tobytes())
+
+    def close(self) -> None:
+        with suppress(OSError):  # it only repeats a failed write, which has been reported
+            self._wave.close()
+        self._file.close()

@@ -1,0 +1,1 @@
+"""One way to transcribe, for the API, the commands and the server."""

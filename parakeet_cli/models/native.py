@@ -1,0 +1,43 @@
+"""Running the graphs that `build` writes."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from parakeet_cli.models.interface import Arrays, Cancel, WindowModel
+from parakeet_cli.models.runtime import OnnxSession, Runtime
+from parakeet_cli.models.vocabulary import Vocabulary
+from parakeet_cli.units import Floats
+
+
+class _Encoder:
+    def __init__(self, folder: Path, runtime: Runtime) -> None:
+        self._session = OnnxSession(folder / "encoder.onnx", runtime)
+        self.bands: int = self._session.inputs["features"][0]
+
+    def encode(self, features: Floats, cancel: Cancel) -> Floats:
+        return self._session.run(["frames"], {"features": features.T.copy()}, cancel)[0]
+
+
+class _Transducer:
+    def __init__(self, folder: Path) -> None:
+        # Single rows are too small to gain from threads or a GPU.
+        self._predictor = OnnxSession(folder / "predictor.onnx", Runtime())
+        self._joint = OnnxSession(folder / "joint.onnx", Runtime())
+        self._zeros = np.zeros(self._predictor.inputs["memory"], np.float32)
+        self.blank = int(self._joint.metadata["blank"])
+        self.durations: tuple[int, ...] = tuple(json.loads(self._joint.metadata["durations"]))
+
+    def predict(self, token: int, memory: Arrays | None) -> Arrays:
+        inputs = {"token": np.array([token], np.int64), "memory": memory[0] if memory else self._zeros}
+        return tuple(self._predictor.run(["prediction", "next_memory"], inputs))
+
+    def joint(self, frame: Floats, prediction: Arrays) -> tuple[Floats, Arrays]:
+        (scores,) = self._joint.run(["scores"], {"frame": frame, "prediction": prediction[0]})
+        return scores[0], prediction[1:]
+
+
+def load_native(folder: Path, runtime: Runtime) -> WindowModel:
+    vocabulary = Vocabulary.from_tokenizer(folder / "tokenizer.json")
+    return WindowModel(_Encoder(folder, runtime), _Transducer(folder), vocabulary)

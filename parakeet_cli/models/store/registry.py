@@ -1,0 +1,70 @@
+"""models.toml, and what a `--model` value names."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.package_data import REGISTRY
+
+Layout = Literal["transformers", "onnx", "eou"]
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    size: int | None = None
+    sha256: str | None = None
+    precision: str | None = None  # the only one that needs this file
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A model on the hub. One that the registry lacks has only its name and repo."""
+
+    name: str
+    repo: str
+    revision: str | None = None
+    layout: Layout | None = None
+    files: tuple[File, ...] = ()
+    folder: str = ""
+    languages: tuple[str, ...] = ()
+    layers: int = 0
+    licence: str = ""
+    about: str = ""
+    tested: bool = False
+
+
+@cache
+def _document() -> dict[str, Any]:
+    return tomllib.loads(REGISTRY.read_text("utf-8"))
+
+
+def default_name() -> str:
+    return str(_document()["default"])
+
+
+def entries() -> dict[str, Entry]:
+    def entry(name: str, files: list[dict[str, Any]], languages: list[str], **rest: Any) -> Entry:
+        return Entry(name, files=tuple(File(**file) for file in files), languages=tuple(languages), **rest)
+
+    return {name: entry(name, **table) for name, table in _document()["models"].items()}
+
+
+def resolve(model: str) -> Entry | Path:
+    """A registry name first, then a folder, then a repo on the hub."""
+    known, folder = entries(), Path(model).expanduser()
+    if model in known:
+        return known[model]
+    if model and folder.is_dir():
+        return folder.resolve()
+    if folder.is_file():
+        raise ParakeetError(f"{model} is a file; give --model the model's folder", ExitCode.MODEL)
+    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) and not folder.parent.is_dir():
+        listed = (entry for entry in known.values() if entry.repo == model)
+        return next(listed, Entry(model, model))
+    kind = "model folder" if len(folder.parts) > 1 else "model named"
+    raise ParakeetError(f"no {kind} {model!r}; `parakeet models list` shows the choices", ExitCode.MODEL)

@@ -1,0 +1,1 @@
+"""The words of windows to sentences, gaps and utterance ends."""

@@ -1,0 +1,66 @@
+"""Words to sentences, and the sentences of several channels into one order."""
+
+import heapq
+import math
+from collections.abc import Sequence
+
+from parakeet_cli.events import EndOfUtterance, Event, Progress, Segment, Word, Words
+from parakeet_cli.pipeline.assembly.sentences import ends_sentence
+
+_PAUSE_SECONDS = 2.0
+_MAX_WORDS = 100  # speech without punctuation still has to come out
+
+
+class Segmenter:
+    """A segment stays open until the next word or `patience` seconds, since an utterance may end it."""
+
+    def __init__(self, channels: Sequence[int | None] = (None,), patience: float = 0.0) -> None:
+        self._open: dict[int | None, list[Word]] = {channel: [] for channel in channels}
+        self._closed: list[tuple[float, int, Segment]] = []
+        self._count = 0
+        self._patience = max(patience, _PAUSE_SECONDS)
+        self._time = 0.0
+
+    def push(self, event: Event) -> list[Segment]:
+        if isinstance(event, Words):
+            for word in event.words:
+                self._add(word, event.channel)
+        elif isinstance(event, EndOfUtterance):
+            self._close(event.channel, eou=True)
+        elif isinstance(event, Progress):
+            self._time = event.time
+            for channel, words in self._open.items():
+                if words and event.time - words[-1].end > self._patience:
+                    self._close(channel)
+        if len(self._open) == 1:
+            return self._release(math.inf)
+        return self._release(min([self._time, *(words[0].start for words in self._open.values() if words)]))
+
+    def finish(self) -> list[Segment]:
+        for channel in self._open:
+            self._close(channel)
+        return self._release(math.inf)
+
+    def _add(self, word: Word, channel: int | None) -> None:
+        words = self._open[channel]
+        if words and (ends_sentence(words[-1].text) or word.start - words[-1].end > _PAUSE_SECONDS):
+            self._close(channel)
+        elif len(words) >= _MAX_WORDS:
+            cut = max(range(_MAX_WORDS // 2, _MAX_WORDS), key=lambda i: words[i].start - words[i - 1].end)
+            self._open[channel] = words[:cut]
+            self._close(channel)
+            self._open[channel] = words[cut:]
+        self._open[channel].append(word)
+
+    def _close(self, channel: int | None, eou: bool = False) -> None:
+        words, self._open[channel] = self._open[channel], []
+        if words:
+            self._count += 1
+            order = self._count + (channel or 0) * 2**40  # ties go by channel, not by arrival
+            heapq.heappush(self._closed, (words[0].start, order, Segment(tuple(words), channel, eou)))
+
+    def _release(self, before: float) -> list[Segment]:
+        ready = []
+        while self._closed and self._closed[0][0] < before:
+            ready.append(heapq.heappop(self._closed)[2])
+        return ready

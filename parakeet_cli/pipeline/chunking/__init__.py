@@ -1,0 +1,1 @@
+"""Samples to windows: levels, voice activity and where to cut."""

@@ -1,0 +1,30 @@
+"""The unit of work: a centre, whose words count, and the audio that is heard with it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from parakeet_cli.units import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    center: range  # the centres of a stream follow one another and leave no frame out
+    span: range  # what the encoder gets; empty if there is nothing to hear
+    levels: Floats  # of the centre's frames
+    next_start: int  # no later window hears a frame before this
+    pad: tuple[int, int] = (0, 0)  # frames of made-up silence, for an edge with too little of its own
+    last: bool = False  # ends the recording or a live phrase, so the decoder is flushed
+    draft: bool = False  # worth starting on, but it counts only if it comes again without this flag
+
+
+class Chunker(Protocol):
+    """Pure: the same measures give the same windows."""
+
+    def push(self, row: Floats, voiced: bool) -> list[Window]:
+        """Take one frame's measures."""
+
+    def finish(self) -> list[Window]: ...
+
+    @property
+    def needed_from(self) -> int:
+        """The first frame that a coming window can hear."""

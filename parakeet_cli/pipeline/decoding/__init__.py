@@ -1,0 +1,1 @@
+"""A window to words: encoding, greedy decoding, hotwords and language."""

@@ -1,0 +1,68 @@
+"""Tokens to words, timed in frames."""
+
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from parakeet_cli.models.vocabulary import Vocabulary
+from parakeet_cli.pipeline.decoding.greedy import Token
+
+_OPENERS = "¿¡"
+
+
+class DecodedWord(NamedTuple):
+    """A word, and what stitching needs to know about it."""
+
+    text: str
+    start: int
+    end: int
+    confidence: float
+    continues: bool = False  # the rest of a word that began before the decoded span
+    exclusive: bool = False  # no other window decodes this word's frames
+    after_cut: bool = False  # decoded without the word before it
+    opening_capital: bool = False  # has its capital only because it came first
+
+    def within(self, span: range) -> "DecodedWord":
+        start = min(max(self.start, span.start), span.stop - 1)
+        return self._replace(start=start, end=min(max(self.end, start + 1), span.stop))
+
+    @property
+    def key(self) -> str:
+        """The word without case and punctuation."""
+        return "".join(filter(str.isalnum, self.text)).casefold()
+
+
+def mean_confidence(words: Iterable[DecodedWord]) -> float:
+    return fmean([word.confidence for word in words] or [0.0])
+
+
+def assemble(tokens: Sequence[Token], vocabulary: Vocabulary, offset: int = 0) -> list[DecodedWord]:
+    """Group tokens at spaces. `offset` is the position of the tokens' frame 0."""
+    groups: list[list[Token]] = []
+    for token in tokens:
+        text = vocabulary.texts[token.id]
+        if text.startswith(" ") or (text and not groups):
+            groups.append([token])
+        elif text:
+            groups[-1].append(token)
+    words: list[DecodedWord] = []
+    for group in groups:
+        word = _word(group, vocabulary, offset)
+        if not word.text or (group[0].flushed and words and word.key == words[-1].key):
+            continue
+        if words and not word.key and word.text not in _OPENERS:  # a mark is not a word
+            words[-1] = words[-1]._replace(text=words[-1].text + word.text)
+        elif words and words[-1].text in _OPENERS:
+            words[-1] = word._replace(text=words[-1].text + word.text)
+        else:
+            words.append(word)
+    return words
+
+
+def _word(group: list[Token], vocabulary: Vocabulary, offset: int) -> DecodedWord:
+    texts = [vocabulary.texts[token.id] for token in group]
+    spoken = [t for t, text in zip(group, texts, strict=True) if any(map(str.isalnum, text))] or group
+    end = spoken[-1].frame + max(spoken[-1].duration, 1)
+    confidence = fmean(token.confidence for token in spoken)
+    continues = not texts[0].startswith(" ")
+    return DecodedWord("".join(texts).strip(), offset + group[0].frame, offset + end, confidence, continues)

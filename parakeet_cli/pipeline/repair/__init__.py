@@ -1,0 +1,1 @@
+"""Decoding again what the model dropped, without inventing."""
