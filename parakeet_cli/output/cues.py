@@ -8,9 +8,14 @@ from itertools import pairwise
 from parakeet_cli.events import Segment, Word
 from parakeet_cli.output.style import EOU_MARK, Style, label
 
-LONG_SILENCE_SECONDS = 1.5
-_CUE_COST = 10.0
-_LONE_WORD_COST = 100.0
+LONG_SILENCE_SECONDS = 1.5  # a cue that spanned one would show words long before they are said
+_CUE_COST = 10.0  # the scale of the other costs: fewer cues are easier to read
+_LONE_WORD_COST = 100.0  # worse than any break
+_EMPTY_ROOM_COST = 6.0  # of a nearly empty cue; it evens out their lengths
+_MID_CLAUSE_COST = 12.0  # a little worse than one more cue
+_PAUSE_GAIN, _FULL_PAUSE_SECONDS = 9.0, 0.5  # a break at a pause is nearly as good as one at a comma
+_SHORT_WORD_COST, _SHORT_WORD_LETTERS = 2.0, 3  # articles and prepositions belong with what follows
+_COMMA_GAIN_LETTERS = 10  # lines may be this uneven for the sake of a break after a comma
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,11 @@ def break_segment(segment: Segment, style: Style) -> list[Cue]:
                 or words[first + 1].start - words[first].end > LONG_SILENCE_SECONDS
             ):
                 break
-            cost = _CUE_COST + 6 * (1 - len(" ".join(parts)) / room) ** 2 + _LONE_WORD_COST * (first == stop - 1)
+            cost = (
+                _CUE_COST
+                + _EMPTY_ROOM_COST * (1 - len(" ".join(parts)) / room) ** 2
+                + _LONE_WORD_COST * (first == stop - 1)
+            )
             choices.append(
                 (best[first][0] + cost + (_break_cost(*words[first - 1 : first + 1]) if first else 0), first)
             )
@@ -57,7 +66,8 @@ def _break_cost(before: Word, after: Word) -> float:
     """Nothing at a clause, less at a pause, and most after a short word such as an article."""
     if before.text.endswith((",", ";", ":", "?", "!")):
         return 0.0
-    return 12 - 9 * min((after.start - before.end) / 0.5, 1) + 2 * (len(before.text) <= 3)
+    pause = min((after.start - before.end) / _FULL_PAUSE_SECONDS, 1)
+    return _MID_CLAUSE_COST - _PAUSE_GAIN * pause + _SHORT_WORD_COST * (len(before.text) <= _SHORT_WORD_LETTERS)
 
 
 def _line_count(parts: Sequence[str], width: int) -> int:
@@ -80,7 +90,10 @@ def _balance(parts: list[str], width: int) -> tuple[str, ...]:
                 line = " ".join(parts[first:stop])
                 if len(line) > width and stop > first + 1:
                     break
-                choice = cost + abs(len(line) - even / count) - 10 * line.endswith(","), (*breaks, stop)
+                choice = (
+                    cost + abs(len(line) - even / count) - _COMMA_GAIN_LETTERS * line.endswith(","),
+                    (*breaks, stop),
+                )
                 longer[stop] = min(longer.get(stop, choice), choice)
         layouts = longer
     return tuple(" ".join(parts[first:stop]) for first, stop in pairwise(layouts[len(parts)][1]))

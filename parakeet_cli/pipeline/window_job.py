@@ -7,7 +7,7 @@ from parakeet_cli.pipeline.chunking.window import Window
 from parakeet_cli.pipeline.decoding.greedy import State
 from parakeet_cli.pipeline.decoding.transcriber import Transcriber
 from parakeet_cli.pipeline.decoding.words import DecodedWord, assemble
-from parakeet_cli.pipeline.repair.credibility import Motion, is_credible
+from parakeet_cli.pipeline.repair.credibility import FEW_WORDS, Motion, is_credible
 from parakeet_cli.pipeline.repair.retries import reconsider, repair
 
 
@@ -35,6 +35,6 @@ def transcribe_fixed_window(
     tokens, state = transcriber.decode_tokens(frames, span, previous().state, window.last)
     words = assemble(tokens, transcriber.model.vocabulary, offset)
     if repairing:
-        kept = words if len(words) <= 2 or is_credible(words, speech=True) else []
+        kept = words if len(words) <= FEW_WORDS or is_credible(words, speech=True) else []
         words = repair(transcriber, window, kept, Motion(window, frames, offset))
     return WindowResult([word._replace(exclusive=True) for word in words], state)

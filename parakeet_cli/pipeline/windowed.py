@@ -16,9 +16,10 @@ from parakeet_cli.pipeline.assembly.stitch import Stitcher
 from parakeet_cli.pipeline.assembly.timeline import Origin, Timeline
 from parakeet_cli.pipeline.assembly.utterances import Endpointer
 from parakeet_cli.pipeline.chunking.fixed import FixedChunker
-from parakeet_cli.pipeline.chunking.levels import Vad, measure
+from parakeet_cli.pipeline.chunking.levels import measure
 from parakeet_cli.pipeline.chunking.live import PAUSE_FRAMES, LiveChunker
 from parakeet_cli.pipeline.chunking.pauses import PauseChunker
+from parakeet_cli.pipeline.chunking.vad import Vad
 from parakeet_cli.pipeline.chunking.window import Chunker, Window
 from parakeet_cli.pipeline.decoding.bias import UserBias
 from parakeet_cli.pipeline.decoding.transcriber import Transcriber

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from parakeet_cli.events import EndOfUtterance, Event, Progress, Segment, Word, Words
 from parakeet_cli.pipeline.assembly.sentences import ends_sentence
 
-_PAUSE_SECONDS = 2.0
+_PAUSE_SECONDS = 2.0  # nobody pauses longer inside a sentence, whatever the punctuation says
 _MAX_WORDS = 100  # speech without punctuation still has to come out
 
 
@@ -16,8 +16,8 @@ class Segmenter:
 
     def __init__(self, channels: Sequence[int | None] = (None,), patience: float = 0.0) -> None:
         self._open: dict[int | None, list[Word]] = {channel: [] for channel in channels}
-        self._closed: list[tuple[float, int, Segment]] = []
-        self._count = 0
+        self._closed: list[tuple[float, int, int, Segment]] = []
+        self._count = 0  # keeps the heap from comparing segments
         self._patience = max(patience, _PAUSE_SECONDS)
         self._time = 0.0
 
@@ -56,11 +56,13 @@ class Segmenter:
         words, self._open[channel] = self._open[channel], []
         if words:
             self._count += 1
-            order = self._count + (channel or 0) * 2**40  # ties go by channel, not by arrival
-            heapq.heappush(self._closed, (words[0].start, order, Segment(tuple(words), channel, eou)))
+            # Ties go by channel, not by arrival.
+            heapq.heappush(
+                self._closed, (words[0].start, channel or 0, self._count, Segment(tuple(words), channel, eou))
+            )
 
     def _release(self, before: float) -> list[Segment]:
         ready = []
         while self._closed and self._closed[0][0] < before:
-            ready.append(heapq.heappop(self._closed)[2])
+            ready.append(heapq.heappop(self._closed)[-1])
         return ready

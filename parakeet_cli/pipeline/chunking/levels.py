@@ -7,13 +7,16 @@ import numpy as np
 from parakeet_cli.models.features import emphasise
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats
 
-ACTIVE_LEVEL = 0.5
-PAUSE_LEVEL = 0.3
+ACTIVE_LEVEL = 0.5  # a frame above this is loud enough to be a syllable
+PAUSE_LEVEL = 0.3  # and one below this is part of a pause
 
-_BAND_BINS = np.array([80, 400, 800, 1600, 3200]) * FRAME_SAMPLES // SAMPLE_RATE
+_BAND_STARTS_HZ = (80, 400, 800, 1600, 3200)  # about an octave each, so that hum or hiss fills only some
+_BAND_BINS = np.array(_BAND_STARTS_HZ) * FRAME_SAMPLES // SAMPLE_RATE
 _TAPER = np.hanning(FRAME_SAMPLES + 2)[1:-1].astype(np.float32)
 _HISTORY_FRAMES = 750  # a minute
-_MIN_SPAN_DB = 12.0
+_FLOOR_PERCENTILE, _SPEECH_PERCENTILE = 10, 90  # speech has more than a tenth of pauses, and of vowels
+_MIN_SPAN_DB = 12.0  # keeps the ripple of steady noise from being stretched into levels of speech
+_DYNAMIC_RANGE_DB = 70  # a band this far under the loudest holds only rounding noise
 _AUDIBLE_DB = 7.0  # steady noise does not rise this far over its own floor, in any band
 
 
@@ -56,37 +59,11 @@ class LevelHistory:
         sounding = bands[~np.isnan(bands[:, 0])]
         if not len(sounding):
             return np.zeros(len(bands), np.bool_)
-        floor = np.maximum(np.percentile(sounding, 10, axis=0), sounding.max() - 70)
+        floor = np.maximum(np.percentile(sounding, _FLOOR_PERCENTILE, axis=0), sounding.max() - _DYNAMIC_RANGE_DB)
         return np.asarray((bands > floor + _AUDIBLE_DB).any(axis=1))
 
     def _scaled(self, start: int, end: int, column: int) -> Floats:
         sounding = [row[column] for row in self._rows if row[0] == row[0]]
-        low, high = np.percentile(sounding or [0], [10, 90])
+        low, high = np.percentile(sounding or [0], [_FLOOR_PERCENTILE, _SPEECH_PERCENTILE])
         scaled = (self.rows(start, end)[:, column] - low) / max(high - low, _MIN_SPAN_DB)
         return np.asarray(np.nan_to_num(scaled), np.float32)
-
-
-class Vad:
-    """Says of each frame, as it arrives, whether somebody may be speaking."""
-
-    _FLOOR_FRAMES = 64  # noise that starts and stays becomes the floor within 5 s
-    _RISE_DB = 8.0
-    _PEAK_FRAMES = 20
-    _WARM_UP_FRAMES = 6  # sound that starts out of nothing has no floor to be judged by
-    _ECHO_DB = 28.0  # breaths and reverberation lie further than this below the speech before them
-
-    def __init__(self) -> None:
-        self._recent: deque[Floats] = deque(maxlen=self._FLOOR_FRAMES)
-        self._sounding = 0
-
-    def push(self, row: Floats) -> bool:
-        if np.isnan(row[0]):
-            self._sounding = 0
-            return False
-        self._sounding += 1
-        self._recent.append(row[1:])
-        recent = np.array(self._recent)
-        floor = np.sort(recent, axis=0)[len(recent) // 16]
-        peaks = recent[-self._PEAK_FRAMES :].max(axis=0)
-        loud = (row[1:] > floor + self._RISE_DB) & (row[1:] > peaks.max() - self._ECHO_DB)
-        return bool(loud.any()) or self._sounding <= self._WARM_UP_FRAMES

@@ -1,5 +1,7 @@
 """`--chunking pauses`: windows whose edges lie in pauses, since the model drops cut sentences."""
 
+from fractions import Fraction
+
 import numpy as np
 
 from parakeet_cli.pipeline.chunking.fixed import MIN_LAST_FRAMES
@@ -11,10 +13,14 @@ SMOOTH_FRAMES = 5  # 400 ms
 MARGIN_FRAMES = 6  # the silence kept around the sound in a window
 _MIN_CONTEXT_FRAMES = 6  # less would not hold a word for the two windows to agree on
 _EDGE_FRAMES = 4  # with less silence after it, the last word is often misheard
-_PAD_FRAMES = 4
+_PAD_FRAMES = 4  # of background, added to an edge that lies in sound
+_QUIET_EDGE_FRAMES = 2  # an edge with this much silence of its own needs none
 _BREATH_FRAMES = 7  # a shorter pause is a breath; counting longer ones too would cost over 5% of the speed
 _PAST_BREATH_FRAMES = (8, 14)  # the least and most that is heard after one
 _EARLY_COST = 0.003  # for each frame by which a seam comes before the middle of the longest centre
+_EARLIEST_SEAM = Fraction(2, 7)  # of the longest centre: shorter windows cost speed and accuracy
+_SEAM_LEVELS = (0.1, 0.7)  # how deep a silence is, or how loud a word, says nothing more about a seam
+_SEAM_SCALES_FRAMES = (3, 7, 13)  # a gap between words, a breath, and a pause between sentences
 
 
 def _quiet_run(levels: Floats) -> int:
@@ -28,9 +34,9 @@ def smooth(levels: Floats, frames: int = SMOOTH_FRAMES) -> Floats:
 
 def _seam_costs(levels: Floats, center_frames: int) -> Floats:
     """Lowest in the middle of a long pause, where a sentence is most likely to end."""
-    clipped = levels.clip(0.1, 0.7)  # how deep a silence is says nothing more
+    clipped = levels.clip(*_SEAM_LEVELS)
     early = np.maximum(center_frames // 2 - np.arange(len(levels)), 0) * _EARLY_COST
-    return np.asarray(np.mean([smooth(clipped, frames) for frames in (3, 7, 13)], axis=0) + early, np.float32)
+    return np.asarray(np.mean([smooth(clipped, frames) for frames in _SEAM_SCALES_FRAMES], axis=0) + early, np.float32)
 
 
 class PauseChunker:
@@ -70,7 +76,7 @@ class PauseChunker:
             return first + int(levels[first - start : last - start + 1].argmin())
 
         latest = min(start + self._center, end - MIN_LAST_FRAMES)
-        earliest = min(start + self._center * 2 // 7, latest)
+        earliest = min(start + int(self._center * _EARLIEST_SEAM), latest)
         seam = earliest + int(_seam_costs(raw, self._center)[earliest - start : latest - start + 1].argmin())
         if levels[seam - start] >= PAUSE_LEVEL and self._context:
             near = min(_MIN_CONTEXT_FRAMES, self._context)
@@ -93,7 +99,9 @@ class PauseChunker:
             low, high = max(int(sounds[0]) - MARGIN_FRAMES, 0), min(int(sounds[-1]) + 1 + MARGIN_FRAMES, len(levels))
         zeros = np.isnan(self._history.rows(first + low, first + high)[:, 0])  # the encoder gets none
         quiet = levels[low:high][~zeros] < PAUSE_LEVEL
-        lead, tail = (0 if edge.all() else _PAD_FRAMES for edge in (quiet[:2], quiet[-2:]))
+        lead, tail = (
+            0 if edge.all() else _PAD_FRAMES for edge in (quiet[:_QUIET_EDGE_FRAMES], quiet[-_QUIET_EDGE_FRAMES:])
+        )
         own_levels = levels[center.start - first : center.stop - first]
         return Window(center, range(first + low, first + high), own_levels, next_start, (lead, tail), last)
 

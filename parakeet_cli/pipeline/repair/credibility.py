@@ -1,4 +1,4 @@
-"""Telling speech from music and noise, and a true reading from an invented one."""
+"""Telling speech from music and noise, and a true hypothesis from an invented one."""
 
 import numpy as np
 
@@ -9,10 +9,12 @@ from parakeet_cli.pipeline.decoding.words import DecodedWord, mean_confidence
 from parakeet_cli.units import Floats
 
 TRUSTED = 0.68  # between invented text (under 0.6) and good repairs (over 0.73)
-SURE = 0.85
+SURE = 0.85  # ordinary speech is nearly always over this
+FEW_WORDS = 2  # noise is misheard as a word or two, not as a sentence
 # What the model makes of a short noise, with a confidence of up to 0.86.
 _GRUNTS = frozenset(["ah", "hmm", "huh", "mm", "mmhmm", "oh", "uh", "uhhuh", "um", "well", "what", "yeah", "yep"])
-_SURE_GRUNT = 0.9
+_SURE_GRUNT = 0.9  # just over that
+_LOOP_WORDS, _LOOP_REPEATS = 8, 3  # a loop is this long, and says each word this often: "the wheel of the wheel..."
 _SURE_LOOP = 0.93  # people do repeat themselves
 _SPEECH_MOTION = 0.6  # music and animals stay under it; three in four dropped sentences are over it
 _STILL_MOTION = 0.4  # dropped sentences are all but always over this
@@ -45,14 +47,17 @@ class Motion:
 
 
 def is_credible(words: list[DecodedWord], speech: bool) -> bool:
-    """Whether to believe a second hearing. Outside speech, a word or two must be sure."""
-    loops = len(words) >= 8 and 3 * len({word.key for word in words}) <= len(words) + 1  # "the wheel of the wheel..."
-    needed = _SURE_LOOP if loops else TRUSTED if speech or len(words) > 2 else SURE
+    """Whether to believe a retry. Outside speech, a word or two must be sure."""
+    distinct = len({word.key for word in words})
+    if len(words) >= _LOOP_WORDS and _LOOP_REPEATS * distinct <= len(words) + 1:
+        needed = _SURE_LOOP
+    else:
+        needed = TRUSTED if speech or len(words) > FEW_WORDS else SURE
     return not _is_grunt(words) and mean_confidence(words) >= needed
 
 
 def is_hallucinated(words: list[DecodedWord], window: Window, motion: Motion) -> bool:
-    """Whether to throw a first reading away. A long sound is then repaired, or reported as a gap."""
+    """Whether to throw a first hypothesis away. A long sound is then repaired, or reported as a gap."""
     if motion.is_speech(window.center):
         return False
     if len(motion.active) >= GAP_FRAMES:

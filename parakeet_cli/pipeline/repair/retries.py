@@ -1,18 +1,13 @@
-"""Hearing again, with other edges, what a window dropped or was unsure of."""
+"""Transcribing again, with other edges, what a window dropped or was unsure of."""
 
-from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-import numpy as np
-
-from parakeet_cli.pipeline.assembly.gaps import GAP_ACTIVE_FRAMES, GAP_FRAMES
-from parakeet_cli.pipeline.chunking.levels import ACTIVE_LEVEL
-from parakeet_cli.pipeline.chunking.pauses import smooth
 from parakeet_cli.pipeline.chunking.window import Window
 from parakeet_cli.pipeline.decoding.transcriber import Transcriber
 from parakeet_cli.pipeline.decoding.words import DecodedWord, mean_confidence
 from parakeet_cli.pipeline.repair.credibility import SURE, TRUSTED, Motion, is_credible, is_hallucinated
+from parakeet_cli.pipeline.repair.holes import find_holes, split_hole
 
 
 class _Pass(NamedTuple):
@@ -21,9 +16,13 @@ class _Pass(NamedTuple):
     hiss: bool
 
 
+# The cheapest change first: other edges, then hiss too, then pieces of 4 s and 3 s, which are seldom dropped.
 _PASSES = (_Pass(100, 4, False), _Pass(100, 4, True), _Pass(50, 0, False), _Pass(36, 4, True))
-_PROBE_FRAMES = 30
-_EDGE_FRAMES = 2
+_PROBE_FRAMES = 30  # enough for a few words, and cheap if the sound is music
+_EDGE_FRAMES = 2  # word times are this rough, so a retry begins and ends a little outside its hole
+_BUDGET_WINDOWS = 3  # retries may encode this many times the window, which bounds the cost of noise
+_AGREED_SHARE = 0.5  # two unsure hypotheses that share fewer words than this are both invented
+_EVEN_ODDS = 0.5  # a word counts for its hypothesis if it is more likely right than wrong
 
 
 def repair(transcriber: Transcriber, window: Window, words: list[DecodedWord], motion: Motion) -> list[DecodedWord]:
@@ -40,15 +39,15 @@ def repair(transcriber: Transcriber, window: Window, words: list[DecodedWord], m
         return found if is_credible(found, speech) else []
 
     def holds_speech(hole: range) -> bool:
-        liveliest = sorted(_pieces(window, hole, _PROBE_FRAMES), key=motion.total, reverse=True)
+        liveliest = sorted(split_hole(window, hole, _PROBE_FRAMES), key=motion.total, reverse=True)
         tries = zip(liveliest * 2, _PASSES[: 2 if motion.may_be_speech(hole) else 1], strict=False)
         return motion.is_speech(hole) or any(fill(hole, piece, how, speech=False) for piece, how in tries)
 
-    retry, budget = cache(partial(_transcribe_again, transcriber)), 3 * len(window.span)
-    hopeless = [hole for hole in _holes(window, words) if not holds_speech(hole)]
+    retry, budget = cache(partial(_transcribe_again, transcriber)), _BUDGET_WINDOWS * len(window.span)
+    hopeless = [hole for hole in find_holes(window, words) if not holds_speech(hole)]
     for how in _PASSES:
-        for hole in [hole for hole in _holes(window, words) if hole not in hopeless]:
-            for piece in _pieces(window, hole, how.longest):
+        for hole in [hole for hole in find_holes(window, words) if hole not in hopeless]:
+            for piece in split_hole(window, hole, how.longest):
                 if budget >= len(piece):
                     budget -= len(piece)
                     words = _insert(words, fill(hole, piece, how, speech=True))
@@ -56,45 +55,21 @@ def repair(transcriber: Transcriber, window: Window, words: list[DecodedWord], m
 
 
 def reconsider(transcriber: Transcriber, window: Window, words: list[DecodedWord], motion: Motion) -> list[DecodedWord]:
-    """Keep the surer of two readings, and neither if both look invented."""
+    """Keep the surer of two hypotheses, and neither if both look invented."""
     if not words or is_hallucinated(words, window, motion):
         return []
     if mean_confidence(words) >= SURE:
         return words
     again = _transcribe_again(transcriber, window.span, _PASSES[0].pad, hiss=False)
     agreed = len({word.key for word in words} & {word.key for word in again}) / len({w.key for w in words})
-    if max(map(mean_confidence, (words, again))) < TRUSTED and agreed < 0.5:
+    if max(map(mean_confidence, (words, again))) < TRUSTED and agreed < _AGREED_SHARE:
         return []
-    return max(words, again, key=lambda reading: sum(word.confidence - 0.5 for word in reading))
+    return max(words, again, key=lambda hypothesis: sum(word.confidence - _EVEN_ODDS for word in hypothesis))
 
 
 def _transcribe_again(transcriber: Transcriber, span: range, pad: int, hiss: bool) -> list[DecodedWord]:
     transcriber.stats.count("repaired", len(span))
     return transcriber.transcribe(span, (pad, pad), hiss)
-
-
-def _holes(window: Window, words: list[DecodedWord]) -> Iterator[range]:
-    """Each is trimmed to its active frames, with a little room."""
-    first, stop = max(window.center.start, window.span.start), min(window.center.stop, window.span.stop)
-    for start, end in zip([first, *(w.end for w in words)], [*(w.start for w in words), stop], strict=True):
-        start, end = max(start, first), min(end, stop)
-        if end - start < GAP_FRAMES:
-            continue
-        levels = window.levels[start - window.center.start : end - window.center.start]
-        active = start + np.flatnonzero(levels > ACTIVE_LEVEL)
-        if len(active) >= GAP_ACTIVE_FRAMES:
-            yield range(max(start, int(active[0]) - 6), min(end, int(active[-1]) + 7))
-
-
-def _pieces(window: Window, hole: range, longest: int) -> Iterator[range]:
-    levels, start = smooth(window.levels), hole.start
-    while hole.stop - start > longest:
-        low = start + longest // 2 - window.center.start
-        high = min(start + longest, hole.stop - GAP_FRAMES) - window.center.start
-        cut = window.center.start + low + int(levels[low : high + 1].argmin())
-        yield range(start, cut)
-        start = cut
-    yield range(start, hole.stop)
 
 
 def _insert(words: list[DecodedWord], found: list[DecodedWord]) -> list[DecodedWord]:
