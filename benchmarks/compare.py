@@ -19,11 +19,11 @@ from typing import NamedTuple
 import soundfile
 from ceiling import GOP_PER_AUDIO_SECOND, kernel_gops
 
-from parakeet_cli.audio.convert import Selection
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.bench.dataset import read_dataset
 from parakeet_cli.bench.scoring import score
 from parakeet_cli.cpu import usable_cores
+from parakeet_cli.options import Selection
 from parakeet_cli.units import SAMPLE_RATE
 
 HERE = Path(__file__).parent
@@ -57,7 +57,7 @@ def prepare(folder: Path) -> None:
 def join(paths: list[Path], target: Path) -> float:
     with soundfile.SoundFile(target, "w", SAMPLE_RATE, 1, "PCM_16") as wav:
         for path in paths:
-            for block in open_recording(path, Selection()).blocks:
+            for block in open_recording(path, Selection()).mono():
                 wav.write(block)
         return wav.frames / SAMPLE_RATE
 

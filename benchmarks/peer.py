@@ -17,9 +17,9 @@ def onnx_asr_text(folder: Path, precision: str, threads: int, vad: bool, wav: st
     quantization = "int8" if precision == "int8" else None
     model = onnx_asr.load_model("nemo-conformer-tdt", folder / "onnx", quantization=quantization, sess_options=options)
     if not vad:
-        return model.transcribe_window(wav)
+        return model.recognize(wav)
     silero = onnx_asr.load_vad("silero", str(distribution("silero-vad").locate_file("silero_vad/data")))
-    return " ".join(segment.text for segment in model.with_vad(silero).transcribe_window(wav))
+    return " ".join(segment.text for segment in model.with_vad(silero).recognize(wav))
 
 
 def whisper_text(folder: Path, threads: int, vad: bool, wav: str) -> str:

@@ -49,7 +49,7 @@ def main(manifests: list[Path]) -> None:
     for item in read_dataset(manifests):
         if not 6 <= item.seconds <= 28:
             continue
-        samples = np.concatenate(list(open_recording(item.path, item.selection).blocks))[:, 0]
+        samples = np.concatenate(list(open_recording(item.path, item.selection).mono()))
         cut = Options(center=min(0.75 * item.seconds, Options.center))
         seam = first_seam(samples, cut)
         if (whole := marks_at(model.transcribe(samples, WHOLE).words, seam)) is None:

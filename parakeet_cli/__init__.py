@@ -18,6 +18,7 @@ __all__ = [
     "Partial",
     "Progress",
     "Segment",
+    "Segments",
     "Stream",
     "Transcript",
     "Word",
@@ -29,9 +30,7 @@ __all__ = [
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 if TYPE_CHECKING:
-    from parakeet_cli.api import Model, load, render
-    from parakeet_cli.options import Options
-    from parakeet_cli.pipeline.stream import Stream
+    from parakeet_cli.api import Model, Options, Segments, Stream, load, render
 else:
 
     def __getattr__(name: str) -> object:

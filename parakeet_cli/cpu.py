@@ -23,7 +23,8 @@ def cgroup_quota(membership: Path, root: Path) -> int:
         if controllers and "cpu" not in controllers.split(","):
             continue
         relative = Path(group.lstrip("/"))
-        for folder in (root / controllers / part for part in (relative, *relative.parents)):
+        mounts = {controllers, "cpu,cpuacct", "cpu"} if controllers else {""}  # v1 mounts go by several names
+        for folder in (root / mount / part for mount in mounts for part in (relative, *relative.parents)):
             names = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
             fields = " ".join(_text(folder / name) for name in names).split()
             if len(fields) == 2 and fields[0].isdigit():

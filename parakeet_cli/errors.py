@@ -1,8 +1,15 @@
-"""The one error that users see, and the exit codes."""
+"""The errors that users see: a kind, and a message with the cause and the fix.
+
+A message names an option as the Python API does, in backticks: `eou_silence`. The command line shows it as its flag.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from parakeet_cli.events import Transcript
 
 
 class ExitCode(IntEnum):
@@ -19,11 +26,45 @@ class ExitCode(IntEnum):
 
 
 class ParakeetError(Exception):
-    """A fault that the user can act on. The message is one line with the cause and the fix."""
+    """A fault that the user can act on. `transcript` has the text so far, if it broke off a transcription."""
+
+    transcript: "Transcript | None" = None
 
     def __init__(self, message: str, exit_code: ExitCode = ExitCode.INPUT) -> None:
         super().__init__(message)
         self.exit_code = exit_code
+
+
+class InputError(ParakeetError):
+    """A recording or a text file is missing, unreadable or damaged."""
+
+
+class UsageError(ParakeetError):
+    """An option or an argument is wrong."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, ExitCode.USAGE)
+
+
+class ModelError(ParakeetError):
+    """A model cannot be found, downloaded, built or run."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, ExitCode.MODEL)
+
+
+class OutputError(ParakeetError):
+    """An output exists or cannot be written."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, ExitCode.OUTPUT)
+
+
+class MicrophoneError(ParakeetError):
+    """The microphone is missing or went away."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, ExitCode.MICROPHONE)
 
 
 def reason(error: BaseException) -> str:
@@ -40,4 +81,4 @@ def writing(name: object) -> Iterator[None]:
         raise
     except OSError as error:
         message = f"cannot write {name} ({reason(error)}); check the path, its permissions and the disk"
-        raise ParakeetError(message, ExitCode.OUTPUT) from None
+        raise OutputError(message) from None

@@ -1,6 +1,9 @@
 """Results and events. Times are seconds on the recording's clock."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
+
+GapReason = Literal["no-words", "damaged", "dropped", "language"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Segment(Words):
     """A sentence, or what stands between long pauses. `eou` says that an utterance ends here."""
 
     eou: bool = False
+    eou_time: float | None = field(default=None, kw_only=True, compare=False)  # where that was decided
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,17 @@ class EndOfUtterance:
 
 @dataclass(frozen=True)
 class Gap:
-    """Sound that gave no words, or live audio that was `dropped` before it could be heard."""
+    """A stretch that is neither transcribed nor silent. `dropped` is short for that reason."""
 
     start: float
     end: float
     channel: int | None = None
     dropped: bool = False
+    reason: GapReason = "no-words"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "reason", "dropped" if self.dropped else self.reason)
+        object.__setattr__(self, "dropped", self.reason == "dropped")
 
 
 @dataclass(frozen=True)
@@ -83,6 +92,7 @@ class Transcript:
     gaps: tuple[Gap, ...]
     duration: float
     model: str
+    file: str | None = field(default=None, kw_only=True, compare=False)
 
     @property
     def text(self) -> str:

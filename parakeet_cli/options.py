@@ -1,29 +1,36 @@
 """The settings that `transcribe`, `stream-mic`, `bench` and the API share."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Literal, get_args
 
 from parakeet_cli.cpu import MAX_THREADS
-from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.errors import (
+    UsageError,
+)
 from parakeet_cli.units import MAX_WINDOW_FRAMES, to_frames, to_seconds
 
 Chunking = Literal["pauses", "fixed"]
 Precision = Literal["int8", "fp32"]
 Device = Literal["cpu", "cuda", "auto"]
 
+MAX_SECONDS = 1e9  # 30 years: a later time is a mistake
 MAX_HOTWORDS = 10_000
 MAX_HOTWORD_LETTERS = 200
 
 
 def require_range(name: str, value: float, low: float, high: float) -> None:
+    if not isinstance(value, Real):
+        raise UsageError(f"{name} must be a number, not {value!r}")
     if not low <= value <= high:
-        raise ParakeetError(f"{name} must be from {low:g} to {high:g}, not {value:g}", ExitCode.USAGE)
+        raise UsageError(f"{name} must be from {low:g} to {high:g}, not {str(value)[:20]}")
 
 
 def require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
-        raise ParakeetError(f"{name} must be one of {', '.join(choices)}, not {value!r}", ExitCode.USAGE)
+        raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
 
 @dataclass(frozen=True)
@@ -36,9 +43,30 @@ class ModelChoice:
     device: Device = "cpu"
 
     def __post_init__(self) -> None:
-        require_choice("--precision", self.precision, get_args(Precision))
-        require_choice("--device", self.device, get_args(Device))
-        require_range("--threads", 1 if self.threads is None else self.threads, 1, MAX_THREADS)
+        require_choice("`precision`", self.precision, get_args(Precision))
+        require_choice("`device`", self.device, get_args(Device))
+        require_range("`threads`", 1 if self.threads is None else self.threads, 1, MAX_THREADS)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The part of a recording to transcribe. Tracks and channels count from 1."""
+
+    track: int = 1
+    start: float = 0.0
+    end: float = math.inf
+    channel: int | None = None
+    split_channels: bool = False
+
+    def __post_init__(self) -> None:
+        require_range("`track`", self.track, 1, math.inf)
+        require_range("`channel`", 1 if self.channel is None else self.channel, 1, math.inf)
+        require_range("`start`", self.start, 0, MAX_SECONDS)
+        require_range("`end`", self.end, 0, math.inf)
+        if self.end <= self.start:
+            raise UsageError("`end` must be after `start`")
+        if self.channel and self.split_channels:
+            raise UsageError("give `channel` or `split_channels`, not both")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,24 +80,26 @@ class Options:
     eou: bool = False
     eou_silence: float = 1.0
     language: str | None = None
-    hotwords: tuple[str, ...] = ()
+    hotwords: Sequence[str] = ()
     hotword_boost: float = 1.0
 
     def __post_init__(self) -> None:
         longest = to_seconds(MAX_WINDOW_FRAMES)
-        require_choice("--chunking", self.chunking, get_args(Chunking))
-        require_range("--center", self.center, 2, longest)
-        require_range("--context", self.context, 0, self.center / 2)
-        require_range("--center plus twice --context", round(self.center + 2 * self.context, 6), 2, longest)
-        for name, seconds in (("--center", self.center), ("--context", self.context)):
+        require_choice("`chunking`", self.chunking, get_args(Chunking))
+        require_range("`center`", self.center, 2, longest)
+        require_range("`context`", self.context, 0, self.center / 2)
+        require_range("`center` plus twice `context`", round(self.center + 2 * self.context, 6), 2, longest)
+        for name, seconds in (("`center`", self.center), ("`context`", self.context)):
             nearest = to_seconds(to_frames(seconds))
             if self.chunking == "fixed" and not math.isclose(nearest, seconds):
                 message = f"with fixed chunking {name} must be a multiple of 0.08, such as {nearest:g}"
-                raise ParakeetError(message, ExitCode.USAGE)
-        require_range("--eou-silence", self.eou_silence, 0.3, 30)
-        require_range("--hotword-boost", self.hotword_boost, 0, 5)
-        if isinstance(self.hotwords, str):
-            raise ParakeetError("hotwords must be a tuple of phrases, not one string", ExitCode.USAGE)
+                raise UsageError(message)
+        require_range("`eou_silence`", self.eou_silence, 0.3, 30)
+        require_range("`hotword_boost`", self.hotword_boost, 0, 5)
+        phrases = tuple(self.hotwords or ())
+        if isinstance(self.hotwords, str) or not all(isinstance(phrase, str) for phrase in phrases):
+            raise UsageError("`hotwords` must be a list of phrases, such as ['Servadac']")
+        object.__setattr__(self, "hotwords", phrases)
         require_range("the number of hotwords", len(self.hotwords), 0, MAX_HOTWORDS)
         require_range("a hotword's length", max(map(len, self.hotwords), default=0), 0, MAX_HOTWORD_LETTERS)
 

@@ -4,7 +4,10 @@ import json
 import unicodedata
 from pathlib import Path
 
-from parakeet_cli.errors import ExitCode, ParakeetError, reason
+from parakeet_cli.errors import (
+    InputError,
+    reason,
+)
 
 
 def read_lines(path: Path, limit_mb: int) -> list[str]:
@@ -13,13 +16,13 @@ def read_lines(path: Path, limit_mb: int) -> list[str]:
         with path.open("rb") as file:
             data = file.read(limit_mb * 10**6 + 1)
         if len(data) > limit_mb * 10**6:
-            raise ParakeetError(f"{path} is over {limit_mb} MB; check the path, or split it", ExitCode.INPUT)
+            raise InputError(f"{path} is over {limit_mb} MB; check the path, or split it")
         text = data.decode(json.detect_encoding(data))
     except OSError as error:
-        raise ParakeetError(f"cannot read {path} ({reason(error)}); check the path") from None
+        raise InputError(f"cannot read {path} ({reason(error)}); check the path") from None
     except UnicodeDecodeError:
-        raise ParakeetError(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
+        raise InputError(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
     if "\0" in text:
-        raise ParakeetError(f"{path} has NUL bytes, so it is not plain text; save it as UTF-8")
+        raise InputError(f"{path} has NUL bytes, so it is not plain text; save it as UTF-8")
     plain = unicodedata.normalize("NFC", text).translate(dict.fromkeys(map(ord, "\ufeff\u200b\x1a")))
     return plain.replace("\r\n", "\n").replace("\r", "\n").split("\n")

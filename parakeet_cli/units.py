@@ -1,11 +1,9 @@
 """The time base. Positions are samples or encoder frames until they are shown."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from parakeet_cli.errors import ParakeetError
+from parakeet_cli.errors import InputError
 
 SAMPLE_RATE = 16_000
 HOP_SAMPLES = 160  # one feature frame, 10 ms
@@ -18,10 +16,16 @@ Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
 
-def as_floats(samples: NDArray[Any]) -> Floats:
-    array = np.asarray(samples)
+def as_floats(samples: ArrayLike) -> Floats:
+    """Samples with full scale at 1. Python's integers and int64 are no audio format, and are taken for 16-bit."""
+    try:
+        array = np.asarray(samples)
+    except ValueError:
+        raise InputError("the samples have rows of unequal length; give [time] or [time, channels]") from None
     if array.dtype.kind not in "fi":
-        raise ParakeetError(f"samples must be floats or signed integers, not {array.dtype}")
+        raise InputError(f"samples must be floats or signed integers, not {array.dtype}")
+    if array.dtype == np.int64 and not np.array_equal(array, array := array.astype(np.int16)):
+        raise InputError("these integers do not fit 16-bit samples; give them as int32, or as floats")
     scaled = array if array.dtype.kind == "f" else array / -float(np.iinfo(array.dtype).min)
     return scaled.astype(np.float32, copy=False)
 

@@ -17,9 +17,8 @@ from transformers import AutoModelForTDT, AutoProcessor
 
 from parakeet_cli.models.build import build
 from parakeet_cli.models.features import log_mel, normalise
-from parakeet_cli.models.interface import Cancel
+from parakeet_cli.models.interface import Cancel, Runtime
 from parakeet_cli.models.native import load_native
-from parakeet_cli.models.runtime import Runtime
 from parakeet_cli.package_data import EXAMPLE
 
 TOLERANCE = 1e-3  # of the largest value

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,18 +45,17 @@ def own_folder(request, tmp_path, monkeypatch):
 def command(capfd):
     """The command line, in this process."""
 
-    def call(*arguments):
+    def call(*arguments, store=None):
         console.set_verbosity()
-        return Ran(run([str(argument) for argument in arguments]), *capfd.readouterr())
+        return Ran(run([str(argument) for argument in arguments], store), *capfd.readouterr())
 
     return call
 
 
 @pytest.fixture
-def parakeet(command, monkeypatch):
+def parakeet(command):
     """The same, on the scripted model."""
-    scripted.install(monkeypatch.setattr)
-    return command
+    return partial(command, store=scripted.store())
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from parakeet_cli.audio.convert import Selection
 from parakeet_cli.audio.recording import open_recording
+from parakeet_cli.options import Selection
 
 ROOT = Path(__file__).parent.parent
 SPEECH = ROOT.parent / "shared" / "speech"
@@ -36,5 +36,4 @@ def ffmpeg(*arguments):
 
 
 def read(path, **selection):
-    blocks = open_recording(Path(path), Selection(**selection)).blocks
-    return np.concatenate([np.zeros(0, np.float32), *(block[:, 0] for block in blocks)])
+    return np.concatenate([np.zeros(0, np.float32), *open_recording(Path(path), Selection(**selection)).mono()])

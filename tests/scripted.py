@@ -3,17 +3,17 @@
 `python -m tests.scripted ARGUMENTS` runs the command line on it.
 """
 
+from functools import partial
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 
-from parakeet_cli.engine import recognizer
+from parakeet_cli import Model
+from parakeet_cli.engine.recognizer import Recognizer, Setup
 from parakeet_cli.events import Words
 from parakeet_cli.models.features import log_mel
 from parakeet_cli.models.interface import WindowModel
 from parakeet_cli.models.vocabulary import Vocabulary
-from parakeet_cli.options import Options
 
 RATE, FRAME = 16_000, 1280
 WORDS = ["One", "two", "three", "four", "five", "six.", "Seven", "eight,", "nine", "ten.", "café", "<i>&"]
@@ -53,11 +53,12 @@ class Encoder:
 
     bands = 128
 
-    def __init__(self, deaf_over=1000):
-        self.deaf_over = deaf_over
+    def __init__(self, deaf_over=1000, before=lambda features, cancel: None):
+        self.deaf_over, self.before = deaf_over, before
         self.lengths = []
 
     def encode(self, features, cancel):
+        self.before(features, cancel)
         count = -(-len(features) // 8)
         self.lengths.append(count)
         inner = np.pad(features, ((0, 8 * count - len(features)), (0, 0))).reshape(count, 8, -1)[:, 2:7, BANDS]
@@ -89,31 +90,49 @@ def model(**faults):
     return WindowModel(Encoder(**faults), Transducer(), Vocabulary([*(f"▁{word}" for word in WORDS), "<blank>"]))
 
 
-def loaded(workers=2, **faults):
-    return recognizer.Recognizer(model(**faults), "scripted", recognizer.Setup(workers=workers), ("en", "ru"))
+def loaded(workers=2, name="scripted", **faults):
+    return Recognizer(model(**faults), name, Setup(workers=workers), ("en", "ru"))
+
+
+def stream(loaded, live=False, **options):
+    return Model(loaded).stream(live=live, **options)
 
 
 def transcribe(loaded, samples, block=RATE, live=False, **options):
-    stream = loaded.open(Options(**options), live=live)
-    events = [event for at in range(0, len(samples), block) for event in stream.feed(samples[at : at + block])]
-    return events + stream.finish()
+    opened = stream(loaded, live, **options)
+    events = [event for at in range(0, len(samples), block) for event in opened.feed(samples[at : at + block])]
+    return events + opened.finish()
 
 
 def words(events):
-    return [word for event in events if isinstance(event, Words) for word in event.words]
+    return [word for event in events if type(event) is Words for word in event.words]
 
 
 def text(events):
     return " ".join(word.text for word in words(events))
 
 
-def install(assign=setattr, **faults):
-    assign(recognizer, "prepare", lambda source, precision: Path("scripted"))
-    assign(recognizer, "load_folder", lambda folder, precision, runtime: (model(**faults), precision))
+class Source:
+    """What a store gives in the place of a model's folder."""
+
+    is_stepped = False
+
+    def __init__(self, name, precision, **faults):
+        self.precision, self.faults = precision, faults
+
+    def load(self, runtime):
+        return model(**self.faults)
+
+
+def never_fetched(name, precision):
+    raise AssertionError("the model was fetched")
+
+
+def store(**faults):
+    return partial(Source, **faults)
 
 
 if __name__ == "__main__":
     from parakeet_cli.cli.main import main
 
-    install()
-    main()
+    main(store())

@@ -1,4 +1,8 @@
+import io
+import pickle
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,9 +15,9 @@ from tests.scripted import SENTENCES, said, speak
 
 
 @pytest.fixture
-def model(monkeypatch):
-    scripted.install(monkeypatch.setattr)
-    return parakeet_cli.load(threads=2)
+def model():
+    with parakeet_cli.Model(scripted.loaded(name="tdt-0.6b-v3")) as model:
+        yield model
 
 
 def test_every_public_name_exists():
@@ -21,7 +25,7 @@ def test_every_public_name_exists():
     assert not hasattr(parakeet_cli, "Recognizer")
 
 
-def test_paths_and_arrays_give_the_same_text(model, recording):
+def test_paths_bytes_files_and_arrays_give_the_same_text(model, recording):
     samples = speak(SENTENCES)
     stereo = np.stack([soxr.resample(samples, 16_000, 44_100)] * 2, axis=1)
     transcripts = [
@@ -30,11 +34,18 @@ def test_paths_and_arrays_give_the_same_text(model, recording):
         model.transcribe(samples.astype(np.float64)),
         model.transcribe((samples * 32767).astype(np.int16)),
         model.transcribe(stereo, rate=44_100),
+        model.transcribe(stereo.T, rate=44_100.0),
+        model.transcribe((stereo, 44_100)),
+        model.transcribe(samples[None], hotwords=None),
+        model.transcribe((samples * 32767).astype(np.int64)),
+        model.transcribe((samples * 32767).astype(np.int16).tolist()),
+        model.transcribe(Path("a.wav").read_bytes()),
+        model.transcribe(io.BytesIO(Path("a.wav").read_bytes()), language="en"),
     ]
     assert {(transcript.text, transcript.duration) for transcript in transcripts} == {(said(SENTENCES), 5.6)}
 
 
-@pytest.mark.parametrize("format", ["txt", "srt", "vtt", "tsv"])
+@pytest.mark.parametrize("format", ["txt", "srt", "vtt", "tsv", "json", "jsonl"])
 def test_render_gives_what_the_command_writes(model, parakeet, recording, format):
     transcript = model.transcribe(recording("a.wav", SENTENCES * 3 + "_3 One ten."), Options(eou=True))
     assert parakeet_cli.render(transcript, format) == parakeet("transcribe", "a.wav", "--eou", "-f", format).out
@@ -51,11 +62,18 @@ def test_threads_can_share_a_model(model):
     [
         lambda model: model.transcribe("missing.wav"),
         lambda model: model.transcribe(np.full(16_000, np.nan)),
-        lambda model: model.transcribe(np.zeros((2, 16_000))),
+        lambda model: model.transcribe(np.zeros((200, 16_000))),
         lambda model: model.transcribe(np.zeros(100), rate=0),
         lambda model: model.transcribe(b"RIFF"),
         lambda model: model.transcribe(np.zeros(100), Options(language="xx")),
         lambda model: model.stream().feed(np.zeros((100, 2))),
+        lambda model: model.stream(Options(chunking="fixed"), live=True),
+        lambda model: model.transcribe(np.zeros(100), langauge="en"),
+        lambda model: model.transcribe(np.zeros(100), 8000),
+        lambda model: model.transcribe(np.zeros(100), rate=8000.5),
+        lambda model: model.transcribe(io.StringIO("text")),
+        lambda model: model.transcribe(None),
+        lambda model: model.transcribe([10**9]),
         lambda model: Options(center=100),
         lambda model: Options(hotwords="Servadac"),
         lambda model: parakeet_cli.load("v4"),
@@ -73,3 +91,37 @@ def test_a_finished_stream_takes_no_more(model):
     stream.finish()
     with pytest.raises(ParakeetError, match="ended"):
         stream.feed(np.zeros(10))
+
+
+def test_a_part_and_its_channels_can_be_selected(model):
+    call = np.stack([speak("One six. _4 two six. _"), speak("_2.4 Seven ten. _3.2")], axis=1)
+    assert model.transcribe(call, channel=2).text == "Seven ten."
+    split = model.transcribe(call, start=2, end=6, split_channels=True)
+    assert [(s.channel, s.start, s.text) for s in split.segments] == [(2, 2.4, "Seven ten."), (1, 4.8, "two six.")]
+
+
+def test_segments_come_before_the_rest_is_done_and_closing_stops_the_work():
+    recognizer = scripted.loaded()
+    with parakeet_cli.Model(recognizer).segments(speak(SENTENCES * 100)) as segments:
+        assert next(segments).text == "One two three four five six."
+    assert len(recognizer.model.encoder.lengths) < 20
+
+
+def test_closing_leaves_no_thread_and_no_use():
+    before = set(threading.enumerate())
+    with parakeet_cli.Model(scripted.loaded()) as model, model.stream() as stream:
+        stream.feed(speak(SENTENCES * 10))
+    assert set(threading.enumerate()) <= before
+    with pytest.raises(ParakeetError, match="closed"):
+        model.transcribe(speak("One"))
+
+
+def test_results_and_errors_survive_pickling(model, recording):
+    path = recording("a.wav", SENTENCES * 2)
+    path.write_bytes(path.read_bytes()[:180_000])
+    with pytest.raises(ParakeetError) as raised:
+        model.transcribe(path)
+    for error in (raised.value, *(kind("a cause") for kind in ParakeetError.__subclasses__())):
+        copy = pickle.loads(pickle.dumps(error))
+        assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
+    assert raised.value.transcript.text == said(SENTENCES)

@@ -10,14 +10,17 @@ PACKAGE = ROOT / "parakeet_cli"
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 # Each part may import only from the rows above its own.
 LAYERS = [
-    {"errors", "transcript", "shipped", "sentences", "cpu"},
+    {"events", "package_data", "cpu"},
+    {"errors"},
     {"units", "textfile"},
-    {"options"},
-    {"audio", "models", "output"},
+    {"options", "text"},
+    {"audio", "models"},
     {"pipeline"},
-    {"recognizer", "listen"},
+    {"speakers"},
+    {"engine"},
+    {"output"},
     {"batch"},
-    {"api", "bench"},
+    {"api", "bench", "serve"},
     {"__init__"},
     {"cli"},
     {"__main__"},

@@ -1,41 +1,26 @@
-"""From decoded audio of any rate and channel count to what the pipeline hears."""
+"""From decoded audio of any rate and channel count to what the pipeline takes."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import soxr
 
-from parakeet_cli.audio.decode.decoded import DamagedAudioError, Decoded
+from parakeet_cli.audio.decode.decoded import Decoded
 from parakeet_cli.audio.mix import Mixer
-from parakeet_cli.errors import ExitCode, ParakeetError
-from parakeet_cli.units import MAX_SAMPLE, SAMPLE_RATE, Floats, clock
+from parakeet_cli.errors import InputError
+from parakeet_cli.events import Gap
+from parakeet_cli.options import MAX_SECONDS, Selection
+from parakeet_cli.units import SAMPLE_RATE, Floats, clock
 
-_FILE_STRIDE_FRAMES = 50
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The part of a recording to hear. Tracks and channels count from 1."""
-
-    track: int = 1
-    start: float = 0.0
-    end: float = math.inf
-    channel: int | None = None
-    split_channels: bool = False
-
-    def __post_init__(self) -> None:
-        if self.end <= self.start:
-            raise ParakeetError("--end must be after --start", ExitCode.USAGE)
-        if self.channel and self.split_channels:
-            raise ParakeetError("give --channel or --split-channels, not both", ExitCode.USAGE)
+_FILE_STRIDE_FRAMES = 50  # a file's mix can wait for 4 s of evidence; a live one cannot
+_CUT_SECONDS = 0.1  # damage that begins this near the end of the audio is where the file was cut
 
 
-def convert(name: str, decoded: Decoded, selection: Selection, live: bool = False) -> Iterator[Floats]:
-    """16 kHz blocks [samples, streams]: one stream, unless channels are split."""
+def convert(name: str, decoded: Decoded, selection: Selection, live: bool = False) -> Iterator[Floats | Gap]:
+    """16 kHz blocks [samples, streams]: one stream, unless channels are split. Damage is raised after the last."""
     if (selection.channel or 1) > decoded.channels:
-        raise ParakeetError(f"{name} has no channel {selection.channel}; --channel goes up to {decoded.channels}")
+        raise InputError(f"{name} has no channel {selection.channel}; `channel` goes up to {decoded.channels}")
     width = 1 if selection.channel else decoded.channels
     resampler = soxr.ResampleStream(decoded.rate, SAMPLE_RATE, width)
     mixer = Mixer(width, 1 if live else _FILE_STRIDE_FRAMES)
@@ -45,34 +30,38 @@ def convert(name: str, decoded: Decoded, selection: Selection, live: bool = Fals
             block = resampler.resample_chunk(np.ascontiguousarray(block), last)
         return block if selection.split_channels else mixer.push(block, last)[:, None]
 
-    damage = None
-    try:
-        for block in _selected(name, decoded, selection):
+    damaged, end = [], selection.start
+    for block in _selected(decoded, selection):
+        if isinstance(block, Gap):
+            damaged += [block] * (block.reason == "damaged")
+            yield block
+        else:
+            end += len(block) / decoded.rate
             yield finished(block)
-    except DamagedAudioError as error:
-        damage = error
     if len(tail := finished(np.zeros((0, width), np.float32), last=True)):
         yield tail
-    if damage:
-        raise damage
+    if damaged:
+        raise InputError(f"{name} {_describe(damaged, end)}; get a whole copy for the rest of the text")
+    if selection.start and end == selection.start:
+        where = f"at {clock(decoded.duration)}" if decoded.duration else f"before {clock(end)}"
+        raise InputError(f"{name} ends {where}; give an earlier `start`")
 
 
-def _selected(name: str, decoded: Decoded, selection: Selection) -> Iterator[Floats]:
-    first = round(selection.start * decoded.rate)
-    last = round(min(selection.end, 1e12) * decoded.rate)
+def _selected(decoded: Decoded, selection: Selection) -> Iterator[Floats | Gap]:
+    wanted = round(min(selection.end, MAX_SECONDS) * decoded.rate) - round(selection.start * decoded.rate)
     columns = slice(selection.channel - 1, selection.channel) if selection.channel else slice(None)
-    position = 0
     for block in decoded.blocks:
-        part = block[max(first - position, 0) : last - position, columns]
-        if len(bad := np.flatnonzero(~(np.abs(part) < MAX_SAMPLE).all(axis=1))):
-            if bad[0]:
-                yield part[: bad[0]]
-            seconds = (max(position, first) + bad[0]) / decoded.rate
-            raise DamagedAudioError(name, seconds, "has samples that are NaN or infinite")
-        if len(part):
-            yield part
-        position += len(block)
-        if position >= last:
-            return
-    if first and position <= first:
-        raise ParakeetError(f"{name} ends at {clock(position / decoded.rate)}; give an earlier --start")
+        if not isinstance(block, Gap):
+            yield block[:wanted, columns]
+            if (wanted := wanted - len(block)) <= 0:
+                return
+        elif block.end >= selection.start and block.start < selection.end:
+            yield replace(block, start=max(block.start, selection.start), end=min(block.end, selection.end))
+
+
+def _describe(damaged: list[Gap], end: float) -> str:
+    holes = [gap for gap in damaged if gap.start < end - _CUT_SECONDS]
+    faults = [f"is damaged at {clock(holes[0].start)}-{clock(holes[0].end)}"] if holes else []
+    faults += [f"in {len(holes) - 1} more place(s)"] * (len(holes) > 1)
+    faults += [f"is cut off at {clock(end)}"] * (len(holes) < len(damaged))
+    return " and ".join(faults)

@@ -1,56 +1,92 @@
-"""A file, pipe or array, opened and ready to be heard."""
+"""A file, pipe or array, opened and ready to be transcribed."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from parakeet_cli.audio.convert import Selection, convert
+from parakeet_cli.audio.convert import convert
 from parakeet_cli.audio.decode import files
 from parakeet_cli.audio.decode.background import in_background
-from parakeet_cli.audio.decode.decoded import Decoded, check_shape
-from parakeet_cli.errors import ParakeetError
+from parakeet_cli.audio.decode.decoded import MAX_CHANNELS, Decoded, check_shape
+from parakeet_cli.audio.outliers import without_outliers
+from parakeet_cli.errors import InputError, reason
+from parakeet_cli.events import Gap
+from parakeet_cli.options import Selection
 from parakeet_cli.units import Floats, as_floats
+
+_Item = Decoded | Floats | Gap
 
 
 @dataclass(frozen=True)
 class Recording:
-    blocks: Iterator[Floats]  # 16 kHz, [samples, streams]; empty while a pipe has nothing new
-    start: float = 0.0
-    duration: float | None = None  # expected, from `start` on
-    channels: tuple[int | None, ...] = (None,)  # the label of each stream
+    # 16 kHz, [samples, streams], and empty while a pipe has nothing new. A gap names audio that is missing.
+    blocks: Iterator[Floats | Gap]
+    close: Callable[[], None]
+    start: float
+    duration: float | None  # expected, from `start` on
+    channels: tuple[int | None, ...]  # the label of each stream
+    file: str | None
+
+    def mono(self) -> Iterator[Floats]:
+        """Only the samples."""
+        return (block[:, 0] for block in self.blocks if not isinstance(block, Gap))
 
 
-def open_recording(path: Path, selection: Selection, live: bool = False) -> Recording:
-    """Decodes the first block at once, so that a bad file is known before any other work."""
-    name = files.name_of(path)
+def open_recording(
+    source: Path | BinaryIO, selection: Selection, live: bool = False, name: str = "the audio"
+) -> Recording:
+    """Decodes the first block at once, so that a bad file is known before any other work. A path is its own `name`."""
+    if not isinstance(source, Path):
+        return _begun(_read(name, source, selection, live), selection, None)
+    name = files.name_of(source)
+    items = _read(name, source, selection, live)
+    return _begun(items if os.path.isfile(source) else in_background(items), selection, name)
 
-    def read() -> Iterator[Decoded | Floats]:
-        with files.open_bytes(path) as file:
-            decoded = files.decode(name, file, selection.track)
-            yield decoded
-            yield from convert(name, decoded, selection, live)
 
-    items = read() if os.path.isfile(path) else in_background(read())
+def from_array(samples: ArrayLike, rate: int, selection: Selection) -> Recording:
+    """Samples as [time], [time, channels] or [channels, time]."""
+    floats = as_floats(samples)
+    if floats.ndim not in (1, 2):
+        raise InputError(f"the array has shape {floats.shape}; give [time] or [time, channels]")
+    columns = floats[:, None] if floats.ndim == 1 else floats.T if floats.shape[1] > MAX_CHANNELS else floats
+    check_shape("the array", rate, columns.shape[1])
+    parts = (columns[at : at + rate] for at in range(round(selection.start * rate), len(columns), rate))
+    decoded = Decoded(rate, columns.shape[1], len(columns) / rate, parts)
+    return _begun(_converted("the array", decoded, selection, False), selection, None)
+
+
+def _read(name: str, source: Path | BinaryIO, selection: Selection, live: bool) -> Generator[_Item, None, None]:
+    size = _size(source)
+    try:
+        with files.open_bytes(source) if isinstance(source, Path) else nullcontext(source) as file:
+            yield from _converted(name, files.decode(name, file, selection.track, selection.start), selection, live)
+    except OSError as error:
+        raise InputError(f"cannot read {name} ({reason(error)}); check the disk") from None
+    if size != _size(source):
+        raise InputError(f"{name} changed while it was read; transcribe it again when it is complete")
+
+
+def _converted(name: str, decoded: Decoded, selection: Selection, live: bool) -> Generator[_Item, None, None]:
+    yield decoded
+    yield from convert(name, replace(decoded, blocks=without_outliers(decoded, selection.start)), selection, live)
+
+
+def _begun(items: Generator[_Item | None, None, None], selection: Selection, file: str | None) -> Recording:
     decoded = next(item for item in items if isinstance(item, Decoded))
-    blocks = (item if isinstance(item, np.ndarray) else np.zeros((0, 1), np.float32) for item in items)
+    nothing_new = np.zeros((0, 1), np.float32)
+    blocks = (item if isinstance(item, np.ndarray | Gap) else nothing_new for item in items)
     first = list(islice(blocks, 1))
     duration = None if decoded.duration is None else min(decoded.duration, selection.end) - selection.start
     channels = tuple(range(1, decoded.channels + 1)) if selection.split_channels else (None,)
-    return Recording(chain(first, blocks), selection.start, duration, channels)
+    return Recording(chain(first, blocks), items.close, selection.start, duration, channels, file)
 
 
-def from_array(samples: NDArray[Any], rate: int) -> Recording:
-    """Samples as [time] or [time, channels]."""
-    floats = as_floats(samples)
-    if floats.ndim not in (1, 2):
-        raise ParakeetError(f"the array has shape {floats.shape}; give [time] or [time, channels]")
-    columns = floats[:, None] if floats.ndim == 1 else floats
-    check_shape("the array, read as [time, channels],", rate, columns.shape[1])
-    parts = (columns[at : at + rate] for at in range(0, len(columns), rate))
-    return Recording(convert("the array", Decoded(rate, columns.shape[1], None, parts), Selection()))
+def _size(source: Path | BinaryIO) -> int | None:
+    return os.path.getsize(source) if isinstance(source, Path) and os.path.isfile(source) else None

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from parakeet_cli.errors import ParakeetError, reason
+from parakeet_cli.errors import InputError, reason
 
 MEDIA = frozenset(
     """3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb caf dts dv eac3 flac flv gsm m2ts m4a m4b m4v mka
@@ -23,7 +23,7 @@ def find(paths: Sequence[Path]) -> list[Path]:
         for file in _walk(path) if os.path.isdir(path) else [path]:
             found.setdefault(os.path.abspath(file), file)
     if not found:
-        raise ParakeetError(f"no audio or video in {paths[0]}; name a file itself if its extension is unusual")
+        raise InputError(f"no audio or video in {paths[0]}; name a file itself if its extension is unusual")
     return list(found.values())
 
 
@@ -45,7 +45,10 @@ def _walk(folder: Path) -> list[Path]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
             if (extension := path.suffix[1:].lower()) not in _COMPANIONS:
-                (files if extension in MEDIA else unknown).append(path)
+                is_special = path.is_fifo() or path.is_socket() or path.is_char_device()  # it might never end
+                (files if extension in MEDIA and not is_special else unknown).append(path)
     if unknown and files:
-        _log.warning("passed over %d file(s) not named as audio or video, such as %s", len(unknown), unknown[0])
+        _log.warning(
+            "passed over %d file(s) that are not plain audio or video files, such as %s", len(unknown), unknown[0]
+        )
     return files

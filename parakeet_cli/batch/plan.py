@@ -3,19 +3,16 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from parakeet_cli.audio.decode.files import STDIN
-from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.batch.task import Settings, Task
+from parakeet_cli.errors import (
+    UsageError,
+)
 from parakeet_cli.output import saving
 from parakeet_cli.output.style import FORMATS
-
-
-@dataclass(frozen=True)
-class Task:
-    source: Path
-    outputs: dict[str, Path | None]  # by format; None is standard output
 
 
 def name_outputs(
@@ -24,34 +21,40 @@ def name_outputs(
     formats = list(dict.fromkeys(formats))
     if output is None or output == "-":
         if len(formats) > 1:
-            raise ParakeetError("standard output takes one format; give -o FOLDER for more", ExitCode.USAGE)
+            raise UsageError("standard output takes one format; give -o FOLDER for more")
         if len(sources) > 1 and formats in (["srt"], ["vtt"]):
-            raise ParakeetError("subtitles of several files cannot share stdout; give -o FOLDER", ExitCode.USAGE)
+            raise UsageError("subtitles of several files cannot share stdout; give -o FOLDER")
         return [Task(source, dict.fromkeys(formats or ["txt"])) for source in sources]
     path = Path(output)
     named_format = path.suffix[1:].lower() in FORMATS
     is_folder = output.endswith(("/", os.sep)) or os.path.isdir(path)
     if is_folder or not (named_format or os.path.exists(path) or (path.suffix and len(sources) == 1)):
         stems = _stems(given, sources)
-        return [Task(s, {kind: path / f"{stems[s]}.{kind}" for kind in formats or ["txt"]}) for s in sources]
+        return [Task(s, {kind: _in_folder(path / stems[s], kind) for kind in formats or ["txt"]}) for s in sources]
     if len(sources) > 1:
-        raise ParakeetError(f"-o {output} is one file, for {len(sources)} inputs; give a folder", ExitCode.USAGE)
+        raise UsageError(f"-o {output} is one file, for {len(sources)} inputs; give a folder")
     if len(formats) > 1:
         return [Task(sources[0], {kind: path.with_suffix(f".{kind}") for kind in formats})]
     return [Task(sources[0], {formats[0] if formats else format_of(path): path})]
 
 
+def _in_folder(stem: Path, format: str) -> Path:
+    return stem.with_name(saving.fitted(stem.name, f".{format}"))
+
+
 def format_of(path: Path) -> str:
     extension = path.suffix[1:].lower() or "txt"
     if extension not in FORMATS:
-        raise ParakeetError(f"cannot tell a format from {path}; give --format, or end a folder with /", ExitCode.USAGE)
+        raise UsageError(f"cannot tell a format from {path}; give --format, or end a folder with /")
     return extension
 
 
-def still_to_do(tasks: Sequence[Task], overwrite: bool, skip_existing: bool, also_read: Sequence[Path]) -> list[Task]:
+def still_to_do(tasks: Sequence[Task], settings: Settings, also_read: Sequence[Path]) -> list[Task]:
     """The tasks without the outputs that are done. Raises if any output must not or cannot be written."""
+    overwrite, skip_existing = settings.overwrite, settings.skip_existing
+    settings = replace(settings, shares_stdout=len(tasks) > 1 and None in tasks[0].outputs.values())
     if overwrite and skip_existing:
-        raise ParakeetError("give --overwrite or --skip-existing, not both", ExitCode.USAGE)
+        raise UsageError("give --overwrite or --skip-existing, not both")
     inputs = set(map(saving.identity, [*also_read, *(task.source for task in tasks)]))
     remaining = []
     for task in tasks:
@@ -64,7 +67,7 @@ def still_to_do(tasks: Sequence[Task], overwrite: bool, skip_existing: bool, als
                 if not skip_existing:
                     saving.refuse_existing(path, overwrite, "--overwrite, or --skip-existing to resume")
             outputs[kind] = path
-        remaining += [Task(task.source, outputs)] if outputs else []
+        remaining += [Task(task.source, outputs, settings)] if outputs else []
     saving.check_writable(path for task in remaining for path in task.outputs.values() if path)
     return remaining
 
@@ -76,14 +79,12 @@ def plan_live(
     output = None if output == STDIN else output
     format = format or (format_of(output) if output else "txt")
     if format == "json":
-        raise ParakeetError("a JSON document is not valid until it ends; use --format jsonl", ExitCode.USAGE)
+        raise UsageError("a JSON document is not valid until it ends; use --format jsonl")
     if audio and (audio.suffix.lower() != ".wav" or saving.is_stream(audio)):
-        raise ParakeetError(
-            f"--save-audio writes a WAV file; give a name that ends in .wav, not {audio}", ExitCode.USAGE
-        )
+        raise UsageError(f"--save-audio writes a WAV file; give a name that ends in .wav, not {audio}")
     paths = [path for path in (output, audio) if path]
     if len(set(map(os.path.realpath, paths))) < len(paths):
-        raise ParakeetError("--output and --save-audio name one file; give each its own", ExitCode.USAGE)
+        raise UsageError("--output and --save-audio name one file; give each its own")
     for path in paths:
         saving.refuse_input(path, set(map(saving.identity, inputs)))
         saving.refuse_existing(path, overwrite)
@@ -97,7 +98,7 @@ def _stems(given: Sequence[Path], sources: Sequence[Path]) -> dict[Path, str]:
     try:
         root = os.path.commonpath(tops or [os.getcwd()])
     except ValueError:
-        raise ParakeetError("the inputs are on different drives; run once for each", ExitCode.USAGE) from None
+        raise UsageError("the inputs are on different drives; run once for each") from None
     full = {source: "stdin" if source == STDIN else os.path.relpath(source, root) for source in sources}
     short = {source: os.path.splitext(name)[0] for source, name in full.items()}
     claims = Counter(name.casefold() for source in sources for name in {full[source], short[source]})

@@ -9,10 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from parakeet_cli.audio.convert import Selection
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.batch.find import find
-from parakeet_cli.errors import ParakeetError
+from parakeet_cli.errors import InputError, ParakeetError
+from parakeet_cli.options import Selection
 from parakeet_cli.textfile import read_lines
 
 _MANIFEST_MB, _REFERENCE_MB = 200, 10
@@ -42,7 +42,7 @@ def read_dataset(paths: Sequence[Path]) -> list[Item]:
 
 def _checked(item: Item) -> Item:
     if str(item.path) == "-" or (os.path.exists(item.path) and not os.path.isfile(item.path)):
-        raise ParakeetError(f"{item.path} is not a plain file, and bench reads each twice; save it first")
+        raise InputError(f"{item.path} is not a plain file, and bench reads each twice; save it first")
     return replace(item, seconds=open_recording(item.path, item.selection).duration or 0.0)
 
 
@@ -65,27 +65,27 @@ def _manifest(path: Path) -> list[Item]:
         try:
             items += [_checked(_item(json.loads(line), path.parent))] if line.strip() else []
         except (ValueError, RecursionError):
-            raise ParakeetError(f"{path} line {number} is not JSON; write one object on each line") from None
+            raise InputError(f"{path} line {number} is not JSON; write one object on each line") from None
         except ParakeetError as error:
-            raise ParakeetError(f"{path} line {number}: {error}") from None
+            raise InputError(f"{path} line {number}: {error}") from None
     if not items:
-        raise ParakeetError(f"{path} lists no recordings; write one JSON object on each line")
+        raise InputError(f"{path} lists no recordings; write one JSON object on each line")
     return items
 
 
 def _item(row: Any, folder: Path) -> Item:
     if not isinstance(row, dict) or not isinstance(row.get("audio_filepath"), str):
-        raise ParakeetError("audio_filepath is missing; give it as a string")
+        raise InputError("audio_filepath is missing; give it as a string")
     for key in ("text", "lang"):
         if not isinstance(row.get(key), str | None):
-            raise ParakeetError(f"{key} must be a string")
+            raise InputError(f"{key} must be a string")
     ends, selection = row.get("turn_ends"), Selection()
     if ends is not None and not (isinstance(ends, list) and all(map(_is_time, ends))):
-        raise ParakeetError("turn_ends must be a list of seconds")
+        raise InputError("turn_ends must be a list of seconds")
     if (offset := row.get("offset")) is not None:  # as in NeMo, a duration without an offset cuts nothing
         duration = row.get("duration")
         if not _is_time(offset) or not (duration is None or _is_time(duration)):
-            raise ParakeetError("offset and duration must be seconds")
+            raise InputError("offset and duration must be seconds")
         selection = Selection(start=offset, end=offset + (duration or math.inf))
     path = folder / row["audio_filepath"]
     return Item(path, row.get("text"), row.get("lang"), None if ends is None else tuple(ends), selection)

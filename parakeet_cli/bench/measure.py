@@ -10,10 +10,12 @@ from parakeet_cli.audio.live.feeds import paced
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.bench.dataset import Item
 from parakeet_cli.bench.machine import peak_memory_mb
-from parakeet_cli.engine.files import Ended, run
+from parakeet_cli.engine.files import Ended, transcribe_recordings
 from parakeet_cli.engine.live import run_live
-from parakeet_cli.engine.recognizer import Prepared, Recognizer, Setup, load_recognizer
-from parakeet_cli.events import EndOfUtterance, Gap, Progress, Words
+from parakeet_cli.engine.loading import Prepared, load_recognizer
+from parakeet_cli.engine.recognizer import Recognizer, Setup
+from parakeet_cli.engine.session import Session
+from parakeet_cli.events import EndOfUtterance, Gap, Progress, Segment
 from parakeet_cli.options import Options
 from parakeet_cli.units import to_seconds
 
@@ -28,7 +30,7 @@ class Outcome:
     markers: list[tuple[float, float]] = field(default_factory=list)  # (decided at, arrived at)
 
     def note(self, event: object, start: float = 0.0) -> None:
-        if isinstance(event, Words):
+        if isinstance(event, Segment):
             self.texts.append(event.text)
         elif isinstance(event, Gap):
             self.gaps += 1
@@ -85,7 +87,9 @@ def _read(
     progress: Callable[[float], None],
 ) -> None:
     done = 0.0
-    for index, step in run(recognizer, options, (partial(open_recording, i.path, i.selection) for i in items)):
+    for index, step in transcribe_recordings(
+        recognizer, options, (partial(open_recording, i.path, i.selection) for i in items)
+    ):
         outcomes[index].note(step, items[index].selection.start)
         if isinstance(step, Progress):
             progress(done + outcomes[index].seconds)
@@ -105,7 +109,7 @@ def _play(
     done = 0.0
     for item, outcome in zip(items, outcomes, strict=True):
         capture = Capture(paced(open_recording(item.path, item.selection, live=True)))
-        for event in run_live(recognizer.open(options, live=True, partials=True), capture):
+        for event in run_live(Session(recognizer, options, live=True), capture, partials=True):
             outcome.note(event)
             if isinstance(event, EndOfUtterance):
                 outcome.markers.append((event.time, time.monotonic() - capture.began))

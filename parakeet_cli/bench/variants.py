@@ -7,7 +7,11 @@ from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.errors import (
+    ModelError,
+    ParakeetError,
+    UsageError,
+)
 from parakeet_cli.options import ModelChoice, Options, require_choice
 
 T = TypeVar("T")
@@ -29,7 +33,7 @@ def variants(compare: str | None, choice: ModelChoice, options: Options) -> list
     values = [value.strip() for value in listed.split(",")]
     require_choice("the name in --compare", name, _NAMES)
     if len(values) < 2 or not all(values):
-        raise ParakeetError("--compare needs two or more values, as in chunking=pauses,fixed", ExitCode.USAGE)
+        raise UsageError("--compare needs two or more values, as in chunking=pauses,fixed")
 
     def variant(text: str) -> Variant:
         value: Any = text
@@ -38,7 +42,7 @@ def variants(compare: str | None, choice: ModelChoice, options: Options) -> list
             value = _SWITCH[text.lower()]
         elif name == "threads":
             if not text.isdecimal():
-                raise ParakeetError(f"threads must be a whole number, not {text!r}", ExitCode.USAGE)
+                raise UsageError(f"threads must be a whole number, not {text!r}")
             value = int(text)
         if hasattr(choice, name):
             return Variant(f"{name}={text}", replace(choice, **{name: value}), options)
@@ -56,7 +60,7 @@ def in_new_process(function: Callable[..., T], *arguments: Any) -> T:
     try:
         result: T | ParakeetError = ours.recv()
     except EOFError:
-        raise ParakeetError("a run ended without a result; check the free memory", ExitCode.MODEL) from None
+        raise ModelError("a run ended without a result; check the free memory") from None
     finally:
         process.kill()
         process.join()

@@ -10,7 +10,11 @@ import typer
 from parakeet_cli.cli import console, flags
 from parakeet_cli.cli.flags import OUTPUT, flag
 from parakeet_cli.cli.tables import write_table
-from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.errors import (
+    ExitCode,
+    ParakeetError,
+    UsageError,
+)
 from parakeet_cli.options import ModelChoice, Options, require_range
 from parakeet_cli.package_data import EXAMPLE
 
@@ -27,6 +31,7 @@ _log = logging.getLogger(__name__)
 
 
 def bench(
+    ctx: typer.Context,
     paths: Annotated[
         list[Path] | None,
         typer.Argument(metavar="PATH", help=_PATHS_HELP, show_default="the example recording", readable=False),
@@ -56,7 +61,7 @@ def bench(
     from parakeet_cli.bench.measure import measure
     from parakeet_cli.bench.report import Figures, figures, tables
     from parakeet_cli.bench.variants import in_new_process, variants
-    from parakeet_cli.engine.recognizer import prepare_model
+    from parakeet_cli.engine.loading import prepare_model
 
     console.set_verbosity(quiet, verbose)
     options = Options(
@@ -74,13 +79,13 @@ def bench(
     if max_wer is not None:
         require_range("--max-wer", max_wer, 0, 1000)
         if all(item.text is None for item in items):
-            raise ParakeetError("--max-wer needs references; put a .txt beside each recording", ExitCode.USAGE)
+            raise UsageError("--max-wer needs references; put a .txt beside each recording")
     if live and any(item.turn_ends is None for item in items):
-        raise ParakeetError("--live needs a manifest with turn_ends on every line", ExitCode.USAGE)
+        raise UsageError("--live needs a manifest with turn_ends on every line")
     if live and any(run.options.chunking == "fixed" for run in runs):
-        raise ParakeetError("live speech is always cut at pauses; leave out fixed chunking", ExitCode.USAGE)
+        raise UsageError("live speech is always cut at pauses; leave out fixed chunking")
     results: list[Figures] = []
-    for run, prepared in [(run, prepare_model(run.choice, language)) for run in runs]:
+    for run, prepared in [(run, prepare_model(run.choice, run.options, ctx.obj)) for run in runs]:
         if compare:  # a process for each, or the peak memory of one would hide the next
             _log.info("measuring %s", run.label)
             measured = in_new_process(measure, items, prepared, run.options, live)

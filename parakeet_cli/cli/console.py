@@ -2,25 +2,24 @@
 
 import logging
 import os
+import re
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 from parakeet_cli.errors import writing
+from parakeet_cli.output.saving import write_now
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.live import Live
 
+_OPTION = re.compile(r"(?<!\S)`([a-z_]+)`(?![\w./])")
 _lock = threading.RLock()
 _status: "Live | None" = None
 _quiet = _in_line = False
-
-
-class ReaderGoneError(Exception):
-    """The other end of a pipe has read enough. Typer would turn a BrokenPipeError into status 1."""
 
 
 class _Messages(logging.Handler):
@@ -51,6 +50,11 @@ def set_verbosity(quiet: bool = False, verbose: bool = False) -> None:
     logger.addHandler(_messages)
 
 
+def show_error(error: Exception) -> None:
+    """The library names an option as Python does; here it is a flag."""
+    logging.getLogger(__name__).error("%s", _OPTION.sub(lambda name: "--" + name[1].replace("_", "-"), str(error)))
+
+
 def printable(text: str) -> str:
     """One line that a terminal shows as it is, whatever a file's name holds."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
@@ -62,17 +66,8 @@ def write(text: str) -> None:
     with _status_hidden(), writing("standard output"):
         if sys.stdout is None:
             raise OSError("it is closed")
-        write_to(sys.stdout.buffer, "standard output", text)
+        write_now(sys.stdout.buffer, "standard output", text)
         _in_line = sys.stdout.isatty() and not text.endswith("\n")
-
-
-def write_to(file: BinaryIO, name: object, text: str) -> None:
-    try:
-        with writing(name):
-            file.write(text.encode("utf-8", "backslashreplace"))  # a file's name may not be Unicode
-            file.flush()
-    except BrokenPipeError:
-        raise ReaderGoneError from None
 
 
 def has_status() -> bool:

@@ -9,7 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from parakeet_cli import options
-from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.errors import (
+    ParakeetError,
+    UsageError,
+)
 from parakeet_cli.output.style import FORMATS
 from parakeet_cli.textfile import read_lines
 
@@ -39,7 +42,7 @@ def hotwords(files: Sequence[Path] | None, phrases: Sequence[str] | None) -> tup
     try:
         lines = [line for file in files or () for line in read_lines(file, limit_mb=2)]
     except ParakeetError as error:
-        raise ParakeetError(str(error), ExitCode.USAGE) from None
+        raise UsageError(str(error)) from None
     listed = [line for line in lines if not line.lstrip().startswith("#")]
     return tuple(dict.fromkeys(" ".join(text.split()) for text in [*listed, *(phrases or ())] if text.strip()))
 

@@ -1,4 +1,4 @@
-"""The warning about sound that gave no words."""
+"""The warnings about stretches that gave no words."""
 
 import logging
 from collections.abc import Sequence
@@ -7,6 +7,12 @@ from parakeet_cli.events import Gap
 from parakeet_cli.units import clock
 
 _NAMED_GAPS = 5
+# Damage is an error, and has its own line.
+_CAUSES = {
+    "no-words": "sound without words",
+    "dropped": "no audio was recorded",
+    "language": "speech in a language that the model does not know (if it should, give --language)",
+}
 _log = logging.getLogger(__name__)
 
 
@@ -15,10 +21,12 @@ def span_of(gap: Gap) -> str:
 
 
 def warn_of_gaps(gaps: Sequence[Gap], name: str) -> None:
-    """One line, which names the longest if there are many."""
-    longest = sorted(gaps, key=lambda gap: (gap.start - gap.end, gap.start, gap.channel))[:_NAMED_GAPS]
-    spans = ", ".join(span_of(gap) for gap in sorted(longest, key=lambda gap: (gap.start, gap.channel)))
-    others = len(gaps) - len(longest)
-    if gaps:
-        more = f" and {others} shorter (all are in the JSON formats)" if others else ""
-        _log.warning("%s: sound without words at %s%s", name, spans, more)
+    """One line for each reason, which names the longest gaps if there are many."""
+    for reason, cause in _CAUSES.items():
+        alike = [gap for gap in gaps if gap.reason == reason]
+        longest = sorted(alike, key=lambda gap: (gap.start - gap.end, gap.start, gap.channel))[:_NAMED_GAPS]
+        spans = ", ".join(span_of(gap) for gap in sorted(longest, key=lambda gap: (gap.start, gap.channel)))
+        others = len(alike) - len(longest)
+        if alike:
+            more = f" and {others} shorter (all are in the JSON formats)" if others else ""
+            _log.warning("%s: %s at %s%s", name, cause, spans, more)

@@ -1,4 +1,4 @@
-"""Seeing a live session through: capture, output, meter and signals."""
+"""Seeing live speech through: capture, output, meter and signals."""
 
 import logging
 from contextlib import ExitStack, closing
@@ -11,13 +11,13 @@ from parakeet_cli.audio.live.wav_writer import WavWriter
 from parakeet_cli.cli import console, loading, signals
 from parakeet_cli.cli.gaps import span_of, warn_of_gaps
 from parakeet_cli.cli.meter import Meter
-from parakeet_cli.cli.outputs import direct_sink
 from parakeet_cli.engine.live import run_live
-from parakeet_cli.engine.recognizer import prepare_model
-from parakeet_cli.events import EndOfUtterance, Gap, Progress
-from parakeet_cli.models.interface import StepModel
-from parakeet_cli.options import ModelChoice, Options
-from parakeet_cli.output.formats import live_writer
+from parakeet_cli.engine.loading import Prepared
+from parakeet_cli.engine.session import Session
+from parakeet_cli.events import EndOfUtterance, Gap
+from parakeet_cli.options import Options
+from parakeet_cli.output.formats import open_writer
+from parakeet_cli.output.saving import direct_sink
 from parakeet_cli.output.style import Style
 from parakeet_cli.output.writer import RecordingInfo
 from parakeet_cli.units import Floats
@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Session:
+class LivePlan:
     source: Source
     format: str
     output: Path | None
@@ -34,38 +34,38 @@ class Session:
     once: bool
 
 
-def run_session(session: Session, choice: ModelChoice, options: Options, style: Style) -> None:
-    prepared, meter = prepare_model(choice, options.language), Meter()
+def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style) -> None:
+    meter = Meter()
     with ExitStack() as stack:
-        saved_audio = stack.enter_context(closing(WavWriter(session.save_audio))) if session.save_audio else None
+        saved_audio = stack.enter_context(closing(WavWriter(plan.save_audio))) if plan.save_audio else None
 
         def tap(block: Floats) -> None:
             meter.add_block(block)
             if saved_audio:
                 saved_audio.write(block)
 
-        capture = None if session.source.can_wait else Capture(session.source.blocks, tap)  # hears during the load
-        recognizer = loading.load(prepared, live=True)
-        stream = recognizer.open(options, live=True, partials=console.has_status() or session.format == "jsonl")
-        sink, by_word = direct_sink(session.output, stack), isinstance(recognizer.model, StepModel)
-        writer = live_writer(session.format, sink, style, RecordingInfo(recognizer.name), by_word)
-        capture = capture or Capture(session.source.blocks, tap)
-        gaps: list[Gap] = []
-        end = 0.0
-        stack.callback(lambda: warn_of_gaps(gaps, session.source.name))
-        stack.callback(lambda: writer.close(end))
+        capture = Capture(plan.source.blocks, tap)
         stack.enter_context(signals.finishing_with(capture.stop))
-        for event in stack.enter_context(closing(run_live(stream, capture, meter.draw))):
+        if not plan.source.can_wait:
+            capture.start()  # what is said during the load counts
+        recognizer = loading.load(prepared, live=True)
+        session = Session(recognizer, options, live=True)
+        sink = stack.enter_context(direct_sink(plan.output)) if plan.output else console.write
+        info = RecordingInfo(recognizer.name, live=True, word_by_word=recognizer.is_stepped)
+        writer = open_writer(plan.format, sink, style, info)
+        gaps: list[Gap] = []
+        stack.callback(lambda: warn_of_gaps(gaps, plan.source.name))
+        stack.callback(lambda: writer.close(session.position))
+        partials = console.has_status() or plan.format == "jsonl"
+        for event in stack.enter_context(closing(run_live(session, capture, partials, meter.draw))):
             writer.write(event)
             meter.note(event)
-            if isinstance(event, Progress):
-                end = event.time
-            elif isinstance(event, Gap) and event.dropped:
+            if isinstance(event, Gap) and event.dropped:
                 _log.warning("the CPU cannot keep up: DROPPED the audio at %s", span_of(event))
             elif isinstance(event, Gap):
                 gaps.append(event)
             elif isinstance(event, EndOfUtterance):
-                warn_of_gaps(gaps, session.source.name)
+                warn_of_gaps(gaps, plan.source.name)
                 gaps.clear()
-                if session.once:
+                if plan.once:
                     break

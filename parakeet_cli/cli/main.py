@@ -4,21 +4,25 @@ import logging
 import os
 import sys
 from contextlib import suppress
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from parakeet_cli.cli import console, signals
 from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.output.saving import ReaderGoneError
+
+if TYPE_CHECKING:
+    from parakeet_cli.engine.loading import Store
 
 _log = logging.getLogger(__name__)
 
 
-def main() -> NoReturn:
+def main(store: "Store | None" = None) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would compete with the encoder's
     os.environ.setdefault("HF_HUB_VERBOSITY", "critical")
     console.set_verbosity()
     try:
         signals.stop_on_signals()
-        code = run(sys.argv[1:])
+        code = run(None, store)
     except signals.Stopped as stop:
         console.clear_status()
         signals.die_of(stop.signal)
@@ -28,21 +32,27 @@ def main() -> NoReturn:
     os._exit(code)  # waiting for workers and freeing the model would only cost time
 
 
-def run(arguments: list[str]) -> int:
+def run(arguments: list[str] | None, store: "Store | None" = None) -> int:
+    """None stands for the program's own arguments, in which typer expands wildcards on Windows."""
     import typer
 
     from parakeet_cli.cli.app import app
 
+    if not (sys.argv[1:] if arguments is None else arguments):
+        arguments = ["--help"]
     try:
-        return int(app(arguments or ["--help"], prog_name="parakeet", standalone_mode=False) or ExitCode.OK)
+        return int(app(arguments, prog_name="parakeet", standalone_mode=False, obj=store) or ExitCode.OK)
     except ParakeetError as error:
-        _log.error("%s", error)
+        console.show_error(error)
         return error.exit_code
+    except MemoryError:
+        _log.error("out of memory; close other programs, or give fewer --threads")
+        return ExitCode.MODEL
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "parakeet")
         _log.error("%s; see `%s --help`", " ".join(error.format_message().split()).rstrip("."), command)
         return ExitCode.USAGE
-    except console.ReaderGoneError:
+    except ReaderGoneError:
         return ExitCode.BROKEN_PIPE
     finally:
         console.clear_status()

@@ -25,7 +25,7 @@ class Meter:
     def note(self, event: Event) -> None:
         if isinstance(event, Partial):
             self._guess = event.text
-        elif isinstance(event, Words):
+        elif type(event) is Words:
             self._words, self._guess = f"{self._words[-500:]} {event.text}", ""
         elif isinstance(event, EndOfUtterance):
             self._words = self._guess = ""

@@ -8,7 +8,9 @@ import typer
 from parakeet_cli.cli import console, flags
 from parakeet_cli.cli.helptext import Command, Group
 from parakeet_cli.cli.tables import write_table
-from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.errors import (
+    ModelError,
+)
 from parakeet_cli.options import ModelChoice
 
 app = typer.Typer(cls=Group)
@@ -56,11 +58,11 @@ def pull(
     quiet: flags.Quiet = False,
 ) -> None:
     """Download and build a model now, for use without a network."""
-    from parakeet_cli.engine.recognizer import prepare_model
+    from parakeet_cli.engine.loading import prepare_model
 
     console.set_verbosity(quiet)
     prepared = prepare_model(ModelChoice(name, precision))
-    _log.info("%s is ready in %s", prepared.name, prepared.folder)
+    _log.info("%s is ready in %s", prepared.name, prepared.source)
 
 
 @app.command(cls=Command)
@@ -74,5 +76,5 @@ def remove(
 
     console.set_verbosity(quiet)
     if not cache.remove(name if name in cache.stored() else cache_name(resolve(name))):
-        raise ParakeetError(f"{name} is not in the cache; `parakeet models list` shows what is", ExitCode.MODEL)
+        raise ModelError(f"{name} is not in the cache; `parakeet models list` shows what is")
     _log.info("removed %s", name)

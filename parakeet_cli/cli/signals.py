@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM."""
+"""Ctrl-C, SIGTERM, and the SIGHUP of a terminal that closes."""
 
 import os
 import signal
@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import NoReturn
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# `nohup` ignores SIGHUP, and that has to stand. Windows has none.
+_HANG_UP = [s for s in signal.Signals if s.name == "SIGHUP" and signal.getsignal(s) is not signal.SIG_IGN]
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, *_HANG_UP)
 _CLEAN_UP_SECONDS = 0.7
 
 _Handler = Callable[[int, FrameType | None], None] | signal.Handlers

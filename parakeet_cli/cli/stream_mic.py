@@ -3,9 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
+import typer
+
 from parakeet_cli.cli import console, flags
 from parakeet_cli.cli.flags import INPUT, OUTPUT, flag
-from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.errors import (
+    UsageError,
+)
 from parakeet_cli.options import ModelChoice, Options
 from parakeet_cli.output.style import Style
 
@@ -21,11 +25,12 @@ _OUTPUT_HELP = "A file, whose extension picks the format."
 
 
 def stream_mic(
+    ctx: typer.Context,
     list_devices: Annotated[bool, flag(INPUT, "List the microphones and exit.", "--list-devices")] = False,
     mic: Annotated[str | None, flag(INPUT, "A microphone's index, or part of its name.", metavar="NAME|INDEX")] = None,
     source: Annotated[Path | None, flag(INPUT, _INPUT_HELP, "--input", metavar="FILE", readable=False)] = None,
-    rate: Annotated[int, flag(INPUT, "The sample rate of raw PCM.", metavar="HZ")] = 16_000,
-    channels: Annotated[int, flag(INPUT, "The channels of raw PCM.", metavar="N")] = 1,
+    rate: Annotated[int, flag(INPUT, "The sample rate of raw PCM.", metavar="HZ", min=1000, max=768_000)] = 16_000,
+    channels: Annotated[int, flag(INPUT, "The channels of raw PCM.", metavar="N", min=1, max=64)] = 1,
     format: Annotated[
         str | None, flag(OUTPUT, _FORMAT_HELP, "--format", "-f", metavar="NAME", show_default="txt")
     ] = None,
@@ -59,7 +64,8 @@ def stream_mic(
     """Print live speech, an utterance on each line."""
     from parakeet_cli.audio.live.source import open_source
     from parakeet_cli.batch.plan import plan_live
-    from parakeet_cli.cli.live import Session, run_session
+    from parakeet_cli.cli.live import LivePlan, run_plan
+    from parakeet_cli.engine.loading import prepare_model
 
     console.set_verbosity(quiet, verbose)
     if list_devices:
@@ -70,7 +76,7 @@ def stream_mic(
         console.write("".join(f"{index}\t{name}\n" for index, name in enumerate(names)))
         return
     if mic is not None and source:
-        raise ParakeetError("give --mic or --input, not both", ExitCode.USAGE)
+        raise UsageError("give --mic or --input, not both")
     options = Options(
         center=center,
         context=context,
@@ -86,4 +92,4 @@ def stream_mic(
     kind, output = plan_live(format and flags.format_name(format), output, save_audio, inputs, overwrite)
     with console.libraries_muted():
         opened = open_source(source, mic, rate, channels)
-    run_session(Session(opened, kind, output, save_audio, once), choice, options, style)
+    run_plan(LivePlan(opened, kind, output, save_audio, once), prepare_model(choice, options, ctx.obj), options, style)

@@ -8,7 +8,7 @@ import typer
 
 from parakeet_cli.cli import console, flags
 from parakeet_cli.cli.flags import INPUT, OUTPUT, flag
-from parakeet_cli.options import ModelChoice, Options
+from parakeet_cli.options import ModelChoice, Options, Selection
 from parakeet_cli.output.style import Style
 
 EXAMPLES = (
@@ -22,6 +22,7 @@ _OUTPUT_HELP = "A file, whose extension picks the format, or a folder."
 
 
 def transcribe(
+    ctx: typer.Context,
     paths: Annotated[
         list[Path],
         typer.Argument(metavar="PATH", help="Audio or video files, folders, or - for standard input.", readable=False),
@@ -64,10 +65,10 @@ def transcribe(
     verbose: flags.Verbose = False,
 ) -> int:
     """Turn recordings into text or subtitles."""
-    from parakeet_cli.audio.convert import Selection
     from parakeet_cli.batch.find import find
     from parakeet_cli.batch.plan import name_outputs, still_to_do
-    from parakeet_cli.cli.batch import Settings, transcribe_all
+    from parakeet_cli.batch.task import Settings
+    from parakeet_cli.cli.batch import report, run_here
 
     console.set_verbosity(quiet, verbose)
     options = Options(
@@ -85,5 +86,5 @@ def transcribe(
     selection = Selection(track, start or 0.0, math.inf if end is None else end, channel, split_channels)
     style = Style(max_line_width, max_lines, max_cue_seconds)
     named = name_outputs(paths, find(paths), [flags.format_name(name) for name in formats or []], output)
-    tasks = still_to_do(named, overwrite, skip_existing, hotword_files or [])
-    return transcribe_all(tasks, len(named) - len(tasks), Settings(choice, options, selection, style, overwrite))
+    tasks = still_to_do(named, Settings(options, selection, style, overwrite, skip_existing), hotword_files or [])
+    return report(run_here(tasks, choice, ctx.obj), skipped=len(named) - len(tasks))

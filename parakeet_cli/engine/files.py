@@ -1,17 +1,20 @@
-"""Running recordings one after another without a lull: the next is fed while the last one drains."""
+"""Running sessions on recordings, without a lull between them: the next is fed while the last one drains."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 
 from parakeet_cli.audio.recording import Recording
 from parakeet_cli.engine.recognizer import Recognizer
-from parakeet_cli.errors import ExitCode, ParakeetError
-from parakeet_cli.events import Event, Progress
+from parakeet_cli.engine.scheduler import JobQueue
+from parakeet_cli.engine.session import POLL_SECONDS, Session
+from parakeet_cli.errors import InputError
+from parakeet_cli.events import Event
 from parakeet_cli.options import Options
-from parakeet_cli.pipeline.assembly.timeline import Origin
-from parakeet_cli.pipeline.stream import Stream
-from parakeet_cli.units import SAMPLE_RATE
+
+Opener = Callable[[], Recording]
+_MAX_OPEN = 64  # recordings that wait behind a slow one; enough for a backlog of one-word files
 
 
 @dataclass(frozen=True)
@@ -21,96 +24,80 @@ class Begun:
 
 @dataclass(frozen=True)
 class Ended:
-    """`error` means that the recording broke off here or, unless `begun`, could not be opened."""
+    """`error` means that the text is not whole or, if nothing was `Begun`, that the recording could not be opened."""
 
     end: float
-    begun: bool
-    error: ParakeetError | None
+    error: BaseException | None
 
 
 Step = Begun | Event | Ended
 
 
 class _Run:
-    """One recording, with a stream for each of its channels."""
-
     def __init__(self, index: int) -> None:
         self.index = index
         self.steps: list[Step] = []
-        self._lanes: list[_Lane] = []
-        self._ended: Ended | None = None
+        self.session: Session | None = None
+        self._error: InputError | None = None
+        self._is_read = False
 
-    def feed(self, recognizer: Recognizer, options: Options, opener: Callable[[], Recording]) -> Iterator[None]:
+    def feed(self, recognizer: Recognizer, options: Options, queue: JobQueue, opener: Opener) -> Iterator[None]:
         """Pauses after each block."""
-        start, samples, failure = 0.0, 0, None
         try:
-            recording = opener()
-            start = recording.start
-            self._lanes = [_Lane(recognizer.open(options, Origin(start, c)), start) for c in recording.channels]
-            self.steps.append(Begun(recording))
-            for block in recording.blocks:
-                samples += len(block)
-                for column, lane in enumerate(self._lanes if len(block) else []):
-                    self._take(lane, lane.stream.feed(block[:, column]))
-                yield
-        except ParakeetError as error:
-            if error.exit_code is not ExitCode.INPUT:
-                raise
-            failure = error
-        for lane in self._lanes:
-            lane.stream.end()
-        self._ended = Ended(round(start + samples / SAMPLE_RATE, 3), bool(self._lanes), failure)
+            with closing(opener()) as recording:
+                self.session = Session(
+                    recognizer, options, start=recording.start, channels=recording.channels, queue=queue
+                )
+                self.steps.append(Begun(recording))
+                for block in recording.blocks:
+                    self.steps += self.session.feed(block)
+                    if self.session.error:
+                        break
+                    yield
+        except InputError as error:
+            self._error = error
+        if self.session:
+            self.session.end()
+        self._is_read = True
 
     def poll(self, timeout: float) -> bool:
         """Whether the last step is now in `steps`."""
-        for lane in self._lanes:
-            self._take(lane, lane.stream.poll(timeout))
-        if self._ended and all(lane.stream.is_drained() for lane in self._lanes):
-            self.steps.append(self._ended)
+        if not self.session:
+            self.steps.append(Ended(0.0, self._error))
             return True
-        return False
-
-    def cancel(self) -> None:
-        for lane in self._lanes:
-            lane.stream.cancel()
-
-    def _take(self, lane: "_Lane", events: list[Event]) -> None:
-        for event in events:
-            if isinstance(event, Progress):
-                lane.time = event.time
-                event = Progress(min(other.time for other in self._lanes))
-            self.steps.append(event)
+        self.steps += self.session.poll(timeout)
+        if is_done := self._is_read and self.session.is_drained():
+            self.steps.append(Ended(self.session.position, self.session.error or self._error))
+        return is_done
 
 
-@dataclass
-class _Lane:
-    stream: Stream
-    time: float
-
-
-def run(
-    recognizer: Recognizer, options: Options, openers: Iterable[Callable[[], Recording]]
+def transcribe_recordings(
+    recognizer: Recognizer, options: Options, openers: Iterable[Opener]
 ) -> Generator[tuple[int, Step], None, None]:
     """Each recording's steps with its index, all of one before any of the next."""
+    queue = JobQueue(recognizer.scheduler)
     runs: deque[_Run] = deque()
 
     def ready(timeout: float) -> Iterator[tuple[int, Step]]:
         while runs:
             head = runs[0]
-            done = head.poll(timeout)
+            is_done = head.poll(timeout)
             steps, head.steps = head.steps, []
             yield from ((head.index, step) for step in steps)
-            if not done:
+            if not is_done:
                 return
             runs.popleft()
 
     try:
         for index, opener in enumerate(openers):
             runs.append(_Run(index))
-            for _ in runs[-1].feed(recognizer, options, opener):
+            for _ in runs[-1].feed(recognizer, options, queue, opener):
                 yield from ready(0)
+            while len(runs) >= _MAX_OPEN:
+                yield from ready(POLL_SECONDS)
         while runs:
-            yield from ready(0.1)
+            yield from ready(POLL_SECONDS)
     finally:
-        for unfinished in runs:
-            unfinished.cancel()
+        for run in runs:
+            if run.session:
+                run.session.close()

@@ -1,42 +1,43 @@
-"""Running a stream on live audio."""
+"""Running a session on live audio."""
 
 from collections.abc import Callable, Generator
 
 import numpy as np
 
 from parakeet_cli.audio.live.capture import Capture, Dropped
+from parakeet_cli.engine.session import Session
 from parakeet_cli.events import Event, Gap
-from parakeet_cli.pipeline.stream import Stream
 from parakeet_cli.units import SAMPLE_RATE
 
-_TICK_SECONDS = 0.025
+_TICK_SECONDS = 0.025  # short beside the wait for an utterance's end
 
 
-def run_live(stream: Stream, capture: Capture, tick: Callable[[], None] = lambda: None) -> Generator[Event, None, None]:
+def run_live(
+    session: Session, capture: Capture, partials: bool = False, tick: Callable[[], None] = lambda: None
+) -> Generator[Event, None, None]:
     """Events until the capture is over, with a `tick` many times a second.
 
-    An error of the source is raised after the last words.
+    An error of the source or the model is raised after the last words.
     """
-    position = 0
     try:
-        while not capture.is_over:
+        capture.start()
+        while not capture.is_over and not session.error:
             tick()
-            item = capture.take(0)
-            if item is None:  # caught up, so there may be time for a partial
-                yield from stream.poll()
-                item = capture.take(_TICK_SECONDS)
-            if isinstance(item, Dropped):
-                start, position = position, position + item.samples
-                yield Gap(round(start / SAMPLE_RATE, 3), round(position / SAMPLE_RATE, 3), dropped=True)
-                yield from stream.feed(np.zeros(item.samples, np.float32))  # keeps the clock
-            elif item is not None:
-                position += len(item)
-                yield from stream.feed(item)
-        stream.end()
-        while not stream.is_drained():
-            yield from stream.poll(_TICK_SECONDS)
+            block = capture.take(0)
+            if block is None:  # caught up, so there may be time for a partial
+                yield from session.poll(partials=partials)
+                block = capture.take(_TICK_SECONDS)
+            if isinstance(block, Dropped):
+                end = round(session.position + block.samples / SAMPLE_RATE, 3)
+                yield from session.feed(Gap(session.position, end, reason="dropped"))
+                block = np.broadcast_to(np.float32(0), block.samples)  # keeps the clock
+            if block is not None:
+                yield from session.feed(block[:, None])
+        session.end()
+        while not session.is_drained():
+            yield from session.poll(_TICK_SECONDS)
     finally:
-        capture.stop()
-        stream.cancel()
-    if capture.error:
-        raise capture.error
+        capture.close()
+        session.close()
+    if error := session.error or capture.error:
+        raise error

@@ -1,11 +1,11 @@
-"""Running ONNX files that NeMo's exporter wrote: the onnx-asr layout, and the streaming EOU model."""
+"""Running ONNX files that NeMo's exporter wrote: the onnx-asr and sherpa-onnx layouts, and the streaming EOU model."""
 
 from pathlib import Path
 
 import numpy as np
 
-from parakeet_cli.models.interface import Arrays, Cancel, StepModel, WindowModel
-from parakeet_cli.models.runtime import OnnxSession, Runtime
+from parakeet_cli.models.interface import Arrays, Cancel, Runtime, StepModel, WindowModel
+from parakeet_cli.models.runtime import OnnxSession
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
 
@@ -54,10 +54,7 @@ class _Transducer:
         self.blank = vocabulary.blank
         declared = self._session.inputs["encoder_outputs"][1]
         frame = np.zeros(declared if isinstance(declared, int) else width, np.float32)
-        scores = len(self.joint(frame, self.predict(self.blank, None))[0])
-        if not 0 <= scores - len(vocabulary.pieces) <= _MAX_DURATIONS:
-            raise ValueError(f"the vocabulary has {len(vocabulary.pieces)} pieces, the joint {scores} scores")
-        self.durations = tuple(range(scores - len(vocabulary.pieces)))
+        self.durations = _durations(self.joint(frame, self.predict(self.blank, None))[0], vocabulary)
 
     def predict(self, token: int, memory: Arrays | None) -> Arrays:
         return np.array([[token]], np.int32), *(memory or self._zeros)
@@ -67,6 +64,41 @@ class _Transducer:
         inputs |= {"encoder_outputs": frame[None, :, None], "target_length": np.ones(1, np.int32)}
         scores, *memory = self._session.run(["outputs", "output_states_1", "output_states_2"], inputs)
         return scores.ravel(), tuple(memory)
+
+
+class _SplitTransducer:
+    """sherpa-onnx's decoder and joiner. Their exporter numbers some inputs and outputs, so all go by position."""
+
+    def __init__(self, decoder: Path, joiner: Path, vocabulary: Vocabulary) -> None:
+        self._decoder, self._joiner = OnnxSession(decoder, Runtime()), OnnxSession(joiner, Runtime())
+        layers, _, size = list(self._decoder.inputs.values())[2]
+        self._zeros = (np.zeros((layers, 1, size), np.float32),) * 2
+        self.blank = vocabulary.blank
+        frame = np.zeros(next(iter(self._joiner.inputs.values()))[1], np.float32)
+        self.durations = _durations(self.joint(frame, self.predict(self.blank, None))[0], vocabulary)
+
+    def predict(self, token: int, memory: Arrays | None) -> Arrays:
+        values = np.array([[token]], np.int32), np.ones(1, np.int32), *(memory or self._zeros)
+        inputs = dict(zip(self._decoder.inputs, values, strict=True))
+        prediction, _, *updated = self._decoder.run(self._decoder.outputs, inputs)
+        return prediction, *updated
+
+    def joint(self, frame: Floats, prediction: Arrays) -> tuple[Floats, Arrays]:
+        inputs = dict(zip(self._joiner.inputs, (frame[None, :, None], prediction[0]), strict=True))
+        return self._joiner.run(self._joiner.outputs, inputs)[0].ravel(), prediction[1:]
+
+
+def _durations(scores: Floats, vocabulary: Vocabulary) -> tuple[int, ...]:
+    """The scores past the vocabulary are those of durations."""
+    count = len(scores) - len(vocabulary.pieces)
+    if not 0 <= count <= _MAX_DURATIONS:
+        raise ValueError(f"the vocabulary has {len(vocabulary.pieces)} pieces, the joint {len(scores)} scores")
+    return tuple(range(count))
+
+
+def load_sherpa(encoder: Path, decoder: Path, joiner: Path, pieces: Path, runtime: Runtime) -> WindowModel:
+    vocabulary = Vocabulary.from_list(pieces)
+    return WindowModel(_Encoder(encoder, runtime), _SplitTransducer(decoder, joiner, vocabulary), vocabulary)
 
 
 def load_exported(encoder: Path, decoder: Path, pieces: Path, runtime: Runtime) -> WindowModel:

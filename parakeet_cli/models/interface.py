@@ -81,3 +81,25 @@ class StepModel:
     encoder: StepEncoder
     transducer: Transducer
     vocabulary: Vocabulary
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """How a session runs. It is fixed when the session loads, and changes no result."""
+
+    threads: int = 1
+    cuda: bool = False
+    prepack: bool = True  # packing weights at load pays only if they are used several times
+
+
+class ModelSource(Protocol):
+    """Something that a model can be loaded from: usually a folder."""
+
+    @property
+    def precision(self) -> str: ...
+
+    @property
+    def is_stepped(self) -> bool:
+        """Whether it gives a `StepModel`."""
+
+    def load(self, runtime: Runtime) -> WindowModel | StepModel: ...

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from parakeet_cli.models.interface import Arrays, Cancel, WindowModel
-from parakeet_cli.models.runtime import OnnxSession, Runtime
+from parakeet_cli.models.interface import Arrays, Cancel, Runtime, WindowModel
+from parakeet_cli.models.runtime import OnnxSession
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
 

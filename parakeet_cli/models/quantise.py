@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from parakeet_cli.models.runtime import OnnxSession, Runtime
+from parakeet_cli.models.interface import Runtime
+from parakeet_cli.models.runtime import OnnxSession
 from parakeet_cli.units import Floats
 
 

@@ -2,26 +2,19 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
-from parakeet_cli.errors import ExitCode, ParakeetError, reason
-from parakeet_cli.models.interface import Cancel, CancelledError
+from parakeet_cli.errors import (
+    ModelError,
+    reason,
+)
+from parakeet_cli.models.interface import Cancel, CancelledError, Runtime
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _INSTALL_CUDA = "replace the onnxruntime package with `onnxruntime-gpu[cuda,cudnn]`"
-
-
-@dataclass(frozen=True)
-class Runtime:
-    """How a session runs. It is fixed when the session loads, and changes no result."""
-
-    threads: int = 1
-    cuda: bool = False
-    prepack: bool = True  # packing weights at load pays only if they are used several times
 
 
 def _onnxruntime() -> Any:
@@ -36,8 +29,8 @@ def wants_cuda(device: str) -> bool:
     """Whether `--device` means a GPU on this machine."""
     available = device != "cpu" and _CUDA in _onnxruntime().get_available_providers()
     if device == "cuda" and not available:
-        message = f"this ONNX Runtime has no CUDA support; {_INSTALL_CUDA}, or use --device cpu"
-        raise ParakeetError(message, ExitCode.MODEL)
+        message = f"this ONNX Runtime has no CUDA support; {_INSTALL_CUDA}, or use the `device` cpu"
+        raise ModelError(message)
     return available
 
 
@@ -59,12 +52,13 @@ class OnnxSession:
             self._session = ort.InferenceSession(graph, options, providers, enable_fallback=False)
         except Exception as error:  # its exceptions share no narrower base
             message = f"cannot load {graph!s:.200} ({reason(error)}); get the model's files again"
-            raise ParakeetError(message, ExitCode.MODEL) from error
+            raise ModelError(message) from error
         if runtime.cuda and _CUDA not in self._session.get_providers():
-            message = f"CUDA did not start; check the driver, {_INSTALL_CUDA}, or use --device cpu"
-            raise ParakeetError(message, ExitCode.MODEL)
+            message = f"CUDA did not start; check the driver, {_INSTALL_CUDA}, or use the `device` cpu"
+            raise ModelError(message)
         self._run_options = ort.RunOptions
         self.inputs: dict[str, list[Any]] = {i.name: i.shape for i in self._session.get_inputs()}
+        self.outputs: list[str] = [output.name for output in self._session.get_outputs()]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
 
     def run(
@@ -80,5 +74,5 @@ class OnnxSession:
             if cancel and cancel.is_set:
                 raise CancelledError from error
             message = f"the model failed to run ({reason(error)}); check its files and free memory"
-            raise ParakeetError(message, ExitCode.MODEL) from error
+            raise ModelError(message) from error
         return results

@@ -13,7 +13,17 @@ def _words(event: Words) -> dict[str, Any]:
 
 
 def _gap(gap: Gap) -> dict[str, Any]:
-    return {"start": gap.start, "end": gap.end, **_channel(gap), **({"dropped": True} if gap.dropped else {})}
+    return {
+        "start": gap.start,
+        "end": gap.end,
+        "reason": gap.reason,
+        **_channel(gap),
+        **({"dropped": True} if gap.dropped else {}),
+    }
+
+
+def _eou(segment: Segment) -> dict[str, Any]:
+    return {"eou": True, "eou_time": segment.eou_time or segment.end} if segment.eou else {}
 
 
 def _channel(event: Words | Gap | EndOfUtterance) -> dict[str, Any]:
@@ -43,17 +53,17 @@ class JsonWriter(_RecordWriter):
                 "text": " ".join(segment.text for segment in self._segments),
                 "duration": duration,
                 "model": self._info.model,
-                "gaps": [_gap(gap) for gap in sorted(self._gaps, key=lambda gap: (gap.start, gap.channel))],
-                "segments": [_words(s) | ({"eou": True} if s.eou else {}) for s in self._segments],
+                "gaps": [_gap(gap) for gap in sorted(self._gaps, key=lambda gap: (gap.start, gap.channel or 0))],
+                "segments": [_words(s) | _eou(s) for s in self._segments],
             }
         )
 
 
 class EventWriter(_RecordWriter):
-    """Takes `Words` as readily as segments."""
+    """Final text is a segment in a file, and whatever has become final live."""
 
     def write(self, event: Event) -> None:
-        if isinstance(event, Words):
+        if isinstance(event, Words) and isinstance(event, Segment) != self._info.live:
             self._line({"type": "words", **_words(event)})
         elif isinstance(event, Partial):
             self._line({"type": "partial", "start": event.start, "end": event.end, "text": event.text})

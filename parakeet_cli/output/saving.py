@@ -3,17 +3,30 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Collection, Iterable
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
-from parakeet_cli.audio.decode.files import STDIN
-from parakeet_cli.errors import ExitCode, ParakeetError, writing
+from parakeet_cli.errors import (
+    OutputError,
+    writing,
+)
+from parakeet_cli.output.writer import Sink
+
+_MAX_NAME_BYTES = 255  # of all the usual file systems
+
+
+class ReaderGoneError(Exception):
+    """The other end of a pipe has read enough. Typer would turn a BrokenPipeError into status 1."""
 
 
 def identity(path: Path) -> tuple[int, int] | None:
     """What all the names of one file have in common."""
     try:
-        facts = os.stat(0 if path == STDIN else path)
+        facts = os.stat(0 if str(path) == "-" else path)
     except OSError:
         return None
     return facts.st_dev, facts.st_ino
@@ -31,12 +44,12 @@ def is_done(path: Path) -> bool:
 
 def refuse_input(path: Path, inputs: Collection[tuple[int, int] | None]) -> None:
     if os.path.isfile(path) and identity(path) in inputs:
-        raise ParakeetError(f"{path} is an input; write to another name", ExitCode.OUTPUT)
+        raise OutputError(f"{path} is an input; write to another name")
 
 
 def refuse_existing(path: Path, overwrite: bool, options: str = "--overwrite") -> None:
     if os.path.isfile(path) and not overwrite and not is_stream(path):
-        raise ParakeetError(f"{path} exists; give {options}", ExitCode.OUTPUT)
+        raise OutputError(f"{path} exists; give {options}")
 
 
 def check_writable(paths: Iterable[Path]) -> None:
@@ -46,23 +59,26 @@ def check_writable(paths: Iterable[Path]) -> None:
         with writing(path):
             if path.is_dir():
                 raise IsADirectoryError("it is a folder")
-            folder = next(parent for parent in path.resolve().parents if parent.exists())
+            folder = next(parent for parent in _resolved(path).parents if parent.exists())
             if folder not in checked and not is_stream(path):
                 tempfile.TemporaryFile(dir=folder).close()
                 checked.add(folder)
 
 
-def save(path: Path, text: str, whole: bool, overwrite: bool) -> None:
+def save(path: Path, text: str, whole: bool, overwrite: bool, skip_existing: bool = False) -> None:
     """The text of a damaged recording gets a marker beside it, so that it is never taken for done."""
-    if is_done(path):
-        refuse_existing(path, overwrite)  # another process may have made it meanwhile
+    data = text.encode("utf-8", "backslashreplace")  # a file's name may not be Unicode
     with writing(path):
-        real = path.resolve()
+        if is_done(path) and not overwrite:  # another process, or an earlier try, has made it meanwhile
+            if skip_existing or path.read_bytes() == data:
+                return
+            refuse_existing(path, overwrite)
+        real = _resolved(path)
         real.parent.mkdir(parents=True, exist_ok=True)
         temporary = real.with_name(f".parakeet-{secrets.token_hex(6)}")
         try:
             with temporary.open("wb") as file:
-                file.write(text.encode("utf-8", "backslashreplace"))  # a file's name may not be Unicode
+                file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             if not whole:
@@ -70,9 +86,46 @@ def save(path: Path, text: str, whole: bool, overwrite: bool) -> None:
             temporary.replace(real)
         finally:
             temporary.unlink(missing_ok=True)
-        if whole and os.path.exists(_marker(path)):
-            _marker(path).unlink()
+        if whole:
+            _marker(path).unlink(missing_ok=True)
+
+
+@contextmanager
+def direct_sink(path: Path) -> Iterator[Sink]:
+    """A file or a stream to which every call is written at once."""
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("ab" if is_stream(path) else "wb")
+    try:
+        yield partial(write_now, file, path)
+    finally:
+        with suppress(OSError):  # it repeats a failed write, whose own error is on its way to the user
+            file.close()
+
+
+def write_now(file: BinaryIO, name: object, text: str) -> None:
+    try:
+        with writing(name):
+            file.write(text.encode("utf-8", "backslashreplace"))
+            file.flush()
+    except BrokenPipeError:
+        raise ReaderGoneError from None
+
+
+def fitted(stem: str, suffix: str, lead: str = "") -> str:
+    """A file's name. A stem that would make it too long is cut, and ends in a hash that keeps it apart."""
+    room = _MAX_NAME_BYTES - len(lead + suffix)
+    if len(data := os.fsencode(stem)) > room:
+        tag = f"~{zlib.crc32(data):08x}"
+        stem = data[: room - len(tag)].decode(errors="ignore") + tag
+    return lead + stem + suffix
+
+
+def _resolved(path: Path) -> Path:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        path.stat()  # raises for a loop of links, which `realpath` passes over
+    return Path(os.path.realpath(path))
 
 
 def _marker(path: Path) -> Path:
-    return path.with_name(f".{path.name}.incomplete")
+    return path.with_name(fitted(path.name, ".incomplete", lead="."))

@@ -19,9 +19,9 @@ class Style:
     eou: bool = True  # whether to mark the ends of utterances
 
     def __post_init__(self) -> None:
-        require_range("--max-line-width", self.max_line_width, 10, 1000)
-        require_range("--max-lines", self.max_lines, 1, 10)
-        require_range("--max-cue-seconds", self.max_cue_seconds, 1, 600)
+        require_range("`max_line_width`", self.max_line_width, 10, 1000)
+        require_range("`max_lines`", self.max_lines, 1, 10)
+        require_range("`max_cue_seconds`", self.max_cue_seconds, 1, 600)
 
 
 def label(words: Words) -> str:

@@ -16,13 +16,13 @@ class SentenceWriter(Writer):
 
 
 class UtteranceWriter(Writer):
-    """Takes `Words`, and writes each line whole."""
+    """Writes each line whole."""
 
     def _begin(self) -> None:
         self._parts: list[str] = []
 
     def write(self, event: Event) -> None:
-        if isinstance(event, Words):
+        if isinstance(event, Segment):
             self._parts.append(event.text)
         elif isinstance(event, EndOfUtterance):
             self._sink(" ".join(self._parts) + EOU_MARK * self._style.eou + "\n")
@@ -35,7 +35,7 @@ class WordWriter(Writer):
     _in_line = False
 
     def write(self, event: Event) -> None:
-        if isinstance(event, Words):
+        if type(event) is Words:
             self._sink(" " * self._in_line + event.text)
             self._in_line = True
         elif isinstance(event, EndOfUtterance):

@@ -17,10 +17,12 @@ class RecordingInfo:
     file: str | None = None
     labelled: bool = False  # its channels are split
     position: int | None = None  # among several recordings that share one sink
+    live: bool = False
+    word_by_word: bool = False  # its model gives each live word as it is said
 
 
 class Writer:
-    """Gets a `Segment` for each sentence, in place of `Words`, and the other events as they are."""
+    """Takes the events of a session as they come, and passes over those that its format has no place for."""
 
     def __init__(self, sink: Sink, style: Style, info: RecordingInfo) -> None:
         self._sink, self._style, self._info = sink, style, info

@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from parakeet_cli.errors import ModelError
 from parakeet_cli.events import Event
 from parakeet_cli.models.features import POWER_FLOOR, MelStream
 from parakeet_cli.models.interface import Arrays, StepModel
-from parakeet_cli.pipeline.assembly.timeline import Origin, Timeline
+from parakeet_cli.pipeline.assembly.timeline import Timeline
+from parakeet_cli.pipeline.chunking.buffer import SampleBuffer
 from parakeet_cli.pipeline.chunking.levels import LevelHistory, measure
 from parakeet_cli.pipeline.decoding.bias import UserBias
 from parakeet_cli.pipeline.decoding.greedy import State, Token, greedy
 from parakeet_cli.pipeline.decoding.words import assemble
 from parakeet_cli.pipeline.stats import Stats
-from parakeet_cli.pipeline.stream import Stream
+from parakeet_cli.pipeline.stream import Origin
 from parakeet_cli.units import FRAME_SAMPLES, HOPS_PER_FRAME, Floats
 
 OLD_HOPS, NEW_HOPS = 9, 16
@@ -21,7 +23,7 @@ _WORD_FRAMES = 10  # a word with no new token for this long is complete
 _HOTWORD_FRAMES = 12  # a phrase can be followed only over frames that are there
 
 
-class SteppedStream(Stream):
+class SteppedStream:
     def __init__(self, model: StepModel, bias: UserBias, stats: Stats, origin: Origin, eou: bool) -> None:
         self._model, self._bias, self._stats, self._eou = model, bias, stats, eou
         pieces = model.vocabulary.pieces
@@ -34,41 +36,51 @@ class SteppedStream(Stream):
         self._features = np.full((OLD_HOPS, model.encoder.bands), np.log(POWER_FLOOR), np.float32)
         self._caches: Arrays | None = None
         self._state = State()
-        self._unmeasured = np.zeros(0, np.float32)
+        self._buffer = SampleBuffer()
         self._frames: list[Floats] = []  # encoded, and not yet decoded
         self._position = 0  # the first of those
         self._word: list[Token] = []
         self._spoken = False
         self._ready: list[Event] = []
+        self._ended = False
+        self.error: BaseException | None = None
 
-    def poll(self, timeout: float = 0.0) -> list[Event]:
+    def feed(self, samples: Floats) -> None:
+        self._buffer.append(samples)
+        for frame in self._buffer.new_frames():
+            self._history.append(measure(frame))
+            end = self._history.end
+            self._timeline.gaps.add_levels(end - 1, self._history.levels(end - 1, end))
+            self._step(frame)
+        self._buffer.forget_before(self._buffer.frames)
+
+    def end(self) -> None:
+        total, rest = self._buffer.total_samples, self._buffer.cut(range(self._buffer.frames, self._buffer.frames + 1))
+        self._timeline.end_at(total)
+        self._step(np.pad(rest, (0, -total % _STEP_SAMPLES + _FLUSH_STEPS * _STEP_SAMPLES)), last=True)
+
+    def poll(self, timeout: float, partials: bool = False) -> list[Event]:
         events, self._ready = self._ready, []
         return events
 
     def cancel(self) -> None:
-        self._ended, self._ready = True, []
+        self._ended = True
 
     def is_drained(self) -> bool:
         return self._ended and not self._ready
 
-    def _take(self, samples: Floats) -> list[Event]:
-        self._unmeasured = np.concatenate([self._unmeasured, samples])
-        while len(self._unmeasured) >= FRAME_SAMPLES:
-            frame, self._unmeasured = np.split(self._unmeasured, [FRAME_SAMPLES])
-            self._history.append(measure(frame))
-            end = self._history.end
-            self._timeline.gaps.add_levels(end - 1, self._history.levels(end - 1, end))
-            self._encode(frame)
-        return self.poll()
-
-    def _flush(self) -> None:
-        total = self._history.end * FRAME_SAMPLES + len(self._unmeasured)
-        self._timeline.end_at(total)
-        padding = -total % _STEP_SAMPLES + _FLUSH_STEPS * _STEP_SAMPLES
-        self._encode(np.pad(self._unmeasured, (0, padding)))
-        self._decode(len(self._frames))
-        self._end_utterance(self._position)
-        self._ready += self._timeline.finish(self._position)
+    def _step(self, samples: Floats, last: bool = False) -> None:
+        if self._ended:
+            return
+        try:
+            self._encode(samples)
+            self._decode(len(self._frames) if last else 0)
+        except ModelError as error:
+            self.error = error
+        if last or self.error:
+            self._ended = True
+            self._end_utterance(self._position)
+            self._ready += self._timeline.finish(self._position)
 
     def _encode(self, samples: Floats) -> None:
         with self._stats.timing("features"):

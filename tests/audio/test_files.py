@@ -95,7 +95,7 @@ def test_a_track_can_be_chosen(recording):
     inputs = ["-i", recording("1.wav", "_ One _"), "-i", recording("2.wav", "_ Seven _")]
     ffmpeg(*inputs, "-map", 0, "-map", 1, "-c:a", "flac", "a.mkv")
     assert [text(transcribe(loaded(), read("a.mkv", track=track))) for track in (1, 2)] == ["One", "Seven"]
-    with pytest.raises(ParakeetError, match="--track goes up to 2"):
+    with pytest.raises(ParakeetError, match="`track` goes up to 2"):
         read("a.mkv", track=3)
 
 
@@ -123,12 +123,6 @@ def test_a_truncated_file_says_where_it_broke(recording, tmp_path, kind):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(ParakeetError, match=r"cut off at 0:(0[6-9]|1[0-2])"):
         read(path)
-
-
-def test_nan_samples_are_named_with_their_time():
-    soundfile.write("a.wav", np.concatenate([hush(2), [np.nan]]), RATE, "FLOAT")
-    with pytest.raises(ParakeetError, match=r"NaN or infinite at 0:02\.0"):
-        read("a.wav")
 
 
 @pytest.mark.parametrize(

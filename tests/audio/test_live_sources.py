@@ -12,6 +12,7 @@ from parakeet_cli.audio.live import microphone
 from parakeet_cli.audio.live.capture import Capture
 from parakeet_cli.audio.live.feeds import raw_pcm
 from parakeet_cli.engine.live import run_live
+from parakeet_cli.engine.session import Session
 from tests.scripted import loaded, speak, text, words
 
 
@@ -33,8 +34,9 @@ def test_audio_past_the_backlog_is_dropped_with_its_times_and_the_clock_goes_on(
         yield speak("_ Seven ten. _")
 
     capture, events = Capture(blocks(), backlog_seconds=2), []
+    capture.start()
     assert overflowed.wait(10)  # with nothing taken, so capture did not wait for the model
-    for event in run_live(loaded().open(Options(), live=True), capture):
+    for event in run_live(Session(loaded(), Options(), live=True), capture):
         events.append(event)
         if isinstance(event, Gap):
             caught_up.set()
@@ -69,7 +71,7 @@ def test_only_zeros_get_a_warning_and_a_device_that_stops_an_error(monkeypatch, 
         for _ in range(5):
             receiver.send(bytes(4 * 16_000))
 
-    monkeypatch.setattr(miniaudio, "CaptureDevice", lambda *_, **__: SimpleNamespace(start=start))
+    monkeypatch.setattr(miniaudio, "CaptureDevice", lambda *_, **__: SimpleNamespace(start=start, close=lambda: None))
     monkeypatch.setattr(microphone, "_WATCHDOG_SECONDS", 0.05)
     with pytest.raises(ParakeetError, match="USB stopped sending audio"):
         list(microphone.record(microphone.Microphone("USB")))

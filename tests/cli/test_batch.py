@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from parakeet_cli.engine import recognizer
-from tests.scripted import SENTENCES
+from tests.scripted import SENTENCES, never_fetched
 
 
 def tree(folder):
@@ -44,9 +43,8 @@ def test_an_existing_output_needs_overwrite_and_an_input_is_never_replaced(parak
     assert Path("a.txt").read_text() == "One two six.\n"
 
 
-def test_an_unwritable_destination_is_found_before_the_work(command, recording, monkeypatch):
-    monkeypatch.setattr(recognizer, "prepare", lambda *_: pytest.fail("the model was fetched"))
-    command("transcribe", recording("a.wav"), "-o", "a.wav/out/").refused(4, "cannot write")
+def test_an_unwritable_destination_is_found_before_the_work(command, recording):
+    command("transcribe", recording("a.wav"), "-o", "a.wav/out/", store=never_fetched).refused(4, "cannot write")
 
 
 @pytest.mark.parametrize("bad", ["a.wav", "c.wav"])
@@ -60,7 +58,7 @@ def test_a_bad_file_does_not_stop_the_rest(parakeet, recording, bad):
 def test_an_interrupted_batch_resumes_with_the_file_that_was_cut(parakeet, spawn, recording):
     recording("in/a.wav", SENTENCES)
     os.mkfifo("in/b.wav")
-    process = spawn("transcribe", "in", "-o", "out")
+    process = spawn("transcribe", "in/a.wav", "in/b.wav", "-o", "out")
     with open("in/b.wav", "wb") as pipe:
         pipe.write(recording("b.wav", SENTENCES * 30).read_bytes()[:-1000])
         process.send_signal(signal.SIGKILL)

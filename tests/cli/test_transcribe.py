@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from parakeet_cli import __version__
-from parakeet_cli.engine import recognizer
 from tests import scripted
 from tests.places import ffmpeg
 from tests.scripted import SENTENCES, speak
@@ -33,9 +32,9 @@ def test_the_json_fields(parakeet, recording):
     }
 
 
-def test_sound_without_words_gets_one_warning_and_status_0(command, recording, monkeypatch):
-    scripted.install(monkeypatch.setattr, deaf_over=0)
-    ran = command("transcribe", recording("a.wav", "_2.4 One two three four " * 9), "-f", "json", "--quiet")
+def test_sound_without_words_gets_one_warning_and_status_0(command, recording):
+    deaf = scripted.store(deaf_over=0)
+    ran = command("transcribe", recording("a.wav", "_2.4 One two three four " * 9), "-f", "json", "--quiet", store=deaf)
     assert (ran.code, len(json.loads(ran.out)["gaps"]), ran.err.count("\n")) == (0, 9, 1)
     assert ran.err.startswith("warning: a.wav: sound without words at 0:") and "and 4 shorter" in ran.err
 
@@ -66,11 +65,10 @@ def test_a_truncated_file_gives_its_text_the_time_and_status_1(parakeet, recordi
 
 
 @pytest.mark.parametrize(("content", "cause"), [(None, "No such file"), (b"", "is empty"), (b"hello", "is not audio")])
-def test_a_bad_file_is_named_before_any_download(command, monkeypatch, content, cause):
-    monkeypatch.setattr(recognizer, "prepare", lambda *_: pytest.fail("the model was fetched"))
+def test_a_bad_file_is_named_before_any_download(command, content, cause):
     if content is not None:
         Path("bad\n[red].wav").write_bytes(content)
-    command("transcribe", "bad\n[red].wav").refused(1, r"bad\n[red].wav", cause)
+    command("transcribe", "bad\n[red].wav", store=scripted.never_fetched).refused(1, r"bad\n[red].wav", cause)
 
 
 @pytest.mark.parametrize(

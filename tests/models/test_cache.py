@@ -52,8 +52,8 @@ def kept():
 
 
 def test_a_model_is_fetched_once_and_its_source_is_removed(entry, fetched):
-    folder = prepare.prepare(entry, "int8")
-    assert prepare.prepare(entry, "int8") == folder and len(fetched) == 3
+    folder = prepare.prepare(entry, "int8").path
+    assert prepare.prepare(entry, "int8").path == folder and len(fetched) == 3
     assert kept() == [folder.name] and not list(cache.home().rglob("*.safetensors"))
 
 
@@ -80,7 +80,7 @@ def test_two_first_runs_at_once_build_once(entry, fetched):
     ],
 )
 def test_a_damaged_or_unfinished_cache_is_built_again(entry, fetched, damage):
-    folder = prepare.prepare(entry, "int8")
+    folder = prepare.prepare(entry, "int8").path
     before = [(folder / name).read_bytes() for name in ("joint.onnx", "encoder.onnx")]
     damage(folder)
     prepare.prepare(entry, "int8")
@@ -89,11 +89,11 @@ def test_a_damaged_or_unfinished_cache_is_built_again(entry, fetched, damage):
 
 
 def test_a_new_graph_version_or_another_cpu_gets_its_own_build(entry, fetched, monkeypatch):
-    first = prepare.prepare(entry, "int8")
+    first = prepare.prepare(entry, "int8").path
     monkeypatch.setattr(prepare, "GRAPH_VERSION", -1)
-    assert (prepare.prepare(entry, "int8"), len(fetched)) == (first, 6)
+    assert (prepare.prepare(entry, "int8").path, len(fetched)) == (first, 6)
     monkeypatch.setattr(prepare, "exact_ranges", lambda: (WeightRange.HALF,))
-    assert prepare.prepare(entry, "int8") != first
+    assert prepare.prepare(entry, "int8").path != first
 
 
 def test_a_wrong_checksum_is_refused(entry, fetched):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from parakeet_cli.engine.recognizer import load_recognizer, prepare_model
+from parakeet_cli.engine.loading import load_recognizer, prepare_model
 from parakeet_cli.models.interface import Cancel
 from parakeet_cli.options import ModelChoice
 from tests.models.graphs import write_checkpoint, write_eou, write_exported

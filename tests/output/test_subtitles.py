@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parakeet_cli import Segment, Transcript, Word, Words, render
-from parakeet_cli.output.formats import Sentences
+from parakeet_cli.pipeline.assembly.segments import Segmenter
 from tests.places import ffmpeg
 
 WORD = st.tuples(
@@ -26,7 +26,7 @@ def transcript(rows):
     time, words = 0.0, []
     for letters, mark, length, pause in rows:
         words.append(Word(letters + mark, round(time + pause, 3), time := round(time + pause + length, 3), 1.0))
-    sentences = Sentences()
+    sentences = Segmenter()
     return Transcript((*sentences.push(Words(tuple(words))), *sentences.finish()), (), time + 10, "model")
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from parakeet_cli import EndOfUtterance, Options, Words
-from parakeet_cli.engine.recognizer import load_recognizer, prepare_model
+from parakeet_cli import EndOfUtterance, Model, Words
+from parakeet_cli.engine.loading import load_recognizer, prepare_model
 from parakeet_cli.models.features import log_mel
 from parakeet_cli.options import ModelChoice
 from tests.models.graphs import write_eou
@@ -93,7 +93,7 @@ def test_token_zero_is_not_the_blank(model):
 
 
 def test_words_arrive_before_the_utterance_ends(model):
-    assert text(model.open(Options(), live=True).feed(speak("One two three _2"))) == "one two three"
+    assert text(Model(model).stream(live=True).feed(speak("One two three _2"))) == "one two three"
 
 
 def test_both_commands_take_the_folder(command, folder, recording):

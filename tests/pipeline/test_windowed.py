@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from parakeet_cli import EndOfUtterance, Gap, Options, Partial, Progress, Words
+from parakeet_cli import EndOfUtterance, Gap, Model, Partial, Progress, Words
 from parakeet_cli.pipeline.decoding.words import DecodedWord
 from parakeet_cli.pipeline.repair.credibility import is_credible
 from tests.scripted import RATE, SENTENCES, hush, loaded, said, speak, text, tone, transcribe, words
@@ -53,13 +53,13 @@ def test_word_times_keep_a_pause():
 
 
 def test_after_an_hour_the_last_word_has_not_drifted():
-    stream, minute = loaded().open(Options()), speak("_58.4 One two three six.")
+    stream, minute = Model(loaded()).stream(), speak("_58.4 One two three six.")
     found = words([event for _ in range(60) for event in stream.feed(minute)] + stream.finish())
     assert (len(found), found[-1].start) == (240, 3599.6)
 
 
 def test_a_stream_keeps_nothing_of_what_it_has_reported():
-    stream, part, kept = loaded(1).open(Options(eou=True)), speak(SENTENCES * 20), []
+    stream, part, kept = Model(loaded(1)).stream(eou=True), speak(SENTENCES * 20), []
     tracemalloc.start()
     for _ in range(5):
         stream.feed(part)
@@ -141,7 +141,7 @@ def test_the_wait_can_be_set():
 
 
 def test_a_marker_needs_no_audio_after_its_wait():
-    stream = loaded().open(Options(), live=True)
+    stream = Model(loaded()).stream(live=True)
     events = stream.feed(speak("_ One two six. _0.8"))
     for _ in range(3):
         events += stream.poll(5)
@@ -159,7 +159,7 @@ def test_markers_change_no_word():
 
 
 def test_a_partial_guesses_at_open_speech():
-    stream = loaded().open(Options(), live=True, partials=True)
+    stream = Model(loaded()).stream(live=True)
     stream.feed(speak("_ One two three four"))
     while not (guesses := only(Partial, stream.poll(0.01))):
         pass

@@ -1,110 +1,110 @@
-"""Videos, compressed audio and pipes, through the FFmpeg libraries in PyAV."""
+"""Videos and compressed audio, through PyAV.
+
+One rule serves every container: decode all that decodes, lay it on the packets' own clock, compare its end with the
+header's promise, and name each stretch that is missing.
+"""
 
 from collections.abc import Iterator
-from fractions import Fraction
-from typing import Any, BinaryIO
+from dataclasses import replace
 
 import av
 import numpy as np
-from av.container import InputContainer
 
-from parakeet_cli.audio.decode.decoded import DamagedAudioError, Decoded, check_shape
-from parakeet_cli.errors import ParakeetError, reason
+from parakeet_cli.audio.decode.container import PIPE_HINT, open_media
+from parakeet_cli.audio.decode.decoded import MIN_LOSS_SECONDS, Decoded, check_shape, damage
+from parakeet_cli.audio.decode.packets import Packets
+from parakeet_cli.audio.decode.reader import ByteReader
+from parakeet_cli.errors import InputError
+from parakeet_cli.events import Gap
 from parakeet_cli.units import Floats
 
 _SLACK_SECONDS = 0.06  # containers round their timestamps
-_MAX_HOLE_SECONDS = 3600  # a longer jump is a new clock, not a silence
-_END_SLACK_SECONDS = 1.0
-_EXACT_DURATIONS = ("matroska", "mov", "avi", "flv")  # other formats guess theirs from the bit rate
-_PIPE_HINT = "an mp4, m4a or mov cannot be piped, so give its path, and raw PCM needs a WAV header"
-# PyAV 18, the last for Python 3.11, needs this to open files whose tags are not UTF-8. Later ones refuse it.
-_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+_PREROLL_SECONDS = 1.0  # a decoder needs the packets before the first one that counts
+_SUSPECT_SECONDS = 2  # after damage, the clock may show the loss only with the next page
+_NEW_CLOCK_SECONDS = 10  # in a broadcast, a longer jump is another recording, as ffmpeg plays it
+_MAX_HOLE_SECONDS = 3600  # anywhere else too, unless the header promises that much
+_MAY_PAUSE = ("matroska", "mov", "flv", "asf")  # a whole file of these kinds may have stretches without audio
 
 
-def decode(name: str, file: BinaryIO, track: int, ignore_length: bool = False) -> Decoded:
+def decode(name: str, reader: ByteReader, track: int, start: float) -> Decoded:
     """Decode audio track `track`, counted from 1."""
-    options = {"protocol_whitelist": "none"}
-    if ignore_length:
-        options["ignore_length"] = "1"
-    if not file.seekable():
-        options["analyzeduration"] = "500000"  # microseconds; the default holds a live pipe for 5 s
-    try:
-        container = av.open(file, "r", container_options=options, **_LENIENT_TAGS)
-    except (av.FFmpegError, OSError) as error:
-        hint = "check that it plays" if file.seekable() else _PIPE_HINT
-        raise ParakeetError(f"{name} is not audio or video that can be read ({reason(error)}); {hint}") from None
-    tracks = container.streams.audio
+    opened = open_media(name, reader)
+    tracks = opened.container.streams.audio
     if not tracks:
-        raise ParakeetError(f"{name} has no audio track")
+        raise InputError(f"{name} has no audio track")
     if track > len(tracks):
-        raise ParakeetError(f"{name} has no audio track {track}; --track goes up to {len(tracks)}")
-    stream = tracks[track - 1]
-    if not (codec := stream.codec_context):
-        raise ParakeetError(f"{name} has audio in a codec that cannot be decoded; convert it to WAV")
+        raise InputError(f"{name} has no audio track {track}; `track` goes up to {len(tracks)}")
+    if not (codec := tracks[track - 1].codec_context):
+        raise InputError(f"{name} has audio in a codec that cannot be decoded; convert it to WAV")
     check_shape(name, codec.sample_rate, codec.channels)
-    duration = container.duration / av.time_base if container.duration and file.seekable() else None
-    blocks = _Reader(name, container, stream, file.seekable()).blocks()
-    return Decoded(codec.sample_rate, codec.channels, duration, blocks)
+    blocks = _Track(name, Packets(name, reader, opened.container, track), opened.promise, start).blocks()
+    return Decoded(codec.sample_rate, codec.channels, opened.promise or opened.estimate, blocks)
 
 
-class _Reader:
-    """Lays frames on the container's clock, with silence for a late start and for holes."""
+class _Track:
+    def __init__(self, name: str, packets: Packets, promise: float | None, start: float) -> None:
+        self._name, self._packets, self._promise, self._start = name, packets, promise, start
+        self._rate, self._layout = packets.stream.codec_context.sample_rate, packets.stream.codec_context.layout
+        self._origin = packets.origin  # the packets' time at the recording's 0
+        self._samples = 0  # laid so far
+        self._suspect_until = 0.0
 
-    def __init__(self, name: str, container: InputContainer, stream: av.AudioStream, seekable: bool) -> None:
-        self._name, self._container, self._stream, self._seekable = name, container, stream, seekable
-        self._rate, self._layout = stream.codec_context.sample_rate, stream.codec_context.layout
-        self._origin = (container.start_time or 0) / av.time_base
-        self._samples = 0
-        self._broken_at: float | None = None
-        self._reached = 0.0  # the end of the last packet of any stream
+    @property
+    def _seconds(self) -> float:
+        return self._samples / self._rate
 
-    def blocks(self) -> Iterator[Floats]:
-        shape, resampler = None, av.AudioResampler()
-        with self._container:
-            for frame in self._frames():
+    def blocks(self) -> Iterator[Floats | Gap]:
+        packets, shape, resampler = self._packets, None, av.AudioResampler()
+        has_jumped = packets.seek(self._start - _PREROLL_SECONDS)
+        for packet in packets:
+            time, seconds = packets.time_of(packet)
+            if has_jumped and time is not None:
+                has_jumped, self._samples = False, round(min(time - self._origin, self._start) * self._rate)
+            if packet.size and self._samples and self._seconds < self._start - _PREROLL_SECONDS:
+                yield from self._hole_before(time, packets.take_loss(seconds))
+                self._samples += round(seconds * self._rate)
+                continue
+            for frame in packets.decode(packet):
+                loss = packets.take_loss(frame.samples / frame.sample_rate)
+                yield from self._hole_before(None if time is None else frame.time, loss)
                 if shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
                     resampler = av.AudioResampler("flt", self._layout, self._rate)  # broadcasts change
-                yield from self._silence_before(frame)
                 frame.pts = None
                 for packed in resampler.resample(frame):
-                    self._samples += packed.samples
-                    yield np.asarray(packed.to_ndarray(), np.float32).reshape(packed.samples, -1)
-            self._check_whole()
+                    yield from self._lay(np.asarray(packed.to_ndarray(), np.float32).reshape(packed.samples, -1))
+        yield from self._missing_end()
 
-    def _frames(self) -> Iterator[av.AudioFrame]:
-        try:
-            for packet in self._container.demux():
-                if packet.pts is not None:
-                    end = (packet.pts + (packet.duration or 0)) * (packet.time_base or Fraction(0))
-                    self._reached = max(self._reached, float(end))
-                if packet.stream is not None and packet.stream.index == self._stream.index:
-                    try:
-                        yield from self._stream.decode(packet)
-                    except av.FFmpegError:
-                        self._note_damage(packet)
-        except (av.FFmpegError, OSError):
-            self._note_damage()
+    def _hole_before(self, time: float | None, loss: float | None) -> Iterator[Floats | Gap]:
+        """Silence up to a packet's time. `loss` is None unless something was wrong since the last good audio."""
+        if loss is not None:
+            self._suspect_until = self._seconds + _SUSPECT_SECONDS
+        kind, is_damage = self._packets.kind, self._seconds < self._suspect_until
+        hole = (loss or 0) if time is None else time - self._origin - self._seconds
+        is_joined = self._packets.may_jump and not is_damage
+        longest = _NEW_CLOCK_SECONDS if is_joined else max(_MAX_HOLE_SECONDS, self._promise or 0)
+        if hole > longest or (hole < -MIN_LOSS_SECONDS and self._packets.may_jump):
+            self._origin += hole
+            hole = 0
+        if hole > MIN_LOSS_SECONDS and (self._samples or is_damage):
+            gap = damage(self._seconds, self._seconds + hole)
+            yield replace(gap, reason="dropped") if not is_damage and kind.startswith(_MAY_PAUSE) else gap
+        missing = round(hole * self._rate) if hole > _SLACK_SECONDS else 0
+        for done in range(0, missing, self._rate):
+            yield from self._lay(np.zeros((min(self._rate, missing - done), self._layout.nb_channels), np.float32))
 
-    def _note_damage(self, packet: "av.Packet[av.stream.Stream] | None" = None) -> None:
-        is_tag = packet is not None and any(tag in bytes(packet) for tag in (b"ID3", b"TAG"))  # joined MP3s
-        if self._broken_at is None and not is_tag:
-            self._broken_at = self._samples / self._rate
+    def _lay(self, block: Floats) -> Iterator[Floats]:
+        early = max(round(self._start * self._rate) - self._samples, 0)
+        self._samples += len(block)
+        if early < len(block):
+            yield block[early:]
 
-    def _silence_before(self, frame: av.AudioFrame) -> Iterator[Floats]:
-        late = 0.0 if frame.time is None else frame.time - self._origin - self._samples / self._rate
-        if late > _MAX_HOLE_SECONDS or late < -1:
-            self._origin += late
-        elif late > _SLACK_SECONDS:
-            missing = round(late * self._rate)
-            for done in range(0, missing, self._rate):
-                yield np.zeros((min(self._rate, missing - done), self._layout.nb_channels), np.float32)
-            self._samples += missing
-
-    def _check_whole(self) -> None:
-        kind, promised = self._container.format.name, (self._container.duration or 0) / av.time_base
-        if kind.startswith("mov") and not self._seekable and not self._samples:
-            raise ParakeetError(f"{self._name} gave no audio; {_PIPE_HINT}")
-        if self._broken_at is not None:
-            raise DamagedAudioError(self._name, self._broken_at, "is damaged or cut off")
-        if kind.startswith(_EXACT_DURATIONS) and self._seekable and self._reached < promised - _END_SLACK_SECONDS:
-            raise DamagedAudioError(self._name, self._samples / self._rate, "is cut off")
+    def _missing_end(self) -> Iterator[Gap]:
+        """The audio of a whole video may end before its picture does."""
+        packets = self._packets
+        if packets.kind.startswith("mov") and not packets.is_seekable and not self._samples:
+            raise InputError(f"{self._name} gave no audio; {PIPE_HINT}")
+        reached = self._seconds if packets.is_broken else max(self._seconds, packets.picture_end - self._origin)
+        if (self._promise or 0) - reached > MIN_LOSS_SECONDS:
+            yield damage(self._seconds, self._promise or 0)
+        elif (loss := packets.loss_at_end()) is not None:
+            yield damage(self._seconds, self._seconds + loss)

@@ -3,17 +3,20 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 BACKLOG_SECONDS = 60
 _AHEAD_SECONDS = 10  # a source this far ahead of the clock is a recording, and can wait
+_CLOSE_SECONDS = 0.2  # several blocks of any live source
 
 
-@dataclass
+@dataclass(frozen=True)
 class Dropped:
+    """In the place of audio for which there was no room."""
+
     samples: int
 
 
@@ -27,17 +30,31 @@ class Capture:
         backlog_seconds: float = BACKLOG_SECONDS,
     ) -> None:
         self.error: Exception | None = None  # what ended the source, if anything did
-        self.began = time.monotonic()
+        self.began = 0.0
         self._limit = backlog_seconds * SAMPLE_RATE
         self._waiting: deque[Floats | Dropped] = deque()
         self._size = 0
         self._stopped = False
         self._changed = threading.Condition()
-        threading.Thread(target=self._read, args=(blocks, tap), daemon=True).start()
+        self._thread = threading.Thread(target=self._read, args=(blocks, tap), name="parakeet-capture", daemon=True)
+
+    def start(self) -> None:
+        """Begin to read, unless that has begun."""
+        if self._thread.ident is None:
+            self.began = time.monotonic()
+            self._thread.start()
 
     def stop(self) -> None:
         """Take no more audio. Safe in a signal handler."""
         self._stopped = True
+
+    def close(self) -> None:
+        """Stop, and let the thread end. One that is waiting on a silent pipe ends with the pipe's next block."""
+        self.stop()
+        with self._changed:
+            self._changed.notify_all()
+        if self._thread.is_alive():
+            self._thread.join(_CLOSE_SECONDS)
 
     @property
     def is_over(self) -> bool:
@@ -65,13 +82,15 @@ class Capture:
         except Exception as error:
             self.error = error
         self._stopped = True
+        if isinstance(blocks, Generator):
+            blocks.close()  # lets go of the device
 
     def _put(self, block: Floats, can_wait: bool) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: not can_wait or self._size < self._limit)
+            self._changed.wait_for(lambda: not can_wait or self._stopped or self._size < self._limit)
             last = self._waiting[-1] if self._waiting else None
             if isinstance(last, Dropped) and self._size > self._limit / 2:  # one long hole, not many small
-                last.samples += len(block)
+                self._waiting[-1] = Dropped(last.samples + len(block))
             elif self._size >= self._limit:
                 self._waiting.append(Dropped(len(block)))
             else:

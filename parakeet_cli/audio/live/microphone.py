@@ -3,13 +3,17 @@
 import logging
 import queue
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import miniaudio
 import numpy as np
 
-from parakeet_cli.errors import ExitCode, ParakeetError, reason
+from parakeet_cli.errors import (
+    MicrophoneError,
+    reason,
+)
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 # With the null backend, a machine without a microphone would record silence for ever.
@@ -34,7 +38,7 @@ def microphones() -> list[Microphone]:
     # ALSA lists its null device even where there is no sound card.
     found = [Microphone(d["name"], d["id"]) for d in listed if not d["name"].startswith("Discard all samples")]
     if not found:
-        raise ParakeetError("no microphone found; connect one, or give --input - or --input FILE", ExitCode.MICROPHONE)
+        raise MicrophoneError("no microphone found; connect one, or give --input - or --input FILE")
     return found
 
 
@@ -48,7 +52,7 @@ def choose(wanted: str | None) -> Microphone:
     if len(matches) != 1:
         problem = "several microphones match" if matches else "no microphone matches"
         message = f"{problem} {wanted!r}; `parakeet stream-mic --list-devices` shows the choices"
-        raise ParakeetError(message, ExitCode.MICROPHONE)
+        raise MicrophoneError(message)
     return matches[0]
 
 
@@ -69,16 +73,17 @@ def record(microphone: Microphone) -> Iterator[Floats]:
         device.start(receiver)
     except miniaudio.MiniaudioError as error:
         message = f"cannot open {microphone.name} ({reason(error)}); choose another with --mic"
-        raise ParakeetError(message, ExitCode.MICROPHONE) from None
+        raise MicrophoneError(message) from None
     _log.info("listening to %s; Ctrl-C stops", microphone.name)
-    while True:
-        try:
-            block = np.frombuffer(arrived.get(timeout=_WATCHDOG_SECONDS), np.float32)
-        except queue.Empty:
-            message = f"{microphone.name} stopped sending audio; connect it again and restart"
-            raise ParakeetError(message, ExitCode.MICROPHONE) from None
-        zeros = -np.inf if block.any() else zeros + len(block) / SAMPLE_RATE
-        if zeros > _ZEROS_SECONDS:
-            zeros = -np.inf
-            _log.warning("%s gives only zeros; unmute it, or give this terminal permission to use it", microphone.name)
-        yield block
+    with closing(device):
+        while True:
+            try:
+                block = np.frombuffer(arrived.get(timeout=_WATCHDOG_SECONDS), np.float32)
+            except queue.Empty:
+                message = f"{microphone.name} stopped sending audio; connect it again and restart"
+                raise MicrophoneError(message) from None
+            zeros = -np.inf if block.any() else zeros + len(block) / SAMPLE_RATE
+            if zeros > _ZEROS_SECONDS:
+                zeros = -np.inf
+                _log.warning("%s gives only zeros; unmute it, or let this terminal use it", microphone.name)
+            yield block

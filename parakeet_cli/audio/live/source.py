@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from parakeet_cli.audio.convert import Selection
 from parakeet_cli.audio.decode.files import STDIN, name_of, open_bytes
 from parakeet_cli.audio.live.feeds import paced, raw_pcm
 from parakeet_cli.audio.recording import open_recording
+from parakeet_cli.options import Selection
 from parakeet_cli.units import Floats
 
 

@@ -6,7 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from parakeet_cli.errors import ExitCode, ParakeetError, writing
+from parakeet_cli.errors import (
+    OutputError,
+    writing,
+)
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 MAX_HOURS = 37  # a WAV header counts bytes in 32 bits
@@ -24,7 +27,7 @@ class WavWriter:
 
     def write(self, block: Floats) -> None:
         if self._wave.tell() > MAX_HOURS * 3600 * SAMPLE_RATE:
-            raise ParakeetError(f"{self._path} is full after {MAX_HOURS} hours; start again", ExitCode.OUTPUT)
+            raise OutputError(f"{self._path} is full after {MAX_HOURS} hours; start again")
         with writing(self._path):
             self._wave.writeframes(np.clip(np.rint(block * 32768), -32768, 32767).astype(np.int16).tobytes())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from parakeet_cli.errors import ExitCode, ParakeetError, reason
+from parakeet_cli.errors import ModelError, reason
 from parakeet_cli.models.build.checkpoint import Checkpoint
 from parakeet_cli.models.build.decoder import joint, predictor
 from parakeet_cli.models.build.encoder import encoder
@@ -22,7 +22,7 @@ def build(name: str, files: Mapping[str, Path], target: Path, limit: WeightRange
         Vocabulary.from_tokenizer(files["tokenizer.json"])
     except (ValueError, LookupError, TypeError) as error:
         message = f"cannot read tokenizer.json in {name} ({reason(error)}); save the tokenizer again"
-        raise ParakeetError(message, ExitCode.MODEL) from error
+        raise ModelError(message) from error
     try:
         model = Checkpoint(files)
         metadata = {
@@ -35,8 +35,8 @@ def build(name: str, files: Mapping[str, Path], target: Path, limit: WeightRange
                 graph.save(target / f"{network.__name__}.onnx", network(graph, model), **metadata)
     except KeyError as error:
         message = f"{name} lacks the tensor or setting {error}; save the whole model again"
-        raise ParakeetError(message, ExitCode.MODEL) from error
+        raise ModelError(message) from error
     except (SafetensorError, ValueError, TypeError) as error:
         message = f"cannot read the weights in {name} ({reason(error)}); save them again as float32 or float16"
-        raise ParakeetError(message, ExitCode.MODEL) from error
+        raise ModelError(message) from error
     shutil.copyfile(files["tokenizer.json"], target / "tokenizer.json")

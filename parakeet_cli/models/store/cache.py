@@ -11,7 +11,10 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from parakeet_cli.errors import ExitCode, ParakeetError, reason
+from parakeet_cli.errors import (
+    ModelError,
+    reason,
+)
 
 _STAMP = "stamp.json"
 _log = logging.getLogger(__name__)
@@ -82,7 +85,7 @@ def require_room(size: int) -> None:
             f"the model needs {size / 1e9:.1f} GB in {home()}, which has {free / 1e9:.1f} GB free; "
             "make room, or set PARAKEET_HOME to a larger disk"
         )
-        raise ParakeetError(message, ExitCode.MODEL)
+        raise ModelError(message)
 
 
 @contextmanager
@@ -96,7 +99,7 @@ def _locked(name: str) -> Iterator[None]:
             yield
     except OSError as error:
         message = f"cannot write to {home()} ({reason(error)}); fix that, or set PARAKEET_HOME"
-        raise ParakeetError(message, ExitCode.MODEL) from error
+        raise ModelError(message) from error
 
 
 def _checksums(folder: Path) -> dict[str, tuple[int, int, int]]:

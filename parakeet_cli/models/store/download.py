@@ -11,7 +11,10 @@ from typing import Any
 from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
 from huggingface_hub.utils.tqdm import tqdm
 
-from parakeet_cli.errors import ExitCode, ParakeetError, reason
+from parakeet_cli.errors import (
+    ModelError,
+    reason,
+)
 from parakeet_cli.models.store import cache
 from parakeet_cli.models.store.layouts import check_config, identify
 from parakeet_cli.models.store.registry import Entry, File, Layout
@@ -37,8 +40,8 @@ def plan(entry: Entry, precision: str) -> tuple[Layout, list[File]]:
     with _hub(entry):
         listed = HfApi().model_info(entry.repo, files_metadata=True).siblings or []
     sizes = {file.rfilename: file.size for file in listed if "/" not in file.rfilename}
-    layout, names = identify(entry.repo, sizes, precision)
-    return layout, [File(name, sizes[name]) for name in names]
+    contents = identify(entry.repo, sizes, precision)
+    return contents.layout, [File(name, sizes[name]) for name in contents.names]
 
 
 def fetch(entry: Entry, files: list[File], scratch: Path, spare_bytes: int) -> dict[str, Path]:
@@ -58,7 +61,7 @@ def fetch(entry: Entry, files: list[File], scratch: Path, spare_bytes: int) -> d
             paths[file.name] = Path(got)
             if not _matches(Path(got), file):
                 message = f"{file.name} from {entry.repo} arrived damaged (wrong sha256); try again"
-                raise ParakeetError(message, ExitCode.MODEL)
+                raise ModelError(message)
         if file.name == "config.json":  # listed first, so another kind of model costs no download
             check_config(entry.repo, paths[file.name])
     return paths
@@ -87,6 +90,6 @@ def _hub(entry: Entry) -> Iterator[None]:
     except Exception as error:  # the hub client, its HTTP client and the disk share no narrower base
         message = (
             f"cannot download {entry.repo} ({reason(error.__cause__ or error)}); "
-            "check the name, the network and the disk, or give --model a local folder"
+            "check the name, the network and the disk, or give `model` a local folder"
         )
-        raise ParakeetError(message, ExitCode.MODEL) from error
+        raise ModelError(message) from error

@@ -1,33 +1,64 @@
-"""Telling from its files what kind of model a folder or repo holds, and which of them we need."""
+"""Telling from its files what kind of model a folder or repo holds. No other code guesses that from a name."""
 
 import json
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
-from parakeet_cli.errors import ExitCode, ParakeetError, reason
+from parakeet_cli.errors import ModelError, reason
 from parakeet_cli.models.store.registry import Layout
 
-EOU_FILES = ["encoder.onnx", "decoder_joint.onnx", "tokenizer.json"]
 _TRANSDUCERS = ("parakeet_tdt", "parakeet_rnnt")
 
 
-def identify(where: str, names: Collection[str], precision: str) -> tuple[Layout, list[str]]:
-    """The layout and its files. ONNX ones begin with the encoder, decoder and vocabulary."""
+@dataclass(frozen=True)
+class Contents:
+    """A model's layout and the files that it needs. ONNX layouts list their graphs, then the vocabulary."""
+
     layout: Layout
-    if any(name.startswith(("encoder-model.", "decoder_joint-model.")) for name in names):
-        layout, needed = "onnx", [*_graphs(names, precision), "vocab.txt"]
-        needed += [name for name in (f"{needed[0]}.data", f"{needed[1]}.data") if name in names]
-    elif "encoder.onnx" in names or "decoder_joint.onnx" in names:
-        layout, needed = "eou", EOU_FILES
-    elif (weights := sorted(n for n in names if n.endswith(".safetensors"))) or "config.json" in names:
-        layout, needed = "transformers", ["config.json", "tokenizer.json", *(weights or ["model.safetensors"])]
+    names: tuple[str, ...]
+    precision: str  # as asked for, unless the folder has only the other one
+
+
+def file_names(folder: Path) -> list[str]:
+    try:
+        return [path.name for path in folder.iterdir() if path.is_file()]
+    except OSError as error:
+        raise ModelError(f"cannot read {folder} ({reason(error)}); check its permissions") from error
+
+
+def identify(where: str, names: Collection[str], precision: str) -> Contents:
+    def has(*prefixes: str) -> bool:
+        return any(name.startswith(prefixes) and name.endswith(".onnx") for name in names)
+
+    def exported(layout: Layout, graphs: list[str], vocabulary: str) -> Contents:
+        """Each graph in the precision asked for, or in the other if only that is there."""
+        suffixes = (".int8.onnx", ".onnx") if precision == "int8" else (".onnx", ".int8.onnx")
+        files = [next((graph + s for s in suffixes if graph + s in names), f"{graph}.onnx") for graph in graphs]
+        weights = [
+            n for n in names if n in (*(f"{file}.data" for file in files), files[0].replace(".onnx", ".weights"))
+        ]
+        return Contents(layout, (*files, vocabulary, *sorted(weights)), "int8" if ".int8." in files[0] else "fp32")
+
+    weights = sorted(name for name in names if name.endswith(".safetensors"))
+    if has("predictor."):
+        found = Contents("native", ("encoder.onnx", "predictor.onnx", "joint.onnx", "tokenizer.json"), precision)
+    elif has("joiner.") or "tokens.txt" in names:
+        found = exported("sherpa", ["encoder", "decoder", "joiner"], "tokens.txt")
+    elif has("encoder-model.", "decoder_joint-model."):
+        found = exported("onnx", ["encoder-model", "decoder_joint-model"], "vocab.txt")
+    elif has("encoder.", "decoder_joint.") and "vocab.txt" in names:
+        found = exported("onnx", ["encoder", "decoder_joint"], "vocab.txt")
+    elif has("encoder.", "decoder_joint."):
+        found = exported("eou", ["encoder", "decoder_joint"], "tokenizer.json")
+    elif weights or "config.json" in names:
+        needed = ("config.json", "tokenizer.json", *(weights or ["model.safetensors"]))
+        found = Contents("transformers", needed, precision)
     else:
-        message = f"{where} holds no Parakeet model; expected model.safetensors or encoder-model.onnx"
-        raise ParakeetError(message, ExitCode.MODEL)
-    if missing := [name for name in needed if name not in names]:
-        message = f"{where} lacks {', '.join(missing)}; it must be a whole Parakeet TDT or RNN-T model"
-        raise ParakeetError(message, ExitCode.MODEL)
-    return layout, needed
+        raise ModelError(f"{where} holds no Parakeet model; expected model.safetensors or encoder-model.onnx")
+    if missing := [name for name in found.names if name not in names]:
+        raise ModelError(f"{where} lacks {', '.join(missing)}; it must be a whole Parakeet TDT or RNN-T model")
+    return found
 
 
 def check_config(where: str, path: Path) -> None:
@@ -37,9 +68,9 @@ def check_config(where: str, path: Path) -> None:
         kind = config["model_type"]
     except (OSError, ValueError, KeyError, TypeError) as error:
         message = f"config.json of {where} names no model_type ({reason(error)}); save the model again"
-        raise ParakeetError(message, ExitCode.MODEL) from error
+        raise ModelError(message) from error
     if kind not in _TRANSDUCERS:
-        raise ParakeetError(f"{where} is a {kind} model; use a Parakeet TDT or RNN-T", ExitCode.MODEL)
+        raise ModelError(f"{where} is a {kind} model; use a Parakeet TDT or RNN-T")
     encoder = config.get("encoder_config", {})
     for table, key, built in (
         (config, "hidden_act", "relu"),
@@ -48,11 +79,4 @@ def check_config(where: str, path: Path) -> None:
     ):
         if table.get(key, built) != built:
             message = f"{where} has {key} = {table[key]}; only models with {built} can be built"
-            raise ParakeetError(message, ExitCode.MODEL)
-
-
-def _graphs(names: Collection[str], precision: str) -> list[str]:
-    """Each graph in the precision asked for, or in the other if only that is there."""
-    suffixes = (".int8.onnx", ".onnx") if precision == "int8" else (".onnx", ".int8.onnx")
-    choices = [[part + suffix for suffix in suffixes] for part in ("encoder-model", "decoder_joint-model")]
-    return [next((name for name in pair if name in names), pair[0]) for pair in choices]
+            raise ModelError(message)

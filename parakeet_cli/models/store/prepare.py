@@ -5,10 +5,13 @@ import logging
 import shutil
 from pathlib import Path
 
-from parakeet_cli.errors import ExitCode, ParakeetError, reason
+from parakeet_cli.errors import (
+    ModelError,
+)
+from parakeet_cli.models.folder import ModelFolder
 from parakeet_cli.models.quantise import WeightRange, exact_ranges
 from parakeet_cli.models.store import cache
-from parakeet_cli.models.store.layouts import check_config, identify
+from parakeet_cli.models.store.layouts import check_config, file_names, identify
 from parakeet_cli.models.store.registry import Entry
 
 GRAPH_VERSION = 1  # raise it whenever `build` writes something different
@@ -22,29 +25,23 @@ def cache_name(model: Entry | Path) -> str:
     return f"{model.name}-{hashlib.sha256(bytes(model)).hexdigest()[:8]}"
 
 
-def file_names(folder: Path) -> list[str]:
-    try:
-        return [path.name for path in folder.iterdir() if path.is_file()]
-    except OSError as error:
-        message = f"cannot read {folder} ({reason(error)}); check its permissions"
-        raise ParakeetError(message, ExitCode.MODEL) from error
+def prepare(model: Entry | Path, precision: str) -> ModelFolder:
+    if isinstance(model, Entry):
+        folder = _from_hub(model, precision)
+    else:
+        names = file_names(model)
+        if "config.json" in names and not any(name.endswith(".onnx") for name in names):
+            check_config(str(model), model / "config.json")
+        contents = identify(str(model), names, precision)
+        if contents.layout == "native":
+            raise ModelError(f"{model} is part of a cache; set PARAKEET_HOME to that cache and give the model's name")
+        if contents.layout != "transformers":
+            return ModelFolder(model, contents)
+        folder = _from_checkpoint(model, {name: model / name for name in contents.names}, precision)
+    return ModelFolder(folder, identify(str(folder), file_names(folder), precision))
 
 
-def prepare(model: Entry | Path, precision: str) -> Path:
-    return _from_hub(model, precision) if isinstance(model, Entry) else _from_folder(model, precision)
-
-
-def _from_folder(folder: Path, precision: str) -> Path:
-    names = file_names(folder)
-    if "predictor.onnx" in names:  # copied out of a cache
-        message = f"{folder} is part of a cache; set PARAKEET_HOME to that cache and give the model's name"
-        raise ParakeetError(message, ExitCode.MODEL)
-    if "config.json" in names and not any(name.endswith(".onnx") for name in names):
-        check_config(str(folder), folder / "config.json")
-    layout, needed = identify(str(folder), names, precision)
-    if layout != "transformers":
-        return folder
-    files = {name: folder / name for name in needed}
+def _from_checkpoint(folder: Path, files: dict[str, Path], precision: str) -> Path:
     variant, limit = _variant(precision)
     facts = [(name, path.stat().st_size, path.stat().st_mtime_ns) for name, path in files.items()]
 

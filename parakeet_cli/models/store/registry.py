@@ -7,10 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.errors import (
+    ModelError,
+)
 from parakeet_cli.package_data import REGISTRY
 
-Layout = Literal["transformers", "onnx", "eou"]
+Layout = Literal["transformers", "native", "onnx", "sherpa", "eou"]  # "native" is what `build` writes
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,9 @@ def resolve(model: str) -> Entry | Path:
     if model and folder.is_dir():
         return folder.resolve()
     if folder.is_file():
-        raise ParakeetError(f"{model} is a file; give --model the model's folder", ExitCode.MODEL)
+        raise ModelError(f"{model} is a file; give `model` the model's folder")
     if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model) and not folder.parent.is_dir():
         listed = (entry for entry in known.values() if entry.repo == model)
         return next(listed, Entry(model, model))
     kind = "model folder" if len(folder.parts) > 1 else "model named"
-    raise ParakeetError(f"no {kind} {model!r}; `parakeet models list` shows the choices", ExitCode.MODEL)
+    raise ModelError(f"no {kind} {model!r}; `parakeet models list` shows the choices")

@@ -26,7 +26,7 @@ class Segmenter:
             for word in event.words:
                 self._add(word, event.channel)
         elif isinstance(event, EndOfUtterance):
-            self._close(event.channel, eou=True)
+            self._close(event.channel, event.time)
         elif isinstance(event, Progress):
             self._time = event.time
             for channel, words in self._open.items():
@@ -52,14 +52,13 @@ class Segmenter:
             self._open[channel] = words[cut:]
         self._open[channel].append(word)
 
-    def _close(self, channel: int | None, eou: bool = False) -> None:
+    def _close(self, channel: int | None, eou_time: float | None = None) -> None:
         words, self._open[channel] = self._open[channel], []
         if words:
             self._count += 1
+            segment = Segment(tuple(words), channel, eou_time is not None, eou_time=eou_time)
             # Ties go by channel, not by arrival.
-            heapq.heappush(
-                self._closed, (words[0].start, channel or 0, self._count, Segment(tuple(words), channel, eou))
-            )
+            heapq.heappush(self._closed, (words[0].start, channel or 0, self._count, segment))
 
     def _release(self, before: float) -> list[Segment]:
         ready = []

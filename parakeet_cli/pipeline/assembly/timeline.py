@@ -1,21 +1,13 @@
 """Final words to events, with the gaps and utterance ends between them. Frames become seconds here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Word, Words
 from parakeet_cli.pipeline.assembly.gaps import GapFinder
 from parakeet_cli.pipeline.assembly.utterances import Endpointer
 from parakeet_cli.pipeline.decoding.words import DecodedWord
+from parakeet_cli.pipeline.stream import Origin
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a stream's audio lies in its recording."""
-
-    start: float = 0.0
-    channel: int | None = None
 
 
 class Timeline:

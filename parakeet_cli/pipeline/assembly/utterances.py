@@ -6,7 +6,7 @@ from parakeet_cli.pipeline.assembly.sentences import ends_sentence
 from parakeet_cli.pipeline.decoding.words import DecodedWord
 from parakeet_cli.units import to_frames
 
-_FINISHED, _UNFINISHED = 0.72, 1.28  # times --eou-silence
+_FINISHED, _UNFINISHED = 0.72, 1.28  # times `eou_silence`
 _TAIL_FRAMES = 2  # a drawn-out word sounds on after its last token
 
 

@@ -17,6 +17,10 @@ class FixedChunker:
     def needed_from(self) -> int:
         return max(self._start - self._context, 0)
 
+    @property
+    def open_span(self) -> range:
+        return range(0)
+
     def push(self, row: Floats, voiced: bool) -> list[Window]:
         self._history.append(row)
         if self._history.end - self._start < self._center + max(self._context, MIN_LAST_FRAMES):

@@ -46,6 +46,10 @@ class PauseChunker:
         self._start = 0
         self.needed_from = 0
 
+    @property
+    def open_span(self) -> range:
+        return range(0)
+
     def push(self, row: Floats, voiced: bool) -> list[Window]:
         self._history.append(row)
         return self._cut_if_full()

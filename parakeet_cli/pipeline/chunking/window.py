@@ -28,3 +28,7 @@ class Chunker(Protocol):
     @property
     def needed_from(self) -> int:
         """The first frame that a coming window can hear."""
+
+    @property
+    def open_span(self) -> range:
+        """The speech that no window covers yet, if it is worth a guess."""

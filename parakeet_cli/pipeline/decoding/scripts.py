@@ -6,7 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from parakeet_cli.errors import ExitCode, ParakeetError
+from parakeet_cli.errors import (
+    UsageError,
+)
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
 
@@ -19,7 +21,7 @@ def script_for(language: str, supported: Sequence[str]) -> str:
     code = language.lower().replace("_", "-").partition("-")[0]
     if code not in supported:
         message = f"this model has no language {language!r}; use one of {' '.join(supported)}"
-        raise ParakeetError(message, ExitCode.USAGE)
+        raise UsageError(message)
     return _OTHER_SCRIPTS.get(code, LATIN)
 
 

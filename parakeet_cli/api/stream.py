@@ -1,0 +1,73 @@
+"""Audio in blocks, for a program that has its own source."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from parakeet_cli.engine.session import POLL_SECONDS, Session
+from parakeet_cli.errors import InputError, UsageError
+from parakeet_cli.events import Event, Segment
+from parakeet_cli.units import MAX_SAMPLE, as_floats
+
+
+class Stream:
+    """Audio in, events out. Use each stream from one thread at a time.
+
+    If the model fails, the words before the failure are returned first, and the next call raises the error.
+    """
+
+    def __init__(self, session: Session, partials: bool) -> None:
+        self._session, self._partials = session, partials
+        self._unread: list[Event] = []
+        self._ended = False
+
+    def feed(self, block: ArrayLike) -> list[Event]:
+        """Take any number of mono 16 kHz samples, and return the events that are ready."""
+        samples = as_floats(block)
+        if self._ended:
+            raise UsageError("this stream has ended; open another")
+        if samples.ndim != 1 or not (np.abs(samples) < MAX_SAMPLE).all():
+            raise InputError("a block must be a one-dimensional array without NaN or infinite samples")
+        return self._deliver(self._session.feed(samples[:, None]))
+
+    def poll(self, timeout: float = 0.0) -> list[Event]:
+        """The events that have become ready, waiting up to `timeout` seconds for work in hand."""
+        return self._deliver(self._session.poll(timeout, self._partials))
+
+    def finish(self) -> list[Event]:
+        """End the audio, and wait for the remaining events. If this raises, `poll` has the words before the failure."""
+        self.end()
+        while not self._session.is_drained():
+            self._unread += self._session.poll(POLL_SECONDS)
+        if self._session.error:
+            raise self._session.error
+        return self._deliver([])
+
+    def end(self) -> None:
+        """End the audio without waiting."""
+        self._ended = True
+        self._session.end()
+
+    def is_drained(self) -> bool:
+        """Whether the audio has ended and every event has been returned. Never after a failure: `poll` raises that."""
+        return self._session.is_drained() and not self._unread and not self._session.error
+
+    def cancel(self) -> None:
+        """End the stream, and abandon the work in hand."""
+        self._ended = True
+        self._session.close()
+
+    close = cancel
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _deliver(self, new: list[Event]) -> list[Event]:
+        events, self._unread = [event for event in self._unread + new if not isinstance(event, Segment)], []
+        if not events and self._session.error and self._session.is_drained():
+            raise self._session.error
+        return events

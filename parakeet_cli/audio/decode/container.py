@@ -1,0 +1,97 @@
+"""Opening a file with FFmpeg's libraries, and what its header promises."""
+
+import io
+from contextlib import suppress
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import av
+from av.container import InputContainer
+
+from parakeet_cli.audio.decode.decoded import is_placeholder
+from parakeet_cli.audio.decode.reader import ByteReader
+from parakeet_cli.errors import InputError, reason
+
+PIPE_HINT = "an mp4, m4a or mov cannot be piped, so give its path, and raw PCM needs a WAV header"
+# PyAV 18, the last for Python 3.11, needs this to open files whose tags are not UTF-8. Later ones refuse it.
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+_OPTIONS = {"protocol_whitelist": "none", "merge_pmt_versions": "1"}  # a broadcast may move its audio to another PID
+_PIPE_OPTIONS = {"analyzeduration": "500000"}  # microseconds; the default holds a live pipe for 5 s
+_MAX_PROMISE_SECONDS = 1e7  # four months: a longer one is a placeholder
+_OGG_START, _OGG_PAGE_BYTES = b"OggS\0\2", 1 << 16
+
+
+class Opened(NamedTuple):
+    container: InputContainer
+    promise: float | None  # the seconds that the header states
+    estimate: float | None  # FFmpeg's guess, good enough for a progress bar
+
+
+def open_media(name: str, reader: ByteReader) -> Opened:
+    """Where FFmpeg can see a file's size, it guesses a length from that. So the header is read without the size."""
+    head = reader.peek(8)
+    size = int.from_bytes(head[4:], "big" if head.startswith(b"FORM") else "little")
+    is_unset = head.startswith((b"RIFF", b"FORM")) and is_placeholder(size)
+    file = reader if reader.seekable() else _as_pipe(reader)
+    container = stated = _open(name, reader, file)
+    kind, estimate, position = container.format.name, _seconds(container), reader.tell()
+    if kind == "mp3" and reader.seek(0) == 0:  # this also trims a path and a pipe alike
+        container = stated = _open(name, reader, _sizeless(reader))
+    elif kind == "aac" and reader.seek(0) == 0:  # its parser would hide where each frame lies
+        return Opened(_open(name, reader, file, fflags="noparse"), None, estimate)
+    else:
+        if reader.seekable() and not kind.startswith(("mov", "caf")):  # their index is exact, and may come last
+            reader.seek(0)
+            with suppress(InputError):
+                stated = _open(name, reader, _as_pipe(reader))
+        reader.seek(position)
+    promise = _seconds(stated)
+    if kind == "caf" and (audio := stated.streams.audio[0]).codec_context.name.startswith("pcm"):
+        promise = audio.frames / audio.sample_rate
+    return Opened(container, None if is_unset else promise, estimate)
+
+
+def _open(name: str, reader: ByteReader, file: Any, **options: str) -> InputContainer:
+    options |= _OPTIONS if reader.seekable() else _OPTIONS | _PIPE_OPTIONS
+    try:
+        container: InputContainer = av.open(file, "r", container_options=options, **_LENIENT_TAGS)
+    except (av.FFmpegError, OSError) as error:
+        hint = "check that it plays" if reader.seekable() else PIPE_HINT
+        raise InputError(f"{name} is not audio or video that can be read ({reason(error)}); {hint}") from None
+    return container
+
+
+def _seconds(container: InputContainer) -> float | None:
+    seconds = (container.duration or 0) / av.time_base
+    if container.format.name.startswith("matroska"):  # it states the time of its end
+        seconds -= (container.start_time or 0) / av.time_base
+    return seconds if 0 < seconds < _MAX_PROMISE_SECONDS else None
+
+
+def _as_pipe(reader: ByteReader) -> SimpleNamespace:
+    return SimpleNamespace(read=reader.read)
+
+
+def _sizeless(reader: ByteReader) -> SimpleNamespace:
+    def seek(offset: int, whence: int) -> int:
+        return 0 if whence == io.SEEK_END else reader.seek(offset, whence)
+
+    return SimpleNamespace(read=reader.read, tell=reader.tell, seek=seek)
+
+
+def next_ogg_link(name: str, reader: ByteReader, after: int) -> InputContainer | None:
+    """FFmpeg gives up where an Ogg chain changes its channels or codec. The next link opens as a file of its own."""
+    position = reader.tell()
+    first = reader.seek(after + 1)
+    found = reader.read_all(max(position - first, 0)).find(_OGG_START)
+    reader.seek(position if found < 0 else first + found)
+    return None if found < 0 else _open(name, reader, _as_pipe(reader))
+
+
+def ends_inside_ogg_page(reader: ByteReader) -> bool:
+    """Ogg states no length, and phones leave out its end mark. Only half a page shows that a file was cut."""
+    end = reader.seek(0, io.SEEK_END) if reader.seekable() else reader.tell()
+    reader.seek(max(end - _OGG_PAGE_BYTES, 0))
+    page = reader.read_all(_OGG_PAGE_BYTES).rpartition(b"OggS\0")[2]
+    count = page[21] if len(page) > 21 else 0  # of the sizes that follow
+    return len(page) < 22 + count + sum(page[22 : 22 + count])

@@ -1,0 +1,69 @@
+"""One way to read a path, a pipe or bytes."""
+
+import io
+import select
+from typing import BinaryIO
+
+_HISTORY_BYTES = 1 << 20  # more than a demuxer reads ahead
+
+
+class ByteReader:
+    """Waits for a non-blocking pipe. Any file can be wound back a little; offset 0 is where it stood at first."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._can_seek = hasattr(file, "seekable") and file.seekable()
+        self._base = file.tell() if self._can_seek else 0
+        self._history = bytearray()  # of a pipe: what came last
+        self._position = self._received = 0
+
+    def seekable(self) -> bool:
+        return self._can_seek
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if not self._can_seek:
+            self._position = min(max(offset, self._received - len(self._history)), self._received)
+            while self._position < offset and self.read(min(offset - self._position, _HISTORY_BYTES)):
+                pass
+        elif whence == io.SEEK_END:
+            self._position = self._file.seek(offset, whence) - self._base
+        else:
+            target = max(offset + (self._position if whence == io.SEEK_CUR else 0), 0)
+            self._position = self._file.seek(self._base + target) - self._base
+        return self._position
+
+    def read(self, size: int) -> bytes:
+        """What has arrived, up to `size` bytes. Nothing means the end."""
+        if (behind := self._received - self._position) > 0:
+            data = bytes(self._history[-behind:][:size])
+        else:
+            data = read_some(self._file, size)
+            if not self._can_seek:
+                self._received += len(data)
+                self._history += data
+                del self._history[:-_HISTORY_BYTES]
+        self._position += len(data)
+        return data
+
+    def read_all(self, size: int) -> bytes:
+        """`size` bytes, unless the file ends first."""
+        data = b""
+        while len(data) < size and (more := self.read(size - len(data))):
+            data += more
+        return data
+
+    def peek(self, size: int) -> bytes:
+        position, data = self._position, self.read_all(size)
+        self.seek(position)
+        return data
+
+
+def read_some(file: BinaryIO, size: int) -> bytes:
+    while True:
+        data: bytes | None = file.read(size)
+        if data is not None:
+            return data
+        select.select([file], [], [])

@@ -1,0 +1,109 @@
+"""Plain PCM in WAV, RF64 and W64. Recorders that crash or write to a pipe leave the length wrong."""
+
+import io
+import math
+import re
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import soundfile
+
+from parakeet_cli.audio.decode.decoded import Decoded, check_shape, damage, is_placeholder
+from parakeet_cli.audio.decode.reader import ByteReader
+from parakeet_cli.events import Gap
+from parakeet_cli.units import Floats
+
+_BYTE_ORDERS = {b"RIFF": "<", b"RF64": "<", b"BW64": "<", b"riff": "<", b"RIFX": ">"}
+_INTEGER, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
+_SUBTYPES = {(_INTEGER, 1): "PCM_U8", (_INTEGER, 2): "PCM_16", (_INTEGER, 3): "PCM_24"}  # by codec and width
+_SUBTYPES |= {(_INTEGER, width): "PCM_32" for width in range(4, 9)}
+_SUBTYPES |= {(_FLOAT, 4): "FLOAT", (_FLOAT, 8): "DOUBLE", (6, 1): "ALAW", (7, 1): "ULAW"}
+_SLACK_SECONDS = 0.1  # some writers count the header in the size
+_BLOCK_SAMPLES = 8192
+_TAGS = re.compile(rb"\0?([\w ]{4}...\0|ID3[\2-\4]|TAG[ -~]{2}|APETAGEX)", re.DOTALL)  # a chunk under 16 MB, or a tag
+
+
+@dataclass(frozen=True)
+class _Header:
+    order: str
+    codec: int
+    channels: int
+    rate: int
+    stride: int  # bytes for one sample of every channel
+    size: float  # of the audio, in bytes; infinite if the writer did not know
+
+    @property
+    def width(self) -> int:
+        return self.stride // max(self.channels, 1)
+
+
+def decode(name: str, reader: ByteReader, start: float) -> Decoded | None:
+    """None for any other kind of file."""
+    try:
+        header = _read_header(reader)
+    except struct.error:
+        return None
+    if not header or (header.codec, header.width) not in _SUBTYPES:
+        return None
+    check_shape(name, header.rate, header.channels)
+    duration = header.size / header.stride / header.rate if 0 < header.size < math.inf else None
+    return Decoded(header.rate, header.channels, duration, _blocks(reader, header, start))
+
+
+def _read_header(reader: ByteReader) -> _Header | None:
+    riff = reader.read_all(12)
+    order, is_w64 = _BYTE_ORDERS.get(riff[:4]), riff.startswith(b"riff")
+    if not order or (reader.read_all(28)[12:16].upper() if is_w64 else riff[8:]) != b"WAVE":
+        return None
+    chunks: dict[bytes, bytes] = {}
+    while True:
+        if is_w64:  # its names are GUIDs, and its sizes count their own 24 bytes
+            kind, size = struct.unpack("<4s12xQ", reader.read_all(24))
+            size = max(size - 24, 0)
+        else:
+            kind, size = struct.unpack(order + "4sI", reader.read_all(8))
+        if kind == b"data":
+            break
+        chunks[kind], after = reader.peek(min(size, 40)), reader.tell() + size + -size % (8 if is_w64 else 2)
+        reader.seek(min(after, 2**62))
+    codec, channels, rate, _, stride = struct.unpack_from(order + "HHIIH", chunks.get(b"fmt ", b""))
+    if codec == _EXTENSIBLE:
+        (codec,) = struct.unpack_from(order + "I", chunks[b"fmt "], 24)
+    if b"ds64" in chunks:
+        (size,) = struct.unpack_from("<Q", chunks[b"ds64"], 8)
+    return _Header(order, codec, channels, rate, stride, math.inf if is_placeholder(size) else size)
+
+
+def _blocks(reader: ByteReader, header: _Header, start: float) -> Iterator[Floats | Gap]:
+    """What follows the promised size is audio too, unless it is a chunk or a tag."""
+    first, pending = reader.tell(), b""
+    wanted, end = first + round(start * header.rate) * header.stride, first + header.size
+    reader.seek(int(min(wanted, end)))
+    while True:
+        if reader.tell() >= end:
+            if _TAGS.match(reader.peek(9)):
+                return
+            end = math.inf
+            reader.seek(max(wanted, reader.tell()))
+        if not (data := reader.read(int(min(_BLOCK_SAMPLES * header.stride, end - reader.tell())))):
+            break
+        pending += data
+        if whole := len(pending) - len(pending) % header.stride:
+            yield _samples(pending[:whole], header)
+        pending = pending[whole:]
+    last = reader.seek(0, io.SEEK_END) if reader.seekable() else reader.tell()
+    reached, promised = ((offset - first) / header.stride / header.rate for offset in (last, end))
+    if _SLACK_SECONDS < promised - reached < math.inf:
+        yield damage(reached, promised)
+
+
+def _samples(data: bytes, header: _Header) -> Floats:
+    subtype, endian = _SUBTYPES[header.codec, header.width], "LITTLE" if header.order == "<" else "BIG"
+    if subtype == "PCM_32":  # wider samples keep their top four bytes
+        rows = np.frombuffer(data, np.uint8).reshape(-1, header.width)
+        data = (rows[:, -4:] if endian == "LITTLE" else rows[:, :4]).tobytes()
+    layout = {"samplerate": header.rate, "channels": header.channels, "subtype": subtype, "endian": endian}
+    samples: Floats = soundfile.read(io.BytesIO(data), dtype="float32", always_2d=True, format="RAW", **layout)[0]
+    return samples

@@ -1,0 +1,114 @@
+"""The one way to transcribe: a recording's audio in, finished events out."""
+
+from collections.abc import Sequence
+
+from parakeet_cli.engine.recognizer import Recognizer
+from parakeet_cli.engine.scheduler import JobQueue
+from parakeet_cli.errors import UsageError
+from parakeet_cli.events import Event, Gap, Progress
+from parakeet_cli.options import Options
+from parakeet_cli.pipeline.assembly.order import BySegment, ByWord
+from parakeet_cli.pipeline.stream import Origin
+from parakeet_cli.units import SAMPLE_RATE, Floats
+
+POLL_SECONDS = 0.1  # how long a caller with nothing else to do waits at a time
+
+
+class Session:
+    """Use it from one thread at a time.
+
+    A `live` session answers at each pause, before files. It and a session `by_word` give `Words` as well as segments.
+    Sessions that share a `queue` share one turn at the scheduler, and one backlog.
+    """
+
+    def __init__(
+        self,
+        recognizer: Recognizer,
+        options: Options,
+        *,
+        start: float = 0.0,
+        channels: Sequence[int | None] = (None,),
+        live: bool = False,
+        by_word: bool = False,
+        queue: JobQueue | None = None,
+    ) -> None:
+        if live and options.chunking == "fixed":
+            raise UsageError("live speech is always cut at pauses; leave out fixed chunking")
+        self._queue = queue or JobQueue(recognizer.scheduler, live)
+        self._streams = [recognizer.open(options, self._queue.submit, Origin(start, c), live) for c in channels]
+        self._order = ByWord() if live or by_word else BySegment(channels, options.eou_silence)
+        self._start, self._samples = start, 0
+        self._reached = [start for _ in channels]
+        self._ready: list[Event] = []
+        self._ended = self._drained = False
+
+    @property
+    def position(self) -> float:
+        """Where the audio so far ends, on the recording's clock."""
+        return round(self._start + self._samples / SAMPLE_RATE, 3)
+
+    @property
+    def error(self) -> BaseException | None:
+        """What failed in the model. The session then takes no more audio, and drains the words that it had."""
+        return next((stream.error for stream in self._streams if stream.error), None)
+
+    def feed(self, block: Floats | Gap) -> list[Event]:
+        """Take [samples, channels] at 16 kHz, waiting if the workers are behind. Returns the events that are ready."""
+        if isinstance(block, Gap):  # audio that the source has lost
+            self._pass_on(block)
+            return self._take_ready()
+        for at in range(0, len(block), SAMPLE_RATE):
+            if self._ended:
+                break
+            self._queue.wait_for_room()
+            second = block[at : at + SAMPLE_RATE]
+            self._samples += len(second)
+            for column, stream in enumerate(self._streams):
+                stream.feed(second[:, column])
+            self._collect(0)
+        return self._take_ready()
+
+    def end(self) -> None:
+        """End the audio without waiting."""
+        if not self._ended:
+            self._ended = True
+            for stream in self._streams:
+                if not stream.error:
+                    stream.end()
+
+    def poll(self, timeout: float = 0.0, partials: bool = False) -> list[Event]:
+        """The events that have become ready, waiting up to `timeout` seconds for work in hand."""
+        self._collect(timeout, partials)
+        return self._take_ready()
+
+    def is_drained(self) -> bool:
+        """Whether the audio has ended and every event has been returned."""
+        return self._drained
+
+    def close(self) -> None:
+        """Abandon the work in hand."""
+        self._ended = self._drained = True
+        for stream in self._streams:
+            stream.cancel()
+
+    def _collect(self, timeout: float, partials: bool = False) -> None:
+        if self._drained:
+            return
+        for index, stream in enumerate(self._streams):
+            for event in stream.poll(timeout, partials):
+                if isinstance(event, Progress):
+                    self._reached[index] = event.time
+                    event = Progress(min(self._reached))
+                self._pass_on(event)
+        if self.error:
+            self.end()
+        if self._ended and all(stream.is_drained() for stream in self._streams):
+            self._drained = True
+            self._ready += self._order.finish()
+
+    def _pass_on(self, event: Event) -> None:
+        self._ready += self._order.push(event)
+
+    def _take_ready(self) -> list[Event]:
+        events, self._ready = self._ready, []
+        return events
