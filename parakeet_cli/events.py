@@ -1,5 +1,6 @@
 """Results and events. Times are seconds on the recording's clock."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,6 +15,13 @@ class Word:
     start: float
     end: float
     confidence: float
+    language: str | None = field(default=None, kw_only=True)
+    speaker: str | None = field(default=None, kw_only=True)
+
+
+def _main_language(words: tuple[Word, ...]) -> str | None:
+    counts = Counter(word.language for word in words if word.language)
+    return max(counts, key=counts.__getitem__, default=None)
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,14 @@ class Words:
     @property
     def end(self) -> float:
         return self.words[-1].end
+
+    @property
+    def language(self) -> str | None:
+        return _main_language(self.words)
+
+    @property
+    def speaker(self) -> str | None:
+        return self.words[0].speaker
 
 
 @dataclass(frozen=True)
@@ -101,3 +117,8 @@ class Transcript:
     @property
     def words(self) -> tuple[Word, ...]:
         return tuple(word for segment in self.segments for word in segment.words)
+
+    @property
+    def language(self) -> str | None:
+        """That of most of the words."""
+        return _main_language(self.words)

@@ -7,9 +7,7 @@ from numbers import Real
 from typing import Literal, get_args
 
 from parakeet_cli.cpu import MAX_THREADS
-from parakeet_cli.errors import (
-    UsageError,
-)
+from parakeet_cli.errors import UsageError
 from parakeet_cli.units import MAX_WINDOW_FRAMES, to_frames, to_seconds
 
 Chunking = Literal["pauses", "fixed"]
@@ -82,6 +80,7 @@ class Options:
     language: str | None = None
     hotwords: Sequence[str] = ()
     hotword_boost: float = 1.0
+    fast: bool = False
 
     def __post_init__(self) -> None:
         longest = to_seconds(MAX_WINDOW_FRAMES)

@@ -4,10 +4,7 @@ import json
 import unicodedata
 from pathlib import Path
 
-from parakeet_cli.errors import (
-    InputError,
-    reason,
-)
+from parakeet_cli.errors import InputError, reason
 
 
 def read_lines(path: Path, limit_mb: int) -> list[str]:

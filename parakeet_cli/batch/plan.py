@@ -8,9 +8,7 @@ from pathlib import Path
 
 from parakeet_cli.audio.decode.files import STDIN
 from parakeet_cli.batch.task import Settings, Task
-from parakeet_cli.errors import (
-    UsageError,
-)
+from parakeet_cli.errors import UsageError
 from parakeet_cli.output import saving
 from parakeet_cli.output.style import FORMATS
 

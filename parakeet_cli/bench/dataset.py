@@ -76,7 +76,7 @@ def _manifest(path: Path) -> list[Item]:
 def _item(row: Any, folder: Path) -> Item:
     if not isinstance(row, dict) or not isinstance(row.get("audio_filepath"), str):
         raise InputError("audio_filepath is missing; give it as a string")
-    for key in ("text", "lang"):
+    for key in ("text", "lang", "text_filepath", "rttm_filepath"):
         if not isinstance(row.get(key), str | None):
             raise InputError(f"{key} must be a string")
     ends, selection = row.get("turn_ends"), Selection()
@@ -87,8 +87,17 @@ def _item(row: Any, folder: Path) -> Item:
         if not _is_time(offset) or not (duration is None or _is_time(duration)):
             raise InputError("offset and duration must be seconds")
         selection = Selection(start=offset, end=offset + (duration or math.inf))
-    path = folder / row["audio_filepath"]
-    return Item(path, row.get("text"), row.get("lang"), None if ends is None else tuple(ends), selection)
+    text, language = row.get("text"), (row.get("lang") or "").strip() or None
+    if text is None and row.get("text_filepath"):
+        text = " ".join(read_lines(_located(row["text_filepath"], folder), _REFERENCE_MB))
+    path = _located(row["audio_filepath"], folder)
+    return Item(path, text, language, None if ends is None else tuple(ends), selection)
+
+
+def _located(name: str, folder: Path) -> Path:
+    """Beside the manifest or, as NeMo also allows, from the working folder."""
+    path = Path(os.path.expanduser(name))
+    return path if os.path.exists(path) and not os.path.exists(folder / path) else folder / path
 
 
 def _is_time(value: Any) -> bool:

@@ -43,7 +43,7 @@ def normaliser(english: bool) -> Callable[[str], str]:
 
 
 def score(reference: str, text: str, language: str | None = None) -> Errors:
-    normalise = normaliser((language or "en").lower().startswith("en"))
+    normalise = normaliser((language or "en").lower().startswith(("en", "auto")))
     said, written = normalise(reference).split(), normalise(text).split()
     if not said:
         return Errors(insertions=len(written))

@@ -7,15 +7,11 @@ from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
-from parakeet_cli.errors import (
-    ModelError,
-    ParakeetError,
-    UsageError,
-)
+from parakeet_cli.errors import ModelError, ParakeetError, UsageError
 from parakeet_cli.options import ModelChoice, Options, require_choice
 
 T = TypeVar("T")
-_NAMES = ("chunking", "precision", "threads", "repair", "model")
+_NAMES = ("chunking", "precision", "threads", "repair", "fast", "model")
 _SWITCH = {"on": True, "off": False, "true": True, "false": False, "yes": True, "no": False}
 
 
@@ -37,8 +33,8 @@ def variants(compare: str | None, choice: ModelChoice, options: Options) -> list
 
     def variant(text: str) -> Variant:
         value: Any = text
-        if name == "repair":
-            require_choice("repair", text.lower(), tuple(_SWITCH))
+        if name in ("repair", "fast"):
+            require_choice(name, text.lower(), tuple(_SWITCH))
             value = _SWITCH[text.lower()]
         elif name == "threads":
             if not text.isdecimal():

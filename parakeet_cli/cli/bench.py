@@ -10,11 +10,7 @@ import typer
 from parakeet_cli.cli import console, flags
 from parakeet_cli.cli.flags import OUTPUT, flag
 from parakeet_cli.cli.tables import write_table
-from parakeet_cli.errors import (
-    ExitCode,
-    ParakeetError,
-    UsageError,
-)
+from parakeet_cli.errors import ExitCode, ParakeetError, UsageError
 from parakeet_cli.options import ModelChoice, Options, require_range
 from parakeet_cli.package_data import EXAMPLE
 
@@ -26,7 +22,7 @@ EXAMPLES = (
 )
 _MEASURE = "Measuring"
 _PATHS_HELP = "Audio files, a NeMo manifest.jsonl, a LibriSpeech folder, or a folder with a .txt beside each recording."
-_COMPARE_HELP = "Run once for each value of chunking, precision, threads, repair or model."
+_COMPARE_HELP = "Run once for each value of chunking, precision, threads, repair, fast or model."
 _log = logging.getLogger(__name__)
 
 
@@ -49,6 +45,7 @@ def bench(
     center: flags.Center = Options.center,
     context: flags.Context = Options.context,
     no_repair: flags.NoRepair = False,
+    fast: flags.Fast = False,
     model: flags.Model = None,
     precision: flags.Precision = ModelChoice.precision,
     threads: flags.Threads = None,
@@ -73,6 +70,7 @@ def bench(
         language=language,
         hotwords=flags.hotwords(hotword_files, hotword_phrases),
         hotword_boost=hotword_boost,
+        fast=fast,
     )
     runs = variants(compare, ModelChoice(model, precision, threads, device), options)
     items = read_dataset(paths or [EXAMPLE])

@@ -9,10 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from parakeet_cli import options
-from parakeet_cli.errors import (
-    ParakeetError,
-    UsageError,
-)
+from parakeet_cli.errors import ParakeetError, UsageError
 from parakeet_cli.output.style import FORMATS
 from parakeet_cli.textfile import read_lines
 
@@ -61,7 +58,11 @@ Chunking = Annotated[options.Chunking, flag(DECODING, "Cut windows at pauses, or
 Center = Annotated[float, flag(DECODING, "A window's centre: at most this, or exactly if fixed.", metavar="SECONDS")]
 Context = Annotated[float, flag(DECODING, "Heard on each side: at most this, or exactly if fixed.", metavar="SECONDS")]
 NoRepair = Annotated[bool, flag(DECODING, "Do not listen again to sound that gave no words.", "--no-repair")]
-Language = Annotated[str | None, flag(DECODING, "Write only in the script of this language.", metavar="CODE")]
+Language = Annotated[
+    str | None,
+    flag(DECODING, "Hold the text to this language: fr, French, pt-BR or auto.", metavar="CODE", show_default="auto"),
+]
+Fast = Annotated[bool, flag(DECODING, "A third faster, for a few more errors.", "--fast")]
 HotwordFiles = Annotated[
     list[Path] | None, flag(DECODING, "Names and phrases to favour, one a line.", "--hotwords", metavar="FILE")
 ]

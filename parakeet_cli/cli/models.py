@@ -8,9 +8,7 @@ import typer
 from parakeet_cli.cli import console, flags
 from parakeet_cli.cli.helptext import Command, Group
 from parakeet_cli.cli.tables import write_table
-from parakeet_cli.errors import (
-    ModelError,
-)
+from parakeet_cli.errors import ModelError
 from parakeet_cli.options import ModelChoice
 
 app = typer.Typer(cls=Group)
@@ -19,7 +17,7 @@ _log = logging.getLogger(__name__)
 
 @app.callback(invoke_without_command=True)
 def models(context: typer.Context) -> None:
-    """List, download and remove models."""
+    """List, download, verify and remove models."""
     if not context.invoked_subcommand:
         list_models()
 
@@ -78,3 +76,21 @@ def remove(
     if not cache.remove(name if name in cache.stored() else cache_name(resolve(name))):
         raise ModelError(f"{name} is not in the cache; `parakeet models list` shows what is")
     _log.info("removed %s", name)
+
+
+@app.command(cls=Command)
+def verify(quiet: flags.Quiet = False) -> None:
+    """Check every file in the cache against its checksum."""
+    from parakeet_cli.models.store import cache
+    from parakeet_cli.models.store.registry import entries
+
+    console.set_verbosity(quiet)
+    variants = [(name, folder) for name, folders in cache.stored().items() for folder in folders]
+    damaged = [(name, folder) for name, folder in variants if not cache.is_ready(folder, None, verify=True)]
+    for name, folder in damaged:
+        cache.mark_damaged(name, folder)
+    if damaged:
+        names = sorted({name for name, _ in damaged})
+        fix = f"`parakeet models pull {names[0]}` or its next use" if names[0] in entries() else "its next use"
+        raise ModelError(f"the files of {', '.join(names)} are damaged; {fix} makes it again")
+    _log.info("%d model(s) in %s are intact", len(variants), cache.home())

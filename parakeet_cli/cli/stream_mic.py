@@ -7,9 +7,7 @@ import typer
 
 from parakeet_cli.cli import console, flags
 from parakeet_cli.cli.flags import INPUT, OUTPUT, flag
-from parakeet_cli.errors import (
-    UsageError,
-)
+from parakeet_cli.errors import UsageError
 from parakeet_cli.options import ModelChoice, Options
 from parakeet_cli.output.style import Style
 
@@ -54,6 +52,7 @@ def stream_mic(
     center: flags.Center = Options.center,
     context: flags.Context = Options.context,
     no_repair: flags.NoRepair = False,
+    fast: flags.Fast = False,
     model: flags.Model = None,
     precision: flags.Precision = ModelChoice.precision,
     threads: flags.Threads = None,
@@ -85,6 +84,7 @@ def stream_mic(
         language=language,
         hotwords=flags.hotwords(hotword_files, hotword_phrases),
         hotword_boost=hotword_boost,
+        fast=fast,
     )
     choice = ModelChoice(model, precision, threads, device)
     style = Style(max_line_width, max_lines, max_cue_seconds, eou)

@@ -57,6 +57,7 @@ def transcribe(
     center: flags.Center = Options.center,
     context: flags.Context = Options.context,
     no_repair: flags.NoRepair = False,
+    fast: flags.Fast = False,
     model: flags.Model = None,
     precision: flags.Precision = ModelChoice.precision,
     threads: flags.Threads = None,
@@ -81,6 +82,7 @@ def transcribe(
         language=language,
         hotwords=flags.hotwords(hotword_files, hotword_phrases),
         hotword_boost=hotword_boost,
+        fast=fast,
     )
     choice = ModelChoice(model, precision, threads, device)
     selection = Selection(track, start or 0.0, math.inf if end is None else end, channel, split_channels)

@@ -12,7 +12,7 @@ from parakeet_cli.models.runtime import wants_cuda
 from parakeet_cli.models.store.prepare import prepare
 from parakeet_cli.models.store.registry import Entry, default_name, entries, resolve
 from parakeet_cli.options import ModelChoice, Options
-from parakeet_cli.pipeline.decoding.scripts import script_for
+from parakeet_cli.text.languages import language_code
 
 _WINDOW_SECONDS = 8.5  # the usual length of a centre
 _PREPACK_SECONDS = 30  # a shorter job is over before packing the weights has paid
@@ -39,8 +39,8 @@ def prepare_model(choice: ModelChoice, options: Options | None = None, store: St
     name = choice.model or default_name()
     model = resolve(name)
     languages = (model.languages if isinstance(model, Entry) else ()) or entries()[default_name()].languages
-    if options and options.language:
-        script_for(options.language, languages)
+    if options:
+        language_code(options.language, languages)
     cuda = wants_cuda(choice.device)
     source = (store or prepare)(model, "fp32" if cuda else choice.precision)
     return Prepared(name, source, languages, cuda, choice.threads or min(usable_cores(), MAX_THREADS))

@@ -1,6 +1,7 @@
 """A loaded model with its scheduler, and the streams that run on them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,13 +10,14 @@ from parakeet_cli.models.interface import StepModel, WindowModel
 from parakeet_cli.options import Options
 from parakeet_cli.pipeline.decoding.bias import UserBias
 from parakeet_cli.pipeline.decoding.hotwords import Hotwords
-from parakeet_cli.pipeline.decoding.scripts import script_for, script_mask
+from parakeet_cli.pipeline.decoding.scripts import script_mask
 from parakeet_cli.pipeline.jobs import Submit
 from parakeet_cli.pipeline.stats import Stats
 from parakeet_cli.pipeline.stepped import SteppedStream
 from parakeet_cli.pipeline.stream import ChannelStream, Origin
 from parakeet_cli.pipeline.window_transcript import WindowTranscriber
 from parakeet_cli.pipeline.windowed import WindowedStream
+from parakeet_cli.text.languages import language_code, script_of
 
 
 class Setup(NamedTuple):
@@ -40,9 +42,11 @@ class Recognizer:
         return isinstance(self.model, StepModel)
 
     def open(self, options: Options, submit: Submit, origin: Origin, live: bool) -> ChannelStream:
+        only = self.languages[0] if len(self.languages) == 1 else None
+        options = replace(options, language=language_code(options.language, self.languages) or only)
         bias = self._bias(options.language, tuple(options.hotwords), options.hotword_boost)
         if isinstance(self.model, StepModel):
-            return SteppedStream(self.model, bias, self.stats, origin, live or options.eou)
+            return SteppedStream(self.model, bias, self.stats, origin, live or options.eou, options.language)
         return WindowedStream(WindowTranscriber(self.model, options, bias, self.stats), submit, origin, live)
 
     def close(self) -> None:
@@ -50,6 +54,6 @@ class Recognizer:
 
     def _make_bias(self, language: str | None, phrases: tuple[str, ...], boost: float) -> UserBias:
         vocabulary = self.model.vocabulary
-        mask = script_mask(vocabulary, script_for(language, self.languages)) if language else None
+        mask = script_mask(vocabulary, script_of(language)) if language else None
         hotwords = Hotwords(self.model.transducer, vocabulary, phrases, boost) if phrases and boost else None
         return UserBias(mask, hotwords)

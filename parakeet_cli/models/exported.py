@@ -78,13 +78,14 @@ class _SplitTransducer:
         self.durations = _durations(self.joint(frame, self.predict(self.blank, None))[0], vocabulary)
 
     def predict(self, token: int, memory: Arrays | None) -> Arrays:
-        values = np.array([[token]], np.int32), np.ones(1, np.int32), *(memory or self._zeros)
+        values: Arrays = (np.array([[token]], np.int32), np.ones(1, np.int32), *(memory or self._zeros))
         inputs = dict(zip(self._decoder.inputs, values, strict=True))
         prediction, _, *updated = self._decoder.run(self._decoder.outputs, inputs)
         return prediction, *updated
 
     def joint(self, frame: Floats, prediction: Arrays) -> tuple[Floats, Arrays]:
-        inputs = dict(zip(self._joiner.inputs, (frame[None, :, None], prediction[0]), strict=True))
+        values: Arrays = (frame[None, :, None], prediction[0])
+        inputs = dict(zip(self._joiner.inputs, values, strict=True))
         return self._joiner.run(self._joiner.outputs, inputs)[0].ravel(), prediction[1:]
 
 

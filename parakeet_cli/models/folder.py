@@ -1,9 +1,11 @@
 """A folder that is ready to load, with its kind decided."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from parakeet_cli.errors import ModelError, reason
+from parakeet_cli.models.calibration import Calibration
 from parakeet_cli.models.exported import load_eou, load_exported, load_sherpa
 from parakeet_cli.models.interface import Runtime, StepModel, WindowModel
 from parakeet_cli.models.native import load_native
@@ -15,6 +17,8 @@ from parakeet_cli.models.store.registry import entries
 class ModelFolder:
     path: Path
     contents: Contents
+    calibration: Calibration | None = None  # if the graphs were specialised with one
+    verified: Callable[[], "ModelFolder"] | None = field(default=None, compare=False)  # checks the files, and rebuilds
 
     @property
     def precision(self) -> str:
@@ -28,11 +32,19 @@ class ModelFolder:
         return str(self.path)
 
     def load(self, runtime: Runtime) -> WindowModel | StepModel:
+        try:
+            return self._load(runtime)
+        except ModelError:
+            if not self.verified:
+                raise
+        return self.verified()._load(runtime)
+
+    def _load(self, runtime: Runtime) -> WindowModel | StepModel:
         files = [self.path / name for name in self.contents.names]
         try:
             match self.contents.layout:
                 case "native":
-                    return load_native(self.path, runtime)
+                    return load_native(self.path, runtime, self.calibration)
                 case "sherpa":
                     return load_sherpa(files[0], files[1], files[2], files[3], runtime)
                 case "eou":

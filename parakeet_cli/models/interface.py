@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from parakeet_cli.models.calibration import LanguageVectors
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
 
@@ -57,6 +58,16 @@ class WindowEncoder(Protocol):
         """Normalised features [hops, bands] to frames [ceil(hops / 8), width]."""
 
 
+class Steerable(Protocol):
+    """An encoder that can tell the language, and be held to one."""
+
+    @property
+    def vectors(self) -> LanguageVectors: ...
+
+    def encode_steered(self, features: Floats, steering: Floats | None, cancel: Cancel) -> tuple[Floats, Floats]:
+        """The frames, and the output of the layer that tells the language, a row for each frame."""
+
+
 class StepEncoder(Protocol):
     @property
     def bands(self) -> int: ...
@@ -67,16 +78,17 @@ class StepEncoder(Protocol):
 
 @dataclass(frozen=True)
 class WindowModel:
-    """A model that hears a window at once."""
+    """A model that encodes a window at once."""
 
     encoder: WindowEncoder
     transducer: Transducer
     vocabulary: Vocabulary
+    steerable: Steerable | None = None
 
 
 @dataclass(frozen=True)
 class StepModel:
-    """A cache-aware model that hears 160 ms at a time and ends utterances itself."""
+    """A cache-aware model that takes 160 ms at a time and ends utterances itself."""
 
     encoder: StepEncoder
     transducer: Transducer

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from parakeet_cli.models.calibration import Calibration, LanguageVectors
 from parakeet_cli.models.interface import Arrays, Cancel, Runtime, WindowModel
 from parakeet_cli.models.runtime import OnnxSession
 from parakeet_cli.models.vocabulary import Vocabulary
@@ -18,6 +19,21 @@ class _Encoder:
 
     def encode(self, features: Floats, cancel: Cancel) -> Floats:
         return self._session.run(["frames"], {"features": features.T.copy()}, cancel)[0]
+
+
+class _SteerableEncoder(_Encoder):
+    def __init__(self, folder: Path, runtime: Runtime, vectors: LanguageVectors) -> None:
+        super().__init__(folder, runtime)
+        self.vectors = vectors
+
+    def encode(self, features: Floats, cancel: Cancel) -> Floats:
+        return self.encode_steered(features, None, cancel)[0]
+
+    def encode_steered(self, features: Floats, steering: Floats | None, cancel: Cancel) -> tuple[Floats, Floats]:
+        steering = np.zeros_like(self.vectors.steering[0]) if steering is None else steering
+        inputs = {"features": features.T.copy(), "steering": steering}
+        frames, language = self._session.run(["frames", "language"], inputs, cancel)
+        return frames, language[0]
 
 
 class _Transducer:
@@ -38,6 +54,7 @@ class _Transducer:
         return scores[0], prediction[1:]
 
 
-def load_native(folder: Path, runtime: Runtime) -> WindowModel:
+def load_native(folder: Path, runtime: Runtime, calibration: Calibration | None = None) -> WindowModel:
     vocabulary = Vocabulary.from_tokenizer(folder / "tokenizer.json")
-    return WindowModel(_Encoder(folder, runtime), _Transducer(folder), vocabulary)
+    steerable = _SteerableEncoder(folder, runtime, calibration.languages()) if calibration else None
+    return WindowModel(steerable or _Encoder(folder, runtime), _Transducer(folder), vocabulary, steerable)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parakeet_cli.models.interface import Runtime
-from parakeet_cli.models.runtime import OnnxSession
+from parakeet_cli.models.runtime import PROBE, OnnxSession
 from parakeet_cli.units import Floats
 
 
@@ -32,11 +32,23 @@ def quantise(weights: Floats, limit: WeightRange) -> tuple[NDArray[np.int8], Flo
     return np.rint(weights / scale).astype(np.int8), scale
 
 
+def within_range(integers: NDArray[np.int8], limit: WeightRange) -> NDArray[np.int8]:
+    """For rows that have new neighbours. The few pairs that now pass the limit share the excess."""
+    if limit is not WeightRange.PAIRED:
+        return integers
+    wide = integers.astype(np.int16)
+    sums = wide[:-1:2] + wide[1::2]
+    excess = sums - sums.clip(-128, 128)
+    wide[:-1:2] -= excess // 2
+    wide[1::2] -= excess - excess // 2
+    return wide.astype(np.int8)
+
+
 def is_exact(weights: NDArray[np.int8]) -> bool:
     """Whether ONNX Runtime multiplies these weights by the largest activations without error."""
     inputs, outputs = weights.shape
     feed: dict[str, NDArray[Any]] = {"w": weights, "s": np.ones(outputs, np.float32), "z": np.zeros(outputs, np.int8)}
-    session = OnnxSession(_PROBE, Runtime())
+    session = OnnxSession(PROBE, Runtime())
     expected = 255 * weights.sum(axis=0, dtype=np.int64)
     for rows in (1, 8):  # a single row has a kernel of its own
         (product,) = session.run(["y"], feed | {"x": np.full((rows, inputs), 255, np.float32)})
@@ -52,13 +64,3 @@ def exact_ranges() -> tuple[WeightRange, ...]:
     worst = np.tile(np.concatenate([signs, -signs]).T, (16, 4))
     wider = (WeightRange.FULL, WeightRange.PAIRED)
     return (*(limit for limit in wider if is_exact(quantise(worst, limit)[0])), WeightRange.HALF)
-
-
-# y = com.microsoft.DynamicQuantizeMatMul(x: float, w: int8, s: float, z: int8), already serialised
-# because this runs at every start and importing onnx is slow. A test builds it again.
-_PROBE = bytes.fromhex(
-    "08093a750a350a01780a01770a01730a017a120179221544796e616d69635175616e74697a654d61744d756c"
-    "3a0d636f6d2e6d6963726f736f6674120570726f62655a090a017812040a0208015a090a017712040a020803"
-    "5a090a017312040a0208015a090a017a12040a02080362090a017912040a02080142040a00101142110a0d63"
-    "6f6d2e6d6963726f736f66741001"
-)

@@ -1,20 +1,20 @@
 """ONNX Runtime sessions. No other file imports onnxruntime, and this one only when it must."""
 
+import io
 import os
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
-from parakeet_cli.errors import (
-    ModelError,
-    reason,
-)
+from parakeet_cli.errors import ModelError, reason
 from parakeet_cli.models.interface import Cancel, CancelledError, Runtime
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _INSTALL_CUDA = "replace the onnxruntime package with `onnxruntime-gpu[cuda,cudnn]`"
+_NO_CUDA = f"CUDA did not start; check the driver, {_INSTALL_CUDA}, or use the `device` cpu"
 
 
 def _onnxruntime() -> Any:
@@ -26,12 +26,20 @@ def _onnxruntime() -> Any:
 
 
 def wants_cuda(device: str) -> bool:
-    """Whether `--device` means a GPU on this machine."""
-    available = device != "cpu" and _CUDA in _onnxruntime().get_available_providers()
-    if device == "cuda" and not available:
-        message = f"this ONNX Runtime has no CUDA support; {_INSTALL_CUDA}, or use the `device` cpu"
-        raise ModelError(message)
-    return available
+    """Whether this device means a GPU on this machine. The package for one may be there without the GPU."""
+    if device == "cpu":
+        return False
+    try:
+        if _CUDA not in _onnxruntime().get_available_providers():
+            raise ModelError(f"this ONNX Runtime has no CUDA support; {_INSTALL_CUDA}, or use the `device` cpu")
+        with redirect_stdout(io.StringIO()):  # where the library complains
+            _onnxruntime().preload_dlls()
+            OnnxSession(PROBE, Runtime(cuda=True))
+    except ModelError:
+        if device == "cuda":
+            raise
+        return False
+    return True
 
 
 class OnnxSession:
@@ -45,17 +53,15 @@ class OnnxSession:
         options.enable_mem_pattern = False  # it would keep a plan for every window length
         options.add_session_config_entry("session.disable_prepacking", str(int(not runtime.prepack)))
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        if runtime.cuda:
-            ort.preload_dlls()
         providers = [_CUDA, _CPU] if runtime.cuda else [_CPU]
         try:
             self._session = ort.InferenceSession(graph, options, providers, enable_fallback=False)
         except Exception as error:  # its exceptions share no narrower base
-            message = f"cannot load {graph!s:.200} ({reason(error)}); get the model's files again"
-            raise ModelError(message) from error
+            if runtime.cuda and graph is PROBE:
+                raise ModelError(_NO_CUDA) from error
+            raise ModelError(f"cannot load {graph!s:.200} ({reason(error)}); get the model's files again") from error
         if runtime.cuda and _CUDA not in self._session.get_providers():
-            message = f"CUDA did not start; check the driver, {_INSTALL_CUDA}, or use the `device` cpu"
-            raise ModelError(message)
+            raise ModelError(_NO_CUDA)
         self._run_options = ort.RunOptions
         self.inputs: dict[str, list[Any]] = {i.name: i.shape for i in self._session.get_inputs()}
         self.outputs: list[str] = [output.name for output in self._session.get_outputs()]
@@ -76,3 +82,13 @@ class OnnxSession:
             message = f"the model failed to run ({reason(error)}); check its files and free memory"
             raise ModelError(message) from error
         return results
+
+
+# y = com.microsoft.DynamicQuantizeMatMul(x: float, w: int8, s: float, z: int8), already serialised
+# because this runs at every start and importing onnx is slow. A test builds it again.
+PROBE = bytes.fromhex(
+    "08093a750a350a01780a01770a01730a017a120179221544796e616d69635175616e74697a654d61744d756c"
+    "3a0d636f6d2e6d6963726f736f6674120570726f62655a090a017812040a0208015a090a017712040a020803"
+    "5a090a017312040a0208015a090a017a12040a02080362090a017912040a02080142040a00101142110a0d63"
+    "6f6d2e6d6963726f736f66741001"
+)

@@ -33,7 +33,8 @@ class Vocabulary:
             by_id = {token: row[0] for token, row in enumerate(listed)}
         by_id |= {added["id"]: added["content"] for added in document.get("added_tokens", [])}
         pieces = [by_id.get(token, "<unk>") for token in range(max(by_id) + 1)]
-        return cls(pieces if pieces[-1] in ("<blank>", "<blk>") else [*pieces, "<blank>"], path)
+        has_rules = isinstance(listed, list) or document["model"].get("merges")
+        return cls(pieces if pieces[-1] in ("<blank>", "<blk>") else [*pieces, "<blank>"], path if has_rules else None)
 
     @classmethod
     def from_list(cls, path: Path) -> "Vocabulary":
@@ -53,7 +54,7 @@ class Vocabulary:
         return [ids if all(self.texts[token] for token in ids) else [] for ids in spellings]
 
     def _longest_pieces(self, phrase: str) -> list[int]:
-        """A vocab.txt has no merge rules, so take the longest piece that fits, again and again."""
+        """Without merge rules, take the longest piece that fits, again and again."""
         rest, tokens = " " + phrase, []
         while rest:
             size = next((n for n in range(len(rest), 0, -1) if rest[:n] in self._ids), 0)

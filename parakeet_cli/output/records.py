@@ -3,13 +3,20 @@
 import json
 from typing import Any
 
-from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Segment, Words
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Segment, Transcript, Words
 from parakeet_cli.output.writer import Writer
 
 
 def _words(event: Words) -> dict[str, Any]:
     words = [{"word": w.text, "start": w.start, "end": w.end, "confidence": w.confidence} for w in event.words]
-    return {"start": event.start, "end": event.end, "text": event.text, "words": words, **_channel(event)}
+    return {
+        "start": event.start,
+        "end": event.end,
+        "text": event.text,
+        "language": event.language,
+        "words": words,
+        **_channel(event),
+    }
 
 
 def _gap(gap: Gap) -> dict[str, Any]:
@@ -53,6 +60,7 @@ class JsonWriter(_RecordWriter):
                 "text": " ".join(segment.text for segment in self._segments),
                 "duration": duration,
                 "model": self._info.model,
+                "language": Transcript(tuple(self._segments), (), duration, "").language,
                 "gaps": [_gap(gap) for gap in sorted(self._gaps, key=lambda gap: (gap.start, gap.channel or 0))],
                 "segments": [_words(s) | _eou(s) for s in self._segments],
             }

@@ -10,10 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from parakeet_cli.errors import (
-    OutputError,
-    writing,
-)
+from parakeet_cli.errors import OutputError, writing
 from parakeet_cli.output.writer import Sink
 
 _MAX_NAME_BYTES = 255  # of all the usual file systems

@@ -1,4 +1,4 @@
-"""The stream of a cache-aware model, which hears 160 ms at a time and ends utterances itself."""
+"""The stream of a cache-aware model, which takes 160 ms at a time and ends utterances itself."""
 
 import numpy as np
 
@@ -24,8 +24,11 @@ _HOTWORD_FRAMES = 12  # a phrase can be followed only over frames that are there
 
 
 class SteppedStream:
-    def __init__(self, model: StepModel, bias: UserBias, stats: Stats, origin: Origin, eou: bool) -> None:
+    def __init__(
+        self, model: StepModel, bias: UserBias, stats: Stats, origin: Origin, eou: bool, language: str | None
+    ) -> None:
         self._model, self._bias, self._stats, self._eou = model, bias, stats, eou
+        self._language = language
         pieces = model.vocabulary.pieces
         self._resets = frozenset(token for token, piece in enumerate(pieces) if piece in ("<EOU>", "<EOB>"))
         self._mel, self._history, self._timeline = (
@@ -115,7 +118,7 @@ class SteppedStream:
     def _end_word(self) -> None:
         words, self._word = assemble(self._word, self._model.vocabulary), []
         self._spoken |= bool(words)
-        self._ready += self._timeline.add(words)
+        self._ready += self._timeline.add([word._replace(language=self._language) for word in words])
 
     def _end_utterance(self, frame: int) -> None:
         self._end_word()

@@ -55,7 +55,7 @@ class WindowedStream:
         events: list[Event] = []
         try:
             for window, result in self._jobs.finished(timeout):
-                events += self._assembler.add(window, result.words)
+                events += self._assembler.add(window, result.words, result.lost)
             is_free = partials and self._jobs.is_idle and not self._ended
             if is_free and (guess := self._partials.poll(self._chunker.open_span, self._buffer)):
                 events.append(self._assembler.partial(guess))

@@ -40,4 +40,4 @@ def test_the_stored_probe_is_this_graph():
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
     model = helper.make_model(helper.make_graph([node], "probe", values[:4], values[4:]), opset_imports=opsets)
     model.ir_version = 9
-    assert model.SerializeToString() == module._PROBE
+    assert model.SerializeToString() == module.PROBE

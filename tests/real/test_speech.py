@@ -7,7 +7,7 @@ import pytest
 
 from parakeet_cli import EndOfUtterance, Options, Words
 from parakeet_cli.bench.scoring import score
-from parakeet_cli.pipeline.decoding.scripts import scripts_in
+from parakeet_cli.text.languages import scripts_in
 from tests.places import manifest, read, speech
 from tests.scripted import RATE, hush, tone
 

@@ -10,10 +10,7 @@ from typing import Any
 import miniaudio
 import numpy as np
 
-from parakeet_cli.errors import (
-    MicrophoneError,
-    reason,
-)
+from parakeet_cli.errors import MicrophoneError, reason
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 # With the null backend, a machine without a microphone would record silence for ever.
@@ -32,7 +29,9 @@ class Microphone:
 
 def microphones() -> list[Microphone]:
     try:
-        listed = miniaudio.Devices(backends=_BACKENDS).get_captures()
+        devices = miniaudio.Devices(backends=_BACKENDS)
+        devices._get_info = lambda *_: {}  # it opens each device for its formats, and one that refuses would hide all
+        listed = devices.get_captures()
     except miniaudio.MiniaudioError:
         listed = []
     # ALSA lists its null device even where there is no sound card.

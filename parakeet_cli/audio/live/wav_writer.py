@@ -6,10 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from parakeet_cli.errors import (
-    OutputError,
-    writing,
-)
+from parakeet_cli.errors import OutputError, writing
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 MAX_HOURS = 37  # a WAV header counts bytes in 32 bits

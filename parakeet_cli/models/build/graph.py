@@ -41,8 +41,7 @@ class Graph:
         inputs = [item if isinstance(item, str) else self._constant(item) for item in operands]
         name = f"{kind}_{len(self._nodes)}"
         outputs = [f"{name}_{index}" for index in range(count)]
-        domain = _CONTRIB if kind in _CONTRIB_OPS else ""
-        self._nodes.append(helper.make_node(kind, inputs, outputs, name, domain=domain, **attributes))
+        self._nodes.append(make_node(kind, inputs, outputs, **attributes))
         return outputs
 
     def linear(self, x: str, weight: Floats, bias: Floats | None = None) -> str:
@@ -68,16 +67,24 @@ class Graph:
     def _constant(self, value: NDArray[Any] | list[int]) -> str:
         name = f"constant_{len(self._tensors)}"
         array = np.array(value, np.int64) if isinstance(value, list) else value
-        if array.nbytes <= 16 * _PAGE_BYTES:
-            self._tensors.append(numpy_helper.from_array(array, name))
-            return name
-        self._data.write(bytes(-self._data.tell() % _PAGE_BYTES))
-        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
-        tensor = TensorProto(name=name, dims=array.shape, data_type=kind)
-        tensor.data_location = TensorProto.EXTERNAL
-        place = {"location": Path(self._data.name).name, "offset": self._data.tell()}
-        for key, entry in (place | {"length": array.nbytes}).items():
-            tensor.external_data.add(key=key, value=str(entry))
-        self._data.write(array.tobytes())
-        self._tensors.append(tensor)
+        self._tensors.append(stored_tensor(self._data, name, array))
         return name
+
+
+def make_node(kind: str, inputs: Sequence[str], outputs: Sequence[str], **attributes: Any) -> onnx.NodeProto:
+    domain = _CONTRIB if kind in _CONTRIB_OPS else ""
+    return helper.make_node(kind, inputs, outputs, outputs[0], domain=domain, **attributes)
+
+
+def stored_tensor(data: BinaryIO, name: str, array: NDArray[Any]) -> TensorProto:
+    """A large one is written to `data`, and only its place is kept."""
+    if array.nbytes <= 16 * _PAGE_BYTES:
+        return numpy_helper.from_array(array, name)
+    data.write(bytes(-data.tell() % _PAGE_BYTES))
+    tensor = TensorProto(name=name, dims=array.shape, data_type=helper.np_dtype_to_tensor_dtype(array.dtype))
+    tensor.data_location = TensorProto.EXTERNAL
+    place = {"location": Path(data.name).name, "offset": data.tell(), "length": array.nbytes}
+    for key, entry in place.items():
+        tensor.external_data.add(key=key, value=str(entry))
+    data.write(array.tobytes())
+    return tensor

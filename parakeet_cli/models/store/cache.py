@@ -4,19 +4,19 @@ import json
 import logging
 import os
 import shutil
+import time
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
-from parakeet_cli.errors import (
-    ModelError,
-    reason,
-)
+from parakeet_cli.errors import ModelError, reason
 
-_STAMP = "stamp.json"
+_STAMP, _UNFINISHED = "stamp.json", "unfinished"
+_ABANDONED_SECONDS = 600  # a living builder writes something more often than this
 _log = logging.getLogger(__name__)
 
 
@@ -36,37 +36,52 @@ def stored() -> dict[str, list[Path]]:
     return found
 
 
-def ensure(name: str, variant: str, recipe: str, make: Callable[[Path, Path], None]) -> Path:
-    """The variant's folder. `make(target, scratch)` runs if it is absent, stale or damaged."""
+def ensure(name: str, variant: str, recipe: str, make: Callable[[Path, Path], None], verify: bool = False) -> Path:
+    """The variant's folder. `make(target, scratch)` runs if it is absent, stale or damaged.
+
+    What was there stays until its replacement is whole. `verify` reads every file, whatever its size and time say.
+    """
     folder = folder_of(name) / variant
-    if _is_ready(folder, recipe):
+    if is_ready(folder, recipe, verify):
         return folder
     with _locked(name):
-        if not _is_ready(folder, recipe):
-            if folder.exists():
-                _log.info("the cached %s is out of date or damaged; making it again", name)
-            work = folder.with_name("unfinished")
-            for stale in (work, folder):
-                shutil.rmtree(stale, ignore_errors=True)
-            try:
-                (work / "model").mkdir(parents=True)
-                make(work / "model", work / "download")
-                stamp = {"recipe": recipe, "files": _checksums(work / "model")}
-                (work / "model" / _STAMP).write_text(json.dumps(stamp))
-                (work / "model").rename(folder)
-            finally:
-                shutil.rmtree(work, ignore_errors=True)
+        if is_ready(folder, recipe, verify):
+            return folder
+        if folder.exists():
+            _log.info("the cached %s is out of date or damaged; making it again", name)
+        folder.parent.mkdir(exist_ok=True)
+        _sweep(folder.parent)
+        # On some shared disks the lock does nothing, so each builder has a folder of its own.
+        with TemporaryDirectory(prefix=_UNFINISHED, dir=folder.parent, ignore_cleanup_errors=True) as work:
+            made = Path(work, "model")
+            made.mkdir()
+            make(made, Path(work, "download"))
+            (made / _STAMP).write_text(json.dumps({"recipe": recipe, "files": _checksums(made)}))
+            if not is_ready(folder, recipe, verify):
+                with suppress(FileNotFoundError):
+                    folder.rename(Path(work, "replaced"))
+                made.rename(folder)
     return folder
 
 
-def _is_ready(folder: Path, recipe: str) -> bool:
+def is_ready(folder: Path, recipe: str | None, verify: bool = False) -> bool:
+    """Whether the folder is whole, and was made by that recipe if one is given."""
     try:
         stamp = json.loads((folder / _STAMP).read_bytes())
-        return stamp["recipe"] == recipe and all(
-            _is_intact(folder / name, *facts) for name, facts in stamp["files"].items()
+        return recipe in (None, stamp["recipe"]) and all(
+            _is_intact(folder / name, size, None if verify else modified, crc)
+            for name, (size, modified, crc) in stamp["files"].items()
         )
     except (OSError, ValueError, KeyError, TypeError):
         return False
+
+
+def _sweep(folder: Path) -> None:
+    """Remove what killed builders left behind."""
+    for work in folder.glob(f"{_UNFINISHED}*"):
+        with suppress(OSError):
+            if time.time() - max(path.stat().st_mtime for path in (work, *work.rglob("*"))) > _ABANDONED_SECONDS:
+                shutil.rmtree(work)
 
 
 def remove(name: str) -> bool:
@@ -76,6 +91,12 @@ def remove(name: str) -> bool:
     with _locked(name):
         shutil.rmtree(folder_of(name))
     return True
+
+
+def mark_damaged(name: str, folder: Path) -> None:
+    """Without its stamp, a folder is made again when it is next wanted."""
+    with _locked(name):
+        (folder / _STAMP).unlink(missing_ok=True)
 
 
 def require_room(size: int) -> None:
@@ -106,7 +127,7 @@ def _checksums(folder: Path) -> dict[str, tuple[int, int, int]]:
     return {p.name: (p.stat().st_size, p.stat().st_mtime_ns, _crc(p)) for p in folder.iterdir()}
 
 
-def _is_intact(path: Path, size: int, modified: int, crc: int) -> bool:
+def _is_intact(path: Path, size: int, modified: int | None, crc: int) -> bool:
     """Only a file that was written or copied since the stamp has to be read."""
     facts = path.stat()
     return facts.st_size == size and (facts.st_mtime_ns == modified or _crc(path) == crc)

@@ -8,13 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
+from huggingface_hub import HfApi, constants, hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import GatedRepoError
 from huggingface_hub.utils.tqdm import tqdm
 
-from parakeet_cli.errors import (
-    ModelError,
-    reason,
-)
+from parakeet_cli.errors import ModelError, reason
 from parakeet_cli.models.store import cache
 from parakeet_cli.models.store.layouts import check_config, identify
 from parakeet_cli.models.store.registry import Entry, File, Layout
@@ -22,15 +20,25 @@ from parakeet_cli.models.store.registry import Entry, File, Layout
 _log = logging.getLogger(__name__)
 
 
-class _Progress(tqdm):
-    """The hub client's progress bar, as log records that the command line draws."""
+def _progress_bars() -> type[tqdm]:
+    """The hub client's bars for one file, as log records that the command line draws.
 
-    def __init__(self, *arguments: Any, **settings: Any) -> None:
-        super().__init__(*arguments, **settings | {"file": io.StringIO(), "disable": False})  # type: ignore[no-untyped-call]
+    A Xet download has two, for bytes received and bytes written. The one that is ahead counts.
+    """
+    size = furthest = 0
 
-    def display(self, *arguments: Any, **settings: Any) -> None:
-        figures = f"{self.n / 1e6:.0f} / {(self.total or 0) / 1e6:.0f} MB"
-        _log.debug("downloading", extra={"progress": (self.n, self.total, figures)})
+    class Bar(tqdm):
+        def __init__(self, *arguments: Any, **settings: Any) -> None:
+            super().__init__(*arguments, **settings | {"file": io.StringIO(), "disable": False})  # type: ignore[no-untyped-call]
+
+        def display(self, *arguments: Any, **settings: Any) -> None:
+            nonlocal size, furthest
+            size = size or self.total or 0
+            furthest = max(furthest, min(self.n, size or self.n))
+            figures = f"{furthest / 1e6:.0f} / {size / 1e6:.0f} MB"
+            _log.debug("downloading", extra={"progress": (furthest, size or None, figures)})
+
+    return Bar
 
 
 def plan(entry: Entry, precision: str) -> tuple[Layout, list[File]]:
@@ -38,8 +46,9 @@ def plan(entry: Entry, precision: str) -> tuple[Layout, list[File]]:
     if entry.layout:
         return entry.layout, [file for file in entry.files if file.precision in (None, precision)]
     with _hub(entry):
-        listed = HfApi().model_info(entry.repo, files_metadata=True).siblings or []
-    sizes = {file.rfilename: file.size for file in listed if "/" not in file.rfilename}
+        sizes = _cached_listing(entry) if constants.HF_HUB_OFFLINE else {}
+        listed = [] if sizes else HfApi().model_info(entry.repo, files_metadata=True).siblings or []
+    sizes |= {file.rfilename: file.size for file in listed if "/" not in file.rfilename}
     contents = identify(entry.repo, sizes, precision)
     return contents.layout, [File(name, sizes[name]) for name in contents.names]
 
@@ -56,7 +65,12 @@ def fetch(entry: Entry, files: list[File], scratch: Path, spare_bytes: int) -> d
         if file in wanted:
             with _hub(entry):
                 got = hf_hub_download(
-                    entry.repo, _remote(entry, file), revision=entry.revision, local_dir=scratch, tqdm_class=_Progress
+                    entry.repo,
+                    _remote(entry, file),
+                    revision=entry.revision,
+                    local_dir=scratch,
+                    force_download=not constants.HF_HUB_OFFLINE,  # or it would copy a damaged one from the hub cache
+                    tqdm_class=_progress_bars(),
                 )
             paths[file.name] = Path(got)
             if not _matches(Path(got), file):
@@ -65,6 +79,12 @@ def fetch(entry: Entry, files: list[File], scratch: Path, spare_bytes: int) -> d
         if file.name == "config.json":  # listed first, so another kind of model costs no download
             check_config(entry.repo, paths[file.name])
     return paths
+
+
+def _cached_listing(entry: Entry) -> dict[str, int | None]:
+    """The repo's files in the user's hub cache, found by the vocabulary that every layout has."""
+    found = (try_to_load_from_cache(entry.repo, name) for name in ("tokenizer.json", "vocab.txt", "tokens.txt"))
+    return {file.name: None for path in found if isinstance(path, str) for file in Path(path).parent.iterdir()}
 
 
 def _remote(entry: Entry, file: File) -> str:
@@ -85,11 +105,15 @@ def _matches(path: Path, file: File) -> bool:
 
 @contextmanager
 def _hub(entry: Entry) -> Iterator[None]:
+    local = "`speaker_model` a local copy" if entry.layout == "voice" else "`model` a local folder"
     try:
         yield
+    except GatedRepoError as error:
+        message = f"{entry.repo} is gated; accept its terms on the hub, then run `hf auth login` or set HF_TOKEN"
+        raise ModelError(message) from error
     except Exception as error:  # the hub client, its HTTP client and the disk share no narrower base
         message = (
             f"cannot download {entry.repo} ({reason(error.__cause__ or error)}); "
-            "check the name, the network and the disk, or give `model` a local folder"
+            f"check the name, the network and the disk, or give {local}"
         )
         raise ModelError(message) from error

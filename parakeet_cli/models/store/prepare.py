@@ -3,11 +3,11 @@
 import hashlib
 import logging
 import shutil
+from functools import partial
 from pathlib import Path
 
-from parakeet_cli.errors import (
-    ModelError,
-)
+from parakeet_cli.errors import ModelError
+from parakeet_cli.models.calibration import Calibration
 from parakeet_cli.models.folder import ModelFolder
 from parakeet_cli.models.quantise import WeightRange, exact_ranges
 from parakeet_cli.models.store import cache
@@ -25,10 +25,9 @@ def cache_name(model: Entry | Path) -> str:
     return f"{model.name}-{hashlib.sha256(bytes(model)).hexdigest()[:8]}"
 
 
-def prepare(model: Entry | Path, precision: str) -> ModelFolder:
-    if isinstance(model, Entry):
-        folder = _from_hub(model, precision)
-    else:
+def prepare(model: Entry | Path, precision: str, verify: bool = False) -> ModelFolder:
+    calibration = None
+    if isinstance(model, Path):
         names = file_names(model)
         if "config.json" in names and not any(name.endswith(".onnx") for name in names):
             check_config(str(model), model / "config.json")
@@ -37,11 +36,20 @@ def prepare(model: Entry | Path, precision: str) -> ModelFolder:
             raise ModelError(f"{model} is part of a cache; set PARAKEET_HOME to that cache and give the model's name")
         if contents.layout != "transformers":
             return ModelFolder(model, contents)
-        folder = _from_checkpoint(model, {name: model / name for name in contents.names}, precision)
-    return ModelFolder(folder, identify(str(folder), file_names(folder), precision))
+        folder = _from_checkpoint(model, {name: model / name for name in contents.names}, precision, verify)
+    elif model.layout == "voice":
+        raise ModelError(f"{model.name} tells voices apart, and cannot transcribe; give `speakers` to use it")
+    elif model.calibrated:
+        folder, calibration = _specialised(model, precision, verify)
+    else:
+        precision = "fp32" if model.layout == "eou" else precision
+        make = partial(_from_hub, model, precision)
+        folder = cache.ensure(model.name, _variant(precision)[0], _recipe(model, precision), make, verify)
+    contents = identify(str(folder), file_names(folder), precision)
+    return ModelFolder(folder, contents, calibration, partial(prepare, model, precision, verify=True))
 
 
-def _from_checkpoint(folder: Path, files: dict[str, Path], precision: str) -> Path:
+def _from_checkpoint(folder: Path, files: dict[str, Path], precision: str, verify: bool) -> Path:
     variant, limit = _variant(precision)
     facts = [(name, path.stat().st_size, path.stat().st_mtime_ns) for name, path in files.items()]
 
@@ -49,26 +57,52 @@ def _from_checkpoint(folder: Path, files: dict[str, Path], precision: str) -> Pa
         cache.require_room(int(_BUILT_SHARE[precision] * sum(size for _, size, _ in facts)))
         _build(str(folder), files, target, limit)
 
-    return cache.ensure(cache_name(folder), variant, f"{GRAPH_VERSION} {limit} {facts}", make)
+    return cache.ensure(cache_name(folder), variant, f"{GRAPH_VERSION} {limit} {facts}", make, verify)
 
 
-def _from_hub(entry: Entry, precision: str) -> Path:
-    precision = "fp32" if entry.layout == "eou" else precision
-    variant, limit = _variant(precision)
+def _specialised(entry: Entry, precision: str, verify: bool) -> tuple[Path, Calibration | None]:
+    """Plain graphs in the cache, as earlier releases left them, save the download, and serve if nothing can be made."""
+    calibration, (variant, limit), recipe = Calibration(entry.name), _variant(precision), _recipe(entry, precision)
+    plain = cache.folder_of(entry.name) / variant
 
     def make(target: Path, scratch: Path) -> None:
-        from parakeet_cli.models.store.download import fetch, plan
+        from parakeet_cli.models.build.specialise import specialise
 
-        layout, listed = plan(entry, precision)
-        share = _BUILT_SHARE[precision] if layout == "transformers" else 0
-        files = fetch(entry, listed, scratch, int(share * sum(file.size or 0 for file in listed)))
-        if layout == "transformers":
-            _build(entry.name, files, target, limit)
+        if cache.is_ready(source := plain, recipe, verify=True):
+            _log.info("upgrading the cached %s, once", entry.name)
+            cache.require_room(sum(path.stat().st_size for path in plain.iterdir()))
         else:
-            for name, path in files.items():
-                (shutil.move if path.is_relative_to(scratch) else shutil.copyfile)(path, target / name)
+            (source := scratch / "plain").mkdir(parents=True)
+            _from_hub(entry, precision, source, scratch / "files")
+            shutil.rmtree(scratch / "files", ignore_errors=True)
+        specialise(source, target, calibration, limit)
 
-    return cache.ensure(entry.name, variant, f"{GRAPH_VERSION} {limit} {entry.revision}", make)
+    try:
+        folder = cache.ensure(entry.name, f"{variant}-calibrated", f"{recipe} {calibration.fingerprint}", make, verify)
+    except ModelError as error:
+        if not cache.is_ready(plain, recipe, verify):
+            raise
+        _log.warning("using the older, slower graphs, which cannot tell or hold a language: %s", error)
+        return plain, None
+    shutil.rmtree(plain, ignore_errors=True)
+    return folder, calibration
+
+
+def _from_hub(entry: Entry, precision: str, target: Path, scratch: Path) -> None:
+    from parakeet_cli.models.store.download import fetch, plan
+
+    layout, listed = plan(entry, precision)
+    share = _BUILT_SHARE[precision] if layout == "transformers" else 0
+    files = fetch(entry, listed, scratch, int(share * sum(file.size or 0 for file in listed)))
+    if layout == "transformers":
+        _build(entry.name, files, target, _variant(precision)[1])
+    else:
+        for name, path in files.items():
+            (shutil.move if path.is_relative_to(scratch) else shutil.copyfile)(path, target / name)
+
+
+def _recipe(entry: Entry, precision: str) -> str:
+    return f"{GRAPH_VERSION} {_variant(precision)[1]} {entry.revision}"
 
 
 def _variant(precision: str) -> tuple[str, WeightRange | None]:

@@ -7,12 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from parakeet_cli.errors import (
-    ModelError,
-)
+from parakeet_cli.errors import ModelError
 from parakeet_cli.package_data import REGISTRY
 
-Layout = Literal["transformers", "native", "onnx", "sherpa", "eou"]  # "native" is what `build` writes
+Layout = Literal["transformers", "native", "onnx", "sherpa", "eou", "voice"]  # "native" is what `build` writes
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,7 @@ class Entry:
     folder: str = ""
     languages: tuple[str, ...] = ()
     layers: int = 0
+    calibrated: bool = False
     licence: str = ""
     about: str = ""
     tested: bool = False

@@ -1,6 +1,9 @@
 """The words of successive windows to events."""
 
+from collections.abc import Sequence
+
 from parakeet_cli.events import Event, Partial
+from parakeet_cli.pipeline.assembly.gaps import Lost
 from parakeet_cli.pipeline.assembly.stitch import Stitcher
 from parakeet_cli.pipeline.assembly.timeline import Timeline
 from parakeet_cli.pipeline.chunking.window import Window
@@ -13,10 +16,10 @@ class Assembler:
         self._stitcher = Stitcher(hold_frames)
         self._end = 0
 
-    def add(self, window: Window, words: list[DecodedWord]) -> list[Event]:
+    def add(self, window: Window, words: list[DecodedWord], lost: Sequence[Lost]) -> list[Event]:
         self._end = window.center.stop
         if window.span:
-            self.timeline.gaps.add_levels(window.center.start, window.levels)
+            self.timeline.gaps.add_levels(window.center.start, window.levels, lost)
         events = self.timeline.add(self._stitcher.push(window, words))
         return events + self.timeline.advance(self._stitcher.settled)
 

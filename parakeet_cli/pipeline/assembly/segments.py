@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from parakeet_cli.events import EndOfUtterance, Event, Progress, Segment, Word, Words
-from parakeet_cli.pipeline.assembly.sentences import ends_sentence
+from parakeet_cli.text.sentences import ends_sentence
 
 _PAUSE_SECONDS = 2.0  # nobody pauses longer inside a sentence, whatever the punctuation says
 _MAX_WORDS = 100  # speech without punctuation still has to come out
@@ -43,7 +43,7 @@ class Segmenter:
 
     def _add(self, word: Word, channel: int | None) -> None:
         words = self._open[channel]
-        if words and (ends_sentence(words[-1].text) or word.start - words[-1].end > _PAUSE_SECONDS):
+        if words and _is_break(words[-1], word):
             self._close(channel)
         elif len(words) >= _MAX_WORDS:
             cut = max(range(_MAX_WORDS // 2, _MAX_WORDS), key=lambda i: words[i].start - words[i - 1].end)
@@ -65,3 +65,8 @@ class Segmenter:
         while self._closed and self._closed[0][0] < before:
             ready.append(heapq.heappop(self._closed)[-1])
         return ready
+
+
+def _is_break(before: Word, after: Word) -> bool:
+    is_apart = after.start - before.end > _PAUSE_SECONDS or after.speaker != before.speaker
+    return is_apart or ends_sentence(before.text, after.text, before.language)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Word, Words
-from parakeet_cli.pipeline.assembly.gaps import GapFinder
+from parakeet_cli.pipeline.assembly.gaps import GapFinder, Lost
 from parakeet_cli.pipeline.assembly.utterances import Endpointer
 from parakeet_cli.pipeline.decoding.words import DecodedWord
 from parakeet_cli.pipeline.stream import Origin
@@ -29,7 +29,7 @@ class Timeline:
             if self._endpointer:
                 self._endpointer.add_word(decoded)
             start, end = self._seconds(decoded.start, room=1), self._seconds(decoded.end)
-            word = Word(decoded.text, start, end, round(decoded.confidence, 3))
+            word = Word(decoded.text, start, end, round(decoded.confidence, 3), language=decoded.language)
             if events and isinstance(events[-1], Words):
                 events[-1] = Words((*events[-1].words, word), self._origin.channel)
             else:
@@ -61,8 +61,11 @@ class Timeline:
         end = self._endpointer.advance(frame) if self._endpointer else None
         return [] if end is None else [self.end_utterance(end)]
 
-    def _gaps(self, spans: list[range]) -> list[Event]:
-        return [Gap(self._seconds(s.start), self._seconds(s.stop), self._origin.channel) for s in spans]
+    def _gaps(self, found: list[Lost]) -> list[Event]:
+        return [
+            Gap(self._seconds(span.start), self._seconds(span.stop), self._origin.channel, reason=reason)
+            for span, reason in found
+        ]
 
     def _seconds(self, frame: int, room: int = 0) -> float:
         """`room` keeps a start that many milliseconds before the end of the audio."""

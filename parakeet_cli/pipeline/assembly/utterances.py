@@ -2,8 +2,8 @@
 
 from collections import deque
 
-from parakeet_cli.pipeline.assembly.sentences import ends_sentence
 from parakeet_cli.pipeline.decoding.words import DecodedWord
+from parakeet_cli.text.sentences import ends_sentence
 from parakeet_cli.units import to_frames
 
 _FINISHED, _UNFINISHED = 0.72, 1.28  # times `eou_silence`
@@ -37,7 +37,8 @@ class Endpointer:
             if voiced >= min(word.end + _TAIL_FRAMES, frame):
                 break
             stopped = voiced + 1
-        end = max(stopped + (self.short_wait if ends_sentence(word.text) else self._long_wait), word.end)
+        is_finished = ends_sentence(word.text, None, word.language)
+        end = max(stopped + (self.short_wait if is_finished else self._long_wait), word.end)
         if end > frame:
             return None
         self._last = None

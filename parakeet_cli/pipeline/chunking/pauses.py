@@ -6,14 +6,13 @@ import numpy as np
 
 from parakeet_cli.pipeline.chunking.fixed import MIN_LAST_FRAMES
 from parakeet_cli.pipeline.chunking.levels import PAUSE_LEVEL, LevelHistory
-from parakeet_cli.pipeline.chunking.window import Window
+from parakeet_cli.pipeline.chunking.window import PAD_FRAMES, Window
 from parakeet_cli.units import Floats
 
 SMOOTH_FRAMES = 5  # 400 ms
 MARGIN_FRAMES = 6  # the silence kept around the sound in a window
 _MIN_CONTEXT_FRAMES = 6  # less would not hold a word for the two windows to agree on
 _EDGE_FRAMES = 4  # with less silence after it, the last word is often misheard
-_PAD_FRAMES = 4  # of background, added to an edge that lies in sound
 _QUIET_EDGE_FRAMES = 2  # an edge with this much silence of its own needs none
 _BREATH_FRAMES = 7  # a shorter pause is a breath; counting longer ones too would cost over 5% of the speed
 _PAST_BREATH_FRAMES = (8, 14)  # the least and most that is heard after one
@@ -104,7 +103,7 @@ class PauseChunker:
         zeros = np.isnan(self._history.rows(first + low, first + high)[:, 0])  # the encoder gets none
         quiet = levels[low:high][~zeros] < PAUSE_LEVEL
         lead, tail = (
-            0 if edge.all() else _PAD_FRAMES for edge in (quiet[:_QUIET_EDGE_FRAMES], quiet[-_QUIET_EDGE_FRAMES:])
+            0 if edge.all() else PAD_FRAMES for edge in (quiet[:_QUIET_EDGE_FRAMES], quiet[-_QUIET_EDGE_FRAMES:])
         )
         own_levels = levels[center.start - first : center.stop - first]
         return Window(center, range(first + low, first + high), own_levels, next_start, (lead, tail), last)

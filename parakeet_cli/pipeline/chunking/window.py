@@ -5,6 +5,8 @@ from typing import Protocol
 
 from parakeet_cli.units import Floats
 
+PAD_FRAMES = 4  # of background, added to an edge that lies in sound
+
 
 @dataclass(frozen=True, eq=False)
 class Window:
@@ -15,6 +17,24 @@ class Window:
     pad: tuple[int, int] = (0, 0)  # frames of made-up silence, for an edge with too little of its own
     last: bool = False  # ends the recording or a live phrase, so the decoder is flushed
     draft: bool = False  # worth starting on, but it counts only if it comes again without this flag
+
+    def split(self, frame: int) -> tuple["Window", "Window"]:
+        """Two windows that meet at a frame inside the span."""
+        seam = min(max(frame, self.center.start), self.center.stop)
+        before, after = self.levels[: seam - self.center.start], self.levels[seam - self.center.start :]
+        return (
+            Window(
+                range(self.center.start, seam), range(self.span.start, frame), before, frame, (self.pad[0], PAD_FRAMES)
+            ),
+            Window(
+                range(seam, self.center.stop),
+                range(frame, self.span.stop),
+                after,
+                self.next_start,
+                (PAD_FRAMES, self.pad[1]),
+                self.last,
+            ),
+        )
 
 
 class Chunker(Protocol):

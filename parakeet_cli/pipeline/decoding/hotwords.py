@@ -15,6 +15,8 @@ import numpy as np
 from parakeet_cli.models.interface import Transducer
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.pipeline.decoding.greedy import State, Step, Token, greedy, run_joint
+from parakeet_cli.pipeline.decoding.words import DecodedWord
+from parakeet_cli.text.sentences import ends_sentence
 from parakeet_cli.units import Floats
 
 _COST_PER_LETTER = 1.2  # nats, at a boost of 1
@@ -70,7 +72,22 @@ class Hotwords:
             unknown += [] if spelt else group[:1]
         if unknown:
             _log.warning("the model cannot write %d of the hotwords, such as %r", len(unknown), unknown[0])
+        self._lower_case = {group[1] for group in forms if len(group) > 1 and group[1] not in phrases}
+        self._longest = max((len(form.split()) for form in self._lower_case), default=0)
         self._firsts = np.array(list(self._root.children), np.intp)
+
+    def as_listed(self, words: list[DecodedWord]) -> list[DecodedWord]:
+        """The model takes a strange word for a name. One listed in lower case has a capital only to open a sentence."""
+        listed = list(words)
+        for index, word in enumerate(words):
+            runs = (words[index : index + count] for count in range(1, self._longest + 1))
+            if not any(" ".join(w.text for w in run).rstrip(".,;:?!") in self._lower_case for run in runs):
+                continue
+            if not index:
+                listed[index] = word._replace(opening_capital=True)
+            elif not ends_sentence(words[index - 1].text):
+                listed[index] = word._replace(text=word.text[0].lower() + word.text[1:])
+        return listed
 
     def _add(self, tokens: list[int], budget: float) -> None:
         node = self._root

@@ -21,6 +21,7 @@ class DecodedWord(NamedTuple):
     exclusive: bool = False  # no other window decodes this word's frames
     after_cut: bool = False  # decoded without the word before it
     opening_capital: bool = False  # has its capital only because it came first
+    language: str | None = None
 
     def within(self, span: range) -> "DecodedWord":
         start = min(max(self.start, span.start), span.stop - 1)
@@ -36,8 +37,12 @@ def mean_confidence(words: Iterable[DecodedWord]) -> float:
     return fmean([word.confidence for word in words] or [0.0])
 
 
-def assemble(tokens: Sequence[Token], vocabulary: Vocabulary, offset: int = 0) -> list[DecodedWord]:
-    """Group tokens at spaces. `offset` is the position of the tokens' frame 0."""
+def text_of(words: Iterable[DecodedWord]) -> str:
+    return " ".join(word.text for word in words)
+
+
+def assemble(tokens: Sequence[Token], vocabulary: Vocabulary) -> list[DecodedWord]:
+    """Group tokens at spaces."""
     groups: list[list[Token]] = []
     for token in tokens:
         text = vocabulary.texts[token.id]
@@ -47,7 +52,7 @@ def assemble(tokens: Sequence[Token], vocabulary: Vocabulary, offset: int = 0) -
             groups[-1].append(token)
     words: list[DecodedWord] = []
     for group in groups:
-        word = _word(group, vocabulary, offset)
+        word = _word(group, vocabulary)
         if not word.text or (group[0].flushed and words and word.key == words[-1].key):
             continue
         if words and not word.key and word.text not in _OPENERS:  # a mark is not a word
@@ -59,10 +64,10 @@ def assemble(tokens: Sequence[Token], vocabulary: Vocabulary, offset: int = 0) -
     return words
 
 
-def _word(group: list[Token], vocabulary: Vocabulary, offset: int) -> DecodedWord:
+def _word(group: list[Token], vocabulary: Vocabulary) -> DecodedWord:
     texts = [vocabulary.texts[token.id] for token in group]
     spoken = [t for t, text in zip(group, texts, strict=True) if any(map(str.isalnum, text))] or group
     end = spoken[-1].frame + max(spoken[-1].duration, 1)
     confidence = fmean(token.confidence for token in spoken)
     continues = not texts[0].startswith(" ")
-    return DecodedWord("".join(texts).strip(), offset + group[0].frame, offset + end, confidence, continues)
+    return DecodedWord("".join(texts).strip(), group[0].frame, end, confidence, continues)

@@ -5,6 +5,7 @@ import numpy as np
 from parakeet_cli.pipeline.assembly.gaps import GAP_FRAMES
 from parakeet_cli.pipeline.chunking.levels import ACTIVE_LEVEL
 from parakeet_cli.pipeline.chunking.window import Window
+from parakeet_cli.pipeline.decoding.transcriber import Encoding
 from parakeet_cli.pipeline.decoding.words import DecodedWord, mean_confidence
 from parakeet_cli.units import Floats
 
@@ -23,10 +24,12 @@ _STILL_MOTION = 0.4  # dropped sentences are all but always over this
 class Motion:
     """How much the encoder's frames change in a centre: a lot in speech, even where no word is decoded."""
 
-    def __init__(self, window: Window, frames: Floats, offset: int) -> None:
+    def __init__(self, window: Window, encoding: Encoding) -> None:
         active = window.center.start + np.flatnonzero(window.levels > ACTIVE_LEVEL)
-        self.active = active[(active > offset) & (active < offset + len(frames))]
-        now, before = frames[self.active - offset], frames[self.active - offset - 1]
+        indices = np.searchsorted(encoding.times, active)
+        is_encoded = (indices > 0) & (indices < len(encoding.frames))
+        self.active = active[is_encoded]
+        now, before = encoding.frames[indices[is_encoded]], encoding.frames[indices[is_encoded] - 1]
         self._change = np.linalg.norm(now - before, axis=1) / (np.linalg.norm(now, axis=1) + 1e-9)
 
     def total(self, span: range) -> float:

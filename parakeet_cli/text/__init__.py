@@ -1,0 +1,1 @@
+"""Rules about written language, which need no audio and no model."""
