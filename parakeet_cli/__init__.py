@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from parakeet_cli.errors import ParakeetError
 from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Segment, Transcript, Word, Words
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "EndOfUtterance",
     "Event",
@@ -24,13 +24,14 @@ __all__ = [
     "Word",
     "Words",
     "load",
+    "read_transcripts",
     "render",
 ]
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 if TYPE_CHECKING:
-    from parakeet_cli.api import Model, Options, Segments, Stream, load, render
+    from parakeet_cli.api import Model, Options, Segments, Stream, load, read_transcripts, render
 else:
 
     def __getattr__(name: str) -> object:

@@ -86,6 +86,7 @@ class Gap:
     channel: int | None = None
     dropped: bool = False
     reason: GapReason = "no-words"
+    speech: bool = field(default=True, kw_only=True, compare=False)  # False for what is clearly music or noise
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "reason", "dropped" if self.dropped else self.reason)

@@ -1,8 +1,10 @@
 """The settings that `transcribe`, `stream-mic`, `bench` and the API share."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import os
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Literal, get_args
 
@@ -17,6 +19,10 @@ Device = Literal["cpu", "cuda", "auto"]
 MAX_SECONDS = 1e9  # 30 years: a later time is a mistake
 MAX_HOTWORDS = 10_000
 MAX_HOTWORD_LETTERS = 200
+MAX_VOICES = 100
+MAX_NAME_LETTERS = 80
+
+Clip = str | os.PathLike[str] | bytes  # a recording's path, or its content
 
 
 def require_range(name: str, value: float, low: float, high: float) -> None:
@@ -29,6 +35,14 @@ def require_range(name: str, value: float, low: float, high: float) -> None:
 def require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def speaker_name(name: object) -> str:
+    """On one line, whatever was typed."""
+    plain = " ".join(str(name).split())
+    if not 0 < len(plain) <= MAX_NAME_LETTERS or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in plain):
+        raise UsageError(f"a speaker's name must have 1 to {MAX_NAME_LETTERS} printable characters, not {name!r:.90}")
+    return plain
 
 
 @dataclass(frozen=True)
@@ -81,6 +95,10 @@ class Options:
     hotwords: Sequence[str] = ()
     hotword_boost: float = 1.0
     fast: bool = False
+    speakers: bool = False
+    max_speakers: int | None = None
+    voices: Mapping[str, Clip] = field(default_factory=dict, hash=False)
+    speaker_model: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         longest = to_seconds(MAX_WINDOW_FRAMES)
@@ -101,6 +119,18 @@ class Options:
         object.__setattr__(self, "hotwords", phrases)
         require_range("the number of hotwords", len(self.hotwords), 0, MAX_HOTWORDS)
         require_range("a hotword's length", max(map(len, self.hotwords), default=0), 0, MAX_HOTWORD_LETTERS)
+        require_range("`max_speakers`", 1 if self.max_speakers is None else self.max_speakers, 1, MAX_VOICES)
+        voices = self.voices or {}
+        if not isinstance(voices, Mapping) or not all(
+            isinstance(c, str | os.PathLike | bytes) for c in voices.values()
+        ):
+            raise UsageError("`voices` must give a clip for each name, such as {'Ana': 'ana.wav'}")
+        require_range("the number of voices", len(voices), 0, MAX_VOICES)
+        object.__setattr__(self, "voices", {speaker_name(name): clip for name, clip in voices.items()})
+
+    @property
+    def has_speakers(self) -> bool:
+        return bool(self.speakers or self.max_speakers or self.voices)
 
     @property
     def center_frames(self) -> int:

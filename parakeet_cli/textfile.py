@@ -8,9 +8,9 @@ from parakeet_cli.errors import InputError, reason
 
 
 def read_lines(path: Path, limit_mb: int) -> list[str]:
-    """Lines of UTF-8 or UTF-16, with or without a byte order mark, whatever ends them."""
+    """Lines of UTF-8 or UTF-16, with or without a byte order mark, whatever ends them. `-` is standard input."""
     try:
-        with path.open("rb") as file:
+        with open(0 if str(path) == "-" else path, "rb", closefd=str(path) != "-") as file:
             data = file.read(limit_mb * 10**6 + 1)
         if len(data) > limit_mb * 10**6:
             raise InputError(f"{path} is over {limit_mb} MB; check the path, or split it")

@@ -38,6 +38,11 @@ def to_frames(seconds: float) -> int:
     return round(seconds * SAMPLE_RATE / FRAME_SAMPLES)
 
 
+def whole_clock(seconds: float) -> str:
+    """1:02 or 1:02:03."""
+    return clock(int(seconds)).removesuffix(".0")
+
+
 def clock(seconds: float) -> str:
     """A time as players show it: 1:02.5 or 1:02:03.5."""
     minutes, tenths = divmod(round(seconds * 10), 600)

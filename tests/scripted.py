@@ -134,5 +134,6 @@ def store(**faults):
 
 if __name__ == "__main__":
     from parakeet_cli.cli.main import main
+    from tests import scripted  # a cluster's workers cannot find what belongs to __main__
 
-    main(store())
+    main(scripted.store())

@@ -40,6 +40,8 @@ def test_imports_point_one_way():
     for path in SOURCES:
         for node in nodes(path):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("parakeet_cli"):
+                if [alias.name for alias in node.names] == ["__version__"]:
+                    continue
                 other = [*node.module.split("."), "__init__"][1]
                 assert other == part_of(path) or RANK[other] < RANK[part_of(path)], f"{path} imports {node.module}"
 

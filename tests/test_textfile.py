@@ -1,6 +1,6 @@
 import pytest
 
-from parakeet_cli.cli.flags import hotwords
+from parakeet_cli.cli.settings import options_of
 from parakeet_cli.errors import ParakeetError
 
 
@@ -9,7 +9,11 @@ from parakeet_cli.errors import ParakeetError
 def test_a_word_list_reads_the_same_however_it_was_saved(tmp_path, encoding, newline):
     lines = ["Ben\u00a0Zoof  ", "", "# people", "\tCafe\u0301", "Ben Zoof"]
     (tmp_path / "list").write_bytes(newline.join(lines).encode(encoding))
-    assert hotwords([tmp_path / "list"], ["extra"]) == ("Ben Zoof", "Café", "extra")
+    assert options_of({"hotword_files": [tmp_path / "list"], "hotword_phrases": ["extra"]}).hotwords == (
+        "Ben Zoof",
+        "Café",
+        "extra",
+    )
 
 
 @pytest.mark.parametrize(
@@ -20,4 +24,4 @@ def test_a_word_list_reads_the_same_however_it_was_saved(tmp_path, encoding, new
 def test_a_list_that_cannot_be_read_gets_its_cause(tmp_path, data, cause):
     (tmp_path / "list").write_bytes(data)
     with pytest.raises(ParakeetError, match=cause):
-        hotwords([tmp_path / "list"], [])
+        options_of({"hotword_files": [tmp_path / "list"], "hotword_phrases": []}).hotwords

@@ -3,7 +3,7 @@
 from parakeet_cli.api.model import Model, load
 from parakeet_cli.api.segments import Segments
 from parakeet_cli.api.stream import Stream
-from parakeet_cli.api.transcripts import render
+from parakeet_cli.api.transcripts import read_transcripts, render
 from parakeet_cli.options import Options
 
-__all__ = ["Model", "Options", "Segments", "Stream", "load", "render"]
+__all__ = ["Model", "Options", "Segments", "Stream", "load", "read_transcripts", "render"]

@@ -40,12 +40,12 @@ class Recording:
 
 
 def open_recording(
-    source: Path | BinaryIO, selection: Selection, live: bool = False, name: str = "the audio"
+    source: Path | BinaryIO, selection: Selection, live: bool = False, name: str | None = None
 ) -> Recording:
-    """Decodes the first block at once, so that a bad file is known before any other work. A path is its own `name`."""
+    """Decodes the first block at once, so that a bad file is known before any other work."""
     if not isinstance(source, Path):
-        return _begun(_read(name, source, selection, live), selection, None)
-    name = files.name_of(source)
+        return _begun(_read(name or "the audio", source, selection, live), selection, None)
+    name = name or files.name_of(source)
     items = _read(name, source, selection, live)
     return _begun(items if os.path.isfile(source) else in_background(items), selection, name)
 

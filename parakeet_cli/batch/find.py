@@ -12,25 +12,57 @@ MEDIA = frozenset(
     mkv mov mp2 mp3 mp4 mpeg mpg mpga mts mxf oga ogg ogv opus rf64 rm sph spx ts vob w64 wav wave weba webm wma
     wmv wv""".split()  # noqa: SIM905
 )
-_COMPANIONS = frozenset("ass csv docx jpeg jpg json jsonl md nfo pdf png pptx srt tsv txt vtt".split())  # noqa: SIM905
+_COMPANIONS = frozenset("ass csv docx html jpeg jpg json jsonl md nfo pdf png pptx rttm srt tsv txt vtt".split())  # noqa: SIM905
 _log = logging.getLogger(__name__)
+
+
+def find_transcripts(paths: Sequence[Path]) -> list[Path]:
+    """In a folder, JSON lines beside a JSON file of the same name are taken for the same transcript."""
+    found = [file for path in paths for file in (_saved_in(path) if os.path.isdir(path) else [path])]
+    if not found:
+        raise InputError(f"no .json or .jsonl transcripts in {paths[0]}; make them with `transcribe -f json`")
+    return list({os.path.abspath(file): file for file in found}.values())
+
+
+def _saved_in(folder: Path) -> list[Path]:
+    files = [path for path in _walk(folder) if path.suffix.lower() in (".json", ".jsonl") and not _is_special(path)]
+    listed = set(files)
+    return [file for file in files if file.suffix != ".jsonl" or file.with_suffix(".json") not in listed]
 
 
 def find(paths: Sequence[Path]) -> list[Path]:
     """A file counts whatever its name. In a folder, the extension decides. Nothing is listed twice."""
     found: dict[str, Path] = {}
     for path in paths:
-        for file in _walk(path) if os.path.isdir(path) else [path]:
+        for file in _recordings_in(path) if os.path.isdir(path) else [path]:
             found.setdefault(os.path.abspath(file), file)
     if not found:
         raise InputError(f"no audio or video in {paths[0]}; name a file itself if its extension is unusual")
     return list(found.values())
 
 
-def _walk(folder: Path) -> list[Path]:
-    """A folder that cannot be read is listed as if it were a file, so that it fails like one."""
+def _recordings_in(folder: Path) -> list[Path]:
     files: list[Path] = []
     unknown: list[Path] = []
+    for path in _walk(folder):
+        if (extension := path.suffix[1:].lower()) not in _COMPANIONS:
+            is_wanted = os.path.isdir(path) or (extension in MEDIA and not _is_special(path))
+            (files if is_wanted else unknown).append(path)
+    if unknown and files:
+        _log.warning(
+            "passed over %d file(s) that are not plain audio or video files, such as %s", len(unknown), unknown[0]
+        )
+    return files
+
+
+def _is_special(path: Path) -> bool:
+    """It might never end."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _walk(folder: Path) -> list[Path]:
+    """The files that are not hidden. A folder that cannot be read is listed too, so that it fails like a file."""
+    files: list[Path] = []
     seen = set()
 
     def note(error: OSError) -> None:
@@ -43,12 +75,5 @@ def _walk(folder: Path) -> list[Path]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            if (extension := path.suffix[1:].lower()) not in _COMPANIONS:
-                is_special = path.is_fifo() or path.is_socket() or path.is_char_device()  # it might never end
-                (files if extension in MEDIA and not is_special else unknown).append(path)
-    if unknown and files:
-        _log.warning(
-            "passed over %d file(s) that are not plain audio or video files, such as %s", len(unknown), unknown[0]
-        )
+        files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
     return files

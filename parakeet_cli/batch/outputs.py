@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
-from parakeet_cli.errors import UsageError
 from parakeet_cli.events import Event
 from parakeet_cli.output.formats import open_writer
 from parakeet_cli.output.saving import direct_sink, is_stream
@@ -13,12 +13,15 @@ from parakeet_cli.output.writer import RecordingInfo, Sink
 
 
 class Outputs:
-    def __init__(
-        self, paths: Mapping[str, Path | None], stdout: Sink | None, style: Style, info: RecordingInfo
-    ) -> None:
+    def __init__(self, paths: Mapping[str, Path | None], stdout: Sink, style: Style, info: RecordingInfo) -> None:
         self._streams = ExitStack()
         self._texts: dict[Path, list[str]] = {}
-        self._writers = [open_writer(kind, self._sink(path, stdout), style, info) for kind, path in paths.items()]
+        self._writers = [
+            open_writer(
+                kind, self._sink(path, stdout), style, replace(info, folder=str(path.parent) if path else info.folder)
+            )
+            for kind, path in paths.items()
+        ]
 
     def write(self, event: Event) -> None:
         for writer in self._writers:
@@ -34,10 +37,8 @@ class Outputs:
     def abandon(self) -> None:
         self._streams.close()
 
-    def _sink(self, path: Path | None, stdout: Sink | None) -> Sink:
+    def _sink(self, path: Path | None, stdout: Sink) -> Sink:
         if path is None:
-            if stdout is None:
-                raise UsageError("there is no standard output here; name a file")
             return stdout
         if is_stream(path):
             return self._streams.enter_context(direct_sink(path))

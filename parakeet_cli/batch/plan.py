@@ -20,8 +20,8 @@ def name_outputs(
     if output is None or output == "-":
         if len(formats) > 1:
             raise UsageError("standard output takes one format; give -o FOLDER for more")
-        if len(sources) > 1 and formats in (["srt"], ["vtt"]):
-            raise UsageError("subtitles of several files cannot share stdout; give -o FOLDER")
+        if len(sources) > 1 and formats in (["srt"], ["vtt"], ["html"]):
+            raise UsageError("subtitles or pages of several files cannot share stdout; give -o FOLDER")
         return [Task(source, dict.fromkeys(formats or ["txt"])) for source in sources]
     path = Path(output)
     named_format = path.suffix[1:].lower() in FORMATS
@@ -78,6 +78,8 @@ def plan_live(
     format = format or (format_of(output) if output else "txt")
     if format == "json":
         raise UsageError("a JSON document is not valid until it ends; use --format jsonl")
+    if format == "html":
+        raise UsageError("a page is not valid until it ends; use --format jsonl, and then `parakeet render`")
     if audio and (audio.suffix.lower() != ".wav" or saving.is_stream(audio)):
         raise UsageError(f"--save-audio writes a WAV file; give a name that ends in .wav, not {audio}")
     paths = [path for path in (output, audio) if path]

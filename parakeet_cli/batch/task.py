@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
 
-from parakeet_cli.audio.decode.files import name_of
+from parakeet_cli.audio.decode.files import STDIN, name_of
 from parakeet_cli.audio.recording import Recording, open_recording
 from parakeet_cli.batch.outputs import Outputs
 from parakeet_cli.engine.files import Begun, Ended, Opener, transcribe_recordings
@@ -30,6 +30,7 @@ class Settings:
     overwrite: bool = False
     skip_existing: bool = False
     shares_stdout: bool = False  # several recordings go there, and have to be told apart
+    folder: Path = Path()  # where relative paths begin, for a process that runs elsewhere
 
 
 @dataclass(frozen=True)
@@ -44,31 +45,36 @@ class TaskResult:
     source: Path
     gaps: tuple[Gap, ...] = ()
     error: ParakeetError | None = None
+    stdout: str = ""  # from `run_task`, which has none of its own
 
 
 OnProgress = Callable[[int, Recording, float], None]  # a task's index, its recording, and the time reached
 
 
-def run_task(recognizer: Recognizer, task: Task) -> TaskResult:
-    """A task whose outputs are files. Running it twice does no harm."""
-    (result,) = run_tasks(recognizer, [task])
-    return result
+def run_task(recognizer: Recognizer, task: Task, on_progress: OnProgress, position: int = 0) -> TaskResult:
+    """Running it twice does no harm. `position` is its place among those that share standard output."""
+    parts: list[str] = []
+    (result,) = run_tasks(recognizer, [task], parts.append, on_progress, first_position=position)
+    return replace(result, stdout="".join(parts))
+
+
+def open_source(task: Task) -> Recording:
+    return open_recording(task.settings.folder / task.source, task.settings.selection, name=name_of(task.source))
 
 
 def run_tasks(
     recognizer: Recognizer,
     tasks: Sequence[Task],
-    stdout: Sink | None = None,
-    on_progress: OnProgress = lambda index, recording, time: None,
+    stdout: Sink,
+    on_progress: OnProgress,
     opened: Recording | None = None,
+    first_position: int = 0,
 ) -> Generator[TaskResult, None, None]:
     """Tasks with the same settings, in order. The first one's recording may be `opened` already."""
-    settings, positions = tasks[0].settings, count()
+    settings, positions = tasks[0].settings, count(first_position)
 
     def opener(task: Task) -> Opener:
-        if opened and task is tasks[0]:
-            return lambda: opened
-        return partial(open_recording, task.source, settings.selection)
+        return (lambda: opened) if opened and task is tasks[0] else partial(open_source, task)
 
     outputs: Outputs | None = None
     gaps: list[Gap] = []
@@ -78,12 +84,10 @@ def run_tasks(
                 task = tasks[index]
                 if isinstance(step, Begun):
                     recording, position = step.recording, next(positions) if settings.shares_stdout else None
-                    split = settings.selection.split_channels
-                    info = RecordingInfo(recognizer.name, name_of(task.source), split, position)
-                    outputs = Outputs(task.outputs, stdout, settings.style, info)
+                    outputs = _open_outputs(task, recognizer.name, position, stdout)
                     on_progress(index, recording, recording.start)
                 elif isinstance(step, Ended):
-                    yield TaskResult(task.source, tuple(gaps), _finish(outputs, step, settings))
+                    yield TaskResult(task.source, tuple(gaps), finish(outputs, step, settings))
                     outputs, gaps = None, []
                 elif outputs:
                     outputs.write(step)
@@ -96,7 +100,15 @@ def run_tasks(
                 outputs.abandon()
 
 
-def _finish(outputs: Outputs | None, ended: Ended, settings: Settings) -> ParakeetError | None:
+def _open_outputs(task: Task, model: str, position: int | None, stdout: Sink) -> Outputs:
+    settings, folder = task.settings, task.settings.folder
+    split, speakers = settings.selection.split_channels, settings.options.has_speakers
+    media = None if task.source == STDIN else str(folder / task.source)
+    info = RecordingInfo(model, name_of(task.source), split, speakers, position, media=media, folder=str(folder))
+    return Outputs({kind: path and folder / path for kind, path in task.outputs.items()}, stdout, settings.style, info)
+
+
+def finish(outputs: Outputs | None, ended: Ended, settings: Settings) -> ParakeetError | None:
     """Save whatever text there is, and say what went wrong."""
     if outputs:
         texts = outputs.close(ended.end)

@@ -11,6 +11,7 @@ from typing import Any
 
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.batch.find import find
+from parakeet_cli.bench.speakers import Turn, read_rttm
 from parakeet_cli.errors import InputError, ParakeetError
 from parakeet_cli.options import Selection
 from parakeet_cli.textfile import read_lines
@@ -26,6 +27,7 @@ class Item:
     turn_ends: tuple[float, ...] | None = None
     selection: Selection = field(default_factory=Selection)
     seconds: float = 0.0  # as its header has it
+    turns: tuple[Turn, ...] | None = None  # who speaks when
 
 
 def read_dataset(paths: Sequence[Path]) -> list[Item]:
@@ -91,7 +93,8 @@ def _item(row: Any, folder: Path) -> Item:
     if text is None and row.get("text_filepath"):
         text = " ".join(read_lines(_located(row["text_filepath"], folder), _REFERENCE_MB))
     path = _located(row["audio_filepath"], folder)
-    return Item(path, text, language, None if ends is None else tuple(ends), selection)
+    turns = read_rttm(_located(row["rttm_filepath"], folder), path.stem) if row.get("rttm_filepath") else None
+    return Item(path, text, language, None if ends is None else tuple(ends), selection, turns=turns)
 
 
 def _located(name: str, folder: Path) -> Path:

@@ -15,7 +15,7 @@ from parakeet_cli.engine.live import run_live
 from parakeet_cli.engine.loading import Prepared, load_recognizer
 from parakeet_cli.engine.recognizer import Recognizer, Setup
 from parakeet_cli.engine.session import Session
-from parakeet_cli.events import EndOfUtterance, Gap, Progress, Segment
+from parakeet_cli.events import EndOfUtterance, Gap, Progress, Segment, Word
 from parakeet_cli.options import Options
 from parakeet_cli.units import to_seconds
 
@@ -25,6 +25,7 @@ class Outcome:
     """What one recording gave."""
 
     texts: list[str] = field(default_factory=list)
+    labelled: list[Word] = field(default_factory=list)  # the words that have a speaker
     seconds: float = 0.0
     gaps: int = 0
     markers: list[tuple[float, float]] = field(default_factory=list)  # (decided at, arrived at)
@@ -32,6 +33,7 @@ class Outcome:
     def note(self, event: object, start: float = 0.0) -> None:
         if isinstance(event, Segment):
             self.texts.append(event.text)
+            self.labelled += event.words if event.speaker else ()
         elif isinstance(event, Gap):
             self.gaps += 1
         elif isinstance(event, Progress):

@@ -10,6 +10,7 @@ from parakeet_cli.bench.dataset import Item
 from parakeet_cli.bench.machine import cpu_name
 from parakeet_cli.bench.measure import Measured
 from parakeet_cli.bench.scoring import Errors, match_turns, score
+from parakeet_cli.bench.speakers import wrong_speaker_words
 
 Figures = dict[str, Any]
 Table = tuple[list[str] | None, list[list[str]]]
@@ -37,7 +38,24 @@ def figures(items: Sequence[Item], measured: Measured, language: str | None) -> 
         "repaired_share": round(measured.repaired_seconds / (audio or 1), 4),
         "gaps": sum(outcome.gaps for outcome in measured.outcomes),
     }
-    return result | _accuracy(items, measured, language) | (_turns(items, measured) if measured.live else {})
+    has_turn_ends = measured.live and any(item.turn_ends is not None for item in items)
+    result |= _accuracy(items, measured, language) | _speakers(items, measured)
+    return result | (_turns(items, measured) if has_turn_ends else {})
+
+
+def _speakers(items: Sequence[Item], measured: Measured) -> Figures:
+    scored = [
+        (outcome.labelled, item.turns) for item, outcome in zip(items, measured.outcomes, strict=True) if item.turns
+    ]
+    if not scored:
+        return {}
+    count = sum(len(words) for words, _ in scored)
+    misses = [len({w.speaker for w in words}) - len({turn.speaker for turn in turns}) for words, turns in scored]
+    return {
+        "speaker_words": count,
+        "wrong_speaker": round(100 * sum(wrong_speaker_words(*pair) for pair in scored) / max(count, 1), 2),
+        "speaker_count_error": round(float(np.abs(misses).mean()), 2),
+    }
 
 
 def _accuracy(items: Sequence[Item], measured: Measured, language: str | None) -> Figures:
@@ -92,6 +110,9 @@ _ROWS: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
     ("  deletions", "deletions", str),
     ("  insertions", "insertions", str),
     ("  longest run of lost words", "longest_lost_run", str),
+    ("wrong speaker", "wrong_speaker", "{:.2f}%".format),
+    ("  words", "speaker_words", str),
+    ("  mean error of the count", "speaker_count_error", "{:.2f}".format),
     ("turns", "turns", str),
     ("  missed markers", "missed_markers", str),
     ("  extra markers", "extra_markers", str),

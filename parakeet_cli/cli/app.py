@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from parakeet_cli import __version__
-from parakeet_cli.cli import bench, console, models, stream_mic, transcribe
+from parakeet_cli.cli import bench, console, models, render, serve, stream_mic, transcribe
 from parakeet_cli.cli.helptext import Command, Group, examples
 
 app = typer.Typer(
@@ -33,5 +33,7 @@ def parakeet(
 
 app.command(cls=Command, epilog=examples(*transcribe.EXAMPLES))(transcribe.transcribe)
 app.command(cls=Command, epilog=examples(*stream_mic.EXAMPLES))(stream_mic.stream_mic)
+app.command(cls=Command, epilog=examples(*render.EXAMPLES))(render.render)
+app.command(cls=Command, epilog=examples(*serve.EXAMPLES))(serve.serve)
 app.command(cls=Command, epilog=examples(*bench.EXAMPLES))(bench.bench)
 app.add_typer(models.app, name="models")

@@ -7,14 +7,14 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 
 from parakeet_cli.audio.decode.files import name_of
-from parakeet_cli.audio.recording import Recording, open_recording
-from parakeet_cli.batch.task import Task, TaskResult, run_tasks
+from parakeet_cli.audio.recording import Recording
+from parakeet_cli.batch.task import Task, TaskResult, open_source, run_tasks
 from parakeet_cli.cli import console, loading
 from parakeet_cli.cli.gaps import warn_of_gaps
 from parakeet_cli.engine.loading import Store, prepare_model
 from parakeet_cli.errors import ExitCode, ParakeetError
 from parakeet_cli.options import ModelChoice
-from parakeet_cli.units import clock
+from parakeet_cli.units import whole_clock
 
 _NAMED_FAILURES = 10
 _log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ def run_here(tasks: Sequence[Task], choice: ModelChoice, store: Store | None) ->
     """No model is fetched or loaded until a recording has opened."""
     for first, task in enumerate(tasks):
         try:
-            opened = open_recording(task.source, task.settings.selection)
+            opened = open_source(task)
         except ParakeetError as error:
             yield TaskResult(task.source, error=error)
             continue
@@ -61,7 +61,21 @@ def run_here(tasks: Sequence[Task], choice: ModelChoice, store: Store | None) ->
         return
 
 
+def run_on_cluster(
+    address: str, tasks: Sequence[Task], choice: ModelChoice, store: Store | None
+) -> Generator[TaskResult, None, None]:
+    from parakeet_cli.batch.cluster.client import spread
+
+    console.show_bar("cluster", 0, len(tasks), f"0 / {len(tasks)}")
+    with closing(spread(address, tasks, choice, store)) as results:
+        for done, result in enumerate(results, 1):
+            if result.stdout:
+                console.write(result.stdout)
+            console.show_bar(result.source.name, done, len(tasks), f"{done} / {len(tasks)}")
+            yield result
+
+
 def show_progress(tasks: Sequence[Task], index: int, start: float, duration: float | None, reached: float) -> None:
     label = f"{index + 1}/{len(tasks)} " * (len(tasks) > 1) + tasks[index].source.name
     times = [reached] if duration is None else [reached, start + duration]
-    console.show_bar(label, reached - start, duration, " / ".join(clock(time)[:-2] for time in times))
+    console.show_bar(label, reached - start, duration, " / ".join(whole_clock(time) for time in times))

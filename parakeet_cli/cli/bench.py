@@ -2,12 +2,13 @@
 
 import json
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from parakeet_cli.cli import console, flags
+from parakeet_cli.cli import console, flags, settings
 from parakeet_cli.cli.flags import OUTPUT, flag
 from parakeet_cli.cli.tables import write_table
 from parakeet_cli.errors import ExitCode, ParakeetError, UsageError
@@ -36,6 +37,9 @@ def bench(
     live: Annotated[bool, flag(_MEASURE, "Play at real pace, and time the markers.", "--live")] = False,
     max_wer: Annotated[float | None, flag(_MEASURE, "Exit with status 6 above this.", metavar="PERCENT")] = None,
     as_json: Annotated[bool, flag(OUTPUT, "Write the figures as JSON.", "--json")] = False,
+    speakers: flags.Speakers = False,
+    max_speakers: flags.MaxSpeakers = None,
+    speaker_model: flags.SpeakerModel = None,
     language: flags.Language = None,
     hotword_files: flags.HotwordFiles = None,
     hotword_phrases: flags.HotwordPhrases = None,
@@ -61,25 +65,15 @@ def bench(
     from parakeet_cli.engine.loading import prepare_model
 
     console.set_verbosity(quiet, verbose)
-    options = Options(
-        chunking=chunking,
-        center=center,
-        context=context,
-        repair=not no_repair,
-        eou_silence=eou_silence,
-        language=language,
-        hotwords=flags.hotwords(hotword_files, hotword_phrases),
-        hotword_boost=hotword_boost,
-        fast=fast,
-    )
-    runs = variants(compare, ModelChoice(model, precision, threads, device), options)
-    items = read_dataset(paths or [EXAMPLE])
+    options, items = settings.options_of(ctx.params), read_dataset(paths or [EXAMPLE])
+    options = replace(options, speakers=True) if any(item.turns is not None for item in items) else options
+    runs = variants(compare, settings.choice_of(ctx.params), options)
     if max_wer is not None:
         require_range("--max-wer", max_wer, 0, 1000)
         if all(item.text is None for item in items):
             raise UsageError("--max-wer needs references; put a .txt beside each recording")
-    if live and any(item.turn_ends is None for item in items):
-        raise UsageError("--live needs a manifest with turn_ends on every line")
+    if live and any(item.turn_ends is None and item.turns is None for item in items):
+        raise UsageError("--live needs a manifest with turn_ends or rttm_filepath on every line")
     if live and any(run.options.chunking == "fixed" for run in runs):
         raise UsageError("live speech is always cut at pauses; leave out fixed chunking")
     results: list[Figures] = []

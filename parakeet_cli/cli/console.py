@@ -70,6 +70,15 @@ def write(text: str) -> None:
         _in_line = sys.stdout.isatty() and not text.endswith("\n")
 
 
+def show_text(text: str) -> None:
+    """Lines that stay on the terminal, above the status."""
+    from rich.console import Console
+    from rich.text import Text
+
+    with _status_hidden():
+        Console(stderr=True).print(Text(text), end="")
+
+
 def has_status() -> bool:
     return not _quiet and bool(sys.stderr) and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 

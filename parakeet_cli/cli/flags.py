@@ -2,18 +2,16 @@
 
 import math
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from parakeet_cli import options
-from parakeet_cli.errors import ParakeetError, UsageError
 from parakeet_cli.output.style import FORMATS
-from parakeet_cli.textfile import read_lines
 
-INPUT, OUTPUT, CUES, DECODING, MODEL, MESSAGES = "Input", "Output", "Subtitles", "Decoding", "Model", "Messages"
+INPUT, OUTPUT, TEXT, CUES, SPEAKERS = "Input", "Output", "Text", "Subtitles", "Speakers"
+DECODING, MODEL, MESSAGES = "Decoding", "Model", "Messages"
 
 
 def flag(panel: str, help: str, *names: str, **settings: Any) -> Any:
@@ -28,20 +26,6 @@ def seconds(text: str) -> float:
     if total > 1e9:
         raise typer.BadParameter(f"{text!r} is not a time such as 90, 1:30 or 1:02:03")
     return total
-
-
-def format_name(text: str) -> str:
-    options.require_choice("--format", text.lower(), FORMATS)
-    return text.lower()
-
-
-def hotwords(files: Sequence[Path] | None, phrases: Sequence[str] | None) -> tuple[str, ...]:
-    try:
-        lines = [line for file in files or () for line in read_lines(file, limit_mb=2)]
-    except ParakeetError as error:
-        raise UsageError(str(error)) from None
-    listed = [line for line in lines if not line.lstrip().startswith("#")]
-    return tuple(dict.fromkeys(" ".join(text.split()) for text in [*listed, *(phrases or ())] if text.strip()))
 
 
 Model = Annotated[
@@ -79,6 +63,45 @@ Overwrite = Annotated[bool, flag(OUTPUT, "Replace output files that exist.", "--
 MaxLineWidth = Annotated[int, flag(CUES, "Characters on a line.", metavar="N")]
 MaxLines = Annotated[int, flag(CUES, "Lines in a cue.", metavar="N")]
 MaxCueSeconds = Annotated[float, flag(CUES, "The longest that a cue is shown.", metavar="SECONDS")]
+MaxCps = Annotated[float, flag(CUES, "The reading speed, in characters a second.", metavar="N")]
+MinCueSeconds = Annotated[float, flag(CUES, "The shortest that a cue is shown, if there is room.", metavar="SECONDS")]
+
+Formats = Annotated[
+    list[str] | None,
+    flag(
+        OUTPUT,
+        f"{', '.join(FORMATS)} or all. Several may be given.",
+        "--format",
+        "-f",
+        metavar="NAME",
+        show_default="txt",
+    ),
+]
+Output = Annotated[
+    str | None,
+    flag(
+        OUTPUT,
+        "A file, whose extension picks the format, or a folder.",
+        "--output",
+        "-o",
+        metavar="PATH",
+        show_default="stdout",
+    ),
+]
+SkipExisting = Annotated[bool, flag(OUTPUT, "Resume: leave finished outputs alone.", "--skip-existing")]
+MarkGaps = Annotated[bool, flag(TEXT, r"Write \[inaudible] where speech gave no words.", "--mark-gaps")]
+Clean = Annotated[bool, flag(TEXT, "Leave out fillers and stutters.", "--clean")]
+Digits = Annotated[bool, flag(TEXT, "Write spoken numbers as figures.", "--digits")]
+
+Speakers = Annotated[bool, flag(SPEAKERS, "Say who spoke.", "--speakers")]
+MaxSpeakers = Annotated[int | None, flag(SPEAKERS, "Find at most this many.", metavar="N")]
+Voices = Annotated[
+    list[str] | None,
+    flag(SPEAKERS, "Give this name to the voice in the clip. Repeatable.", "--voice", metavar="NAME=CLIP"),
+]
+SpeakerModel = Annotated[
+    str | None, flag(SPEAKERS, "A local copy of the voice model.", metavar="FILE", envvar="PARAKEET_SPEAKER_MODEL")
+]
 
 Quiet = Annotated[bool, flag(MESSAGES, "Show only warnings and errors.", "--quiet", "-q")]
 Verbose = Annotated[bool, flag(MESSAGES, "Show the set-up and timings too.", "--verbose", "-v")]

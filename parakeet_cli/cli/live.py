@@ -2,7 +2,7 @@
 
 import logging
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from parakeet_cli.audio.live.capture import Capture
@@ -51,15 +51,23 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
         recognizer = loading.load(prepared, live=True)
         session = Session(recognizer, options, live=True)
         sink = stack.enter_context(direct_sink(plan.output)) if plan.output else console.write
-        info = RecordingInfo(recognizer.name, live=True, word_by_word=recognizer.is_stepped)
-        writer = open_writer(plan.format, sink, style, info)
+        info = RecordingInfo(recognizer.name, speakers=options.has_speakers, live=True)
+        writers = [open_writer(plan.format, sink, style, replace(info, word_by_word=recognizer.is_stepped))]
+        if plan.output and console.has_status():
+            writers.append(open_writer("txt", console.show_text, style, info))
         gaps: list[Gap] = []
         stack.callback(lambda: warn_of_gaps(gaps, plan.source.name))
-        stack.callback(lambda: writer.close(session.position))
+
+        @stack.callback
+        def close_writers() -> None:
+            for writer in writers:
+                writer.close(session.position)
+
         partials = console.has_status() or plan.format == "jsonl"
         for event in stack.enter_context(closing(run_live(session, capture, partials, meter.draw))):
-            writer.write(event)
             meter.note(event)
+            for writer in writers:
+                writer.write(event)
             if isinstance(event, Gap) and event.dropped:
                 _log.warning("the CPU cannot keep up: DROPPED the audio at %s", span_of(event))
             elif isinstance(event, Gap):

@@ -57,8 +57,13 @@ def pull(
 ) -> None:
     """Download and build a model now, for use without a network."""
     from parakeet_cli.engine.loading import prepare_model
+    from parakeet_cli.models.store.registry import voice_entry
+    from parakeet_cli.models.store.voices import prepare_voice_model
 
     console.set_verbosity(quiet)
+    if name in (voice_entry().name, voice_entry().repo):
+        _log.info("%s is ready in %s", name, prepare_voice_model(None).parent)
+        return
     prepared = prepare_model(ModelChoice(name, precision))
     _log.info("%s is ready in %s", prepared.name, prepared.source)
 

@@ -1,11 +1,12 @@
 """`parakeet stream-mic`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from parakeet_cli.cli import console, flags
+from parakeet_cli.cli import console, flags, settings
 from parakeet_cli.cli.flags import INPUT, OUTPUT, flag
 from parakeet_cli.errors import UsageError
 from parakeet_cli.options import ModelChoice, Options
@@ -18,7 +19,7 @@ EXAMPLES = (
     "arecord -f S16_LE -r 16000 -t raw | parakeet stream-mic --eou --input -",
 )
 _INPUT_HELP = "A file to play at real pace, or - for raw 16-bit PCM on standard input."
-_FORMAT_HELP = "txt, srt, vtt, tsv or jsonl."
+_FORMAT_HELP = "txt, srt, vtt, tsv, jsonl, md or rttm."
 _OUTPUT_HELP = "A file, whose extension picks the format."
 
 
@@ -41,9 +42,18 @@ def stream_mic(
     overwrite: flags.Overwrite = False,
     eou: flags.Eou = False,
     once: Annotated[bool, flag(OUTPUT, "Exit after the first utterance.", "--once")] = False,
+    mark_gaps: flags.MarkGaps = False,
+    clean: flags.Clean = False,
+    digits: flags.Digits = False,
     max_line_width: flags.MaxLineWidth = Style.max_line_width,
     max_lines: flags.MaxLines = Style.max_lines,
     max_cue_seconds: flags.MaxCueSeconds = Style.max_cue_seconds,
+    min_cue_seconds: flags.MinCueSeconds = Style.min_cue_seconds,
+    max_cps: flags.MaxCps = Style.max_cps,
+    speakers: flags.Speakers = False,
+    max_speakers: flags.MaxSpeakers = None,
+    voices: flags.Voices = None,
+    speaker_model: flags.SpeakerModel = None,
     language: flags.Language = None,
     hotword_files: flags.HotwordFiles = None,
     hotword_phrases: flags.HotwordPhrases = None,
@@ -76,20 +86,13 @@ def stream_mic(
         return
     if mic is not None and source:
         raise UsageError("give --mic or --input, not both")
-    options = Options(
-        center=center,
-        context=context,
-        repair=not no_repair,
-        eou_silence=eou_silence,
-        language=language,
-        hotwords=flags.hotwords(hotword_files, hotword_phrases),
-        hotword_boost=hotword_boost,
-        fast=fast,
-    )
-    choice = ModelChoice(model, precision, threads, device)
-    style = Style(max_line_width, max_lines, max_cue_seconds, eou)
-    inputs = [*(hotword_files or []), *([source] if source else [])]
-    kind, output = plan_live(format and flags.format_name(format), output, save_audio, inputs, overwrite)
+    options, choice = settings.options_of(ctx.params), settings.choice_of(ctx.params)
+    style = settings.style_of(ctx.params, eou)
+    if len(names := settings.format_names([format] if format else [], speakers)) > 1:
+        raise UsageError("live text takes one format; use --format jsonl, and then `parakeet render` for the others")
+    inputs = [*settings.files_read(ctx.params), *([source] if source else [])]
+    kind, output = plan_live(names[0] if names else None, output, save_audio, inputs, overwrite)
+    options = replace(options, speakers=True) if kind == "rttm" else options
     with console.libraries_muted():
         opened = open_source(source, mic, rate, channels)
     run_plan(LivePlan(opened, kind, output, save_audio, once), prepare_model(choice, options, ctx.obj), options, style)

@@ -1,13 +1,15 @@
 """`parakeet transcribe`."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from parakeet_cli.cli import console, flags
-from parakeet_cli.cli.flags import INPUT, OUTPUT, flag
+from parakeet_cli.cli import console, flags, settings
+from parakeet_cli.cli.extras import require_extra
+from parakeet_cli.cli.flags import INPUT, MODEL, flag
 from parakeet_cli.options import ModelChoice, Options, Selection
 from parakeet_cli.output.style import Style
 
@@ -15,10 +17,9 @@ EXAMPLES = (
     "parakeet transcribe talk.wav",
     "parakeet transcribe film.mkv -o film.srt",
     "parakeet transcribe lectures/ -f srt -o subs/ --skip-existing",
+    "parakeet transcribe interview.mp3 --speakers -o interview.html",
     "ffmpeg -i talk.mkv -f wav - | parakeet transcribe -",
 )
-_FORMAT_HELP = "txt, srt, vtt, tsv, json or jsonl. Repeatable."
-_OUTPUT_HELP = "A file, whose extension picks the format, or a folder."
 
 
 def transcribe(
@@ -36,18 +37,23 @@ def transcribe(
     split_channels: Annotated[
         bool, flag(INPUT, "Transcribe each channel apart, with labels.", "--split-channels")
     ] = False,
-    formats: Annotated[
-        list[str] | None, flag(OUTPUT, _FORMAT_HELP, "--format", "-f", metavar="NAME", show_default="txt")
-    ] = None,
-    output: Annotated[
-        str | None, flag(OUTPUT, _OUTPUT_HELP, "--output", "-o", metavar="PATH", show_default="stdout")
-    ] = None,
+    formats: flags.Formats = None,
+    output: flags.Output = None,
     overwrite: flags.Overwrite = False,
-    skip_existing: Annotated[bool, flag(OUTPUT, "Resume: leave finished outputs alone.", "--skip-existing")] = False,
+    skip_existing: flags.SkipExisting = False,
     eou: flags.Eou = False,
+    mark_gaps: flags.MarkGaps = False,
+    clean: flags.Clean = False,
+    digits: flags.Digits = False,
     max_line_width: flags.MaxLineWidth = Style.max_line_width,
     max_lines: flags.MaxLines = Style.max_lines,
     max_cue_seconds: flags.MaxCueSeconds = Style.max_cue_seconds,
+    min_cue_seconds: flags.MinCueSeconds = Style.min_cue_seconds,
+    max_cps: flags.MaxCps = Style.max_cps,
+    speakers: flags.Speakers = False,
+    max_speakers: flags.MaxSpeakers = None,
+    voices: flags.Voices = None,
+    speaker_model: flags.SpeakerModel = None,
     language: flags.Language = None,
     hotword_files: flags.HotwordFiles = None,
     hotword_phrases: flags.HotwordPhrases = None,
@@ -62,6 +68,10 @@ def transcribe(
     precision: flags.Precision = ModelChoice.precision,
     threads: flags.Threads = None,
     device: flags.Device = ModelChoice.device,
+    cluster: Annotated[
+        str | None,
+        flag(MODEL, "Spread the files over a Dask cluster: its address, or a scheduler file.", metavar="ADDRESS"),
+    ] = None,
     quiet: flags.Quiet = False,
     verbose: flags.Verbose = False,
 ) -> int:
@@ -69,24 +79,20 @@ def transcribe(
     from parakeet_cli.batch.find import find
     from parakeet_cli.batch.plan import name_outputs, still_to_do
     from parakeet_cli.batch.task import Settings
-    from parakeet_cli.cli.batch import report, run_here
+    from parakeet_cli.cli.batch import report, run_here, run_on_cluster
 
     console.set_verbosity(quiet, verbose)
-    options = Options(
-        chunking=chunking,
-        center=center,
-        context=context,
-        repair=not no_repair,
-        eou=eou,
-        eou_silence=eou_silence,
-        language=language,
-        hotwords=flags.hotwords(hotword_files, hotword_phrases),
-        hotword_boost=hotword_boost,
-        fast=fast,
+    if cluster is not None:
+        require_extra("cluster", "--cluster")
+    options, choice, style = (
+        settings.options_of(ctx.params),
+        settings.choice_of(ctx.params),
+        settings.style_of(ctx.params),
     )
-    choice = ModelChoice(model, precision, threads, device)
     selection = Selection(track, start or 0.0, math.inf if end is None else end, channel, split_channels)
-    style = Style(max_line_width, max_lines, max_cue_seconds)
-    named = name_outputs(paths, find(paths), [flags.format_name(name) for name in formats or []], output)
-    tasks = still_to_do(named, Settings(options, selection, style, overwrite, skip_existing), hotword_files or [])
-    return report(run_here(tasks, choice, ctx.obj), skipped=len(named) - len(tasks))
+    named = name_outputs(paths, find(paths), settings.format_names(formats, options.has_speakers), output)
+    options = replace(options, speakers=True) if "rttm" in named[0].outputs else options
+    shared = Settings(options, selection, style, overwrite, skip_existing)
+    tasks = still_to_do(named, shared, settings.files_read(ctx.params))
+    results = run_here(tasks, choice, ctx.obj) if cluster is None else run_on_cluster(cluster, tasks, choice, ctx.obj)
+    return report(results, skipped=len(named) - len(tasks))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from parakeet_cli.cpu import MAX_THREADS, share, usable_cores
 from parakeet_cli.engine.recognizer import Recognizer, Setup
+from parakeet_cli.engine.speakers import check_voices
 from parakeet_cli.models.interface import ModelSource, Runtime
 from parakeet_cli.models.runtime import wants_cuda
 from parakeet_cli.models.store.prepare import prepare
@@ -41,6 +42,8 @@ def prepare_model(choice: ModelChoice, options: Options | None = None, store: St
     languages = (model.languages if isinstance(model, Entry) else ()) or entries()[default_name()].languages
     if options:
         language_code(options.language, languages)
+    if options and options.has_speakers:
+        check_voices(options)
     cuda = wants_cuda(choice.device)
     source = (store or prepare)(model, "fp32" if cuda else choice.precision)
     return Prepared(name, source, languages, cuda, choice.threads or min(usable_cores(), MAX_THREADS))

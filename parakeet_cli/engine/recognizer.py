@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from parakeet_cli.engine.scheduler import Scheduler
+from parakeet_cli.engine.speakers import Voices
 from parakeet_cli.models.interface import StepModel, WindowModel
 from parakeet_cli.options import Options
 from parakeet_cli.pipeline.decoding.bias import UserBias
@@ -35,6 +36,7 @@ class Recognizer:
         self.model, self.name, self.setup, self.languages = model, name, setup, languages
         self.stats = Stats()
         self.scheduler = Scheduler(setup.workers)
+        self.voices = Voices(setup.threads_each)
         self._bias = lru_cache(maxsize=4)(self._make_bias)
 
     @property

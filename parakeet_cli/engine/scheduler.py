@@ -108,6 +108,10 @@ class JobQueue:
         self._scheduler.add(self, Priority.PARTIAL if partial else self._priority, (job, work))
         return job
 
+    def demote(self) -> None:
+        """From now on, take turns with files. There is no way back, since a stream's jobs must start in order."""
+        self._priority = Priority.FILE
+
     def wait_for_room(self) -> None:
         """Called before taking more audio, which is what keeps memory flat."""
         self._scheduler.require_usable()

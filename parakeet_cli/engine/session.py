@@ -9,6 +9,9 @@ from parakeet_cli.events import Event, Gap, Progress
 from parakeet_cli.options import Options
 from parakeet_cli.pipeline.assembly.order import BySegment, ByWord
 from parakeet_cli.pipeline.stream import Origin
+from parakeet_cli.speakers.pieces import RecentAudio
+from parakeet_cli.speakers.running import RunningLabeller
+from parakeet_cli.speakers.whole import WholeLabeller
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 POLL_SECONDS = 0.1  # how long a caller with nothing else to do waits at a time
@@ -36,7 +39,18 @@ class Session:
             raise UsageError("live speech is always cut at pauses; leave out fixed chunking")
         self._queue = queue or JobQueue(recognizer.scheduler, live)
         self._streams = [recognizer.open(options, self._queue.submit, Origin(start, c), live) for c in channels]
-        self._order = ByWord() if live or by_word else BySegment(channels, options.eou_silence)
+        order = ByWord() if live or by_word else BySegment(channels, options.eou_silence)
+        self._audio = RecentAudio(start, channels) if options.has_speakers else None
+        self._labeller: RunningLabeller | WholeLabeller | None = None
+        if self._audio:
+            model, names = recognizer.voices.open(options)
+            if isinstance(order, BySegment):
+                self._labeller = WholeLabeller(
+                    order, self._audio, model, names, options.max_speakers, self._queue.submit
+                )
+            else:
+                self._labeller = RunningLabeller(self._audio, model, names, options.max_speakers)
+        self._order = self._labeller or order
         self._start, self._samples = start, 0
         self._reached = [start for _ in channels]
         self._ready: list[Event] = []
@@ -63,6 +77,8 @@ class Session:
             self._queue.wait_for_room()
             second = block[at : at + SAMPLE_RATE]
             self._samples += len(second)
+            if self._audio:
+                self._audio.append(second)
             for column, stream in enumerate(self._streams):
                 stream.feed(second[:, column])
             self._collect(0)
@@ -90,6 +106,8 @@ class Session:
         self._ended = self._drained = True
         for stream in self._streams:
             stream.cancel()
+        if self._labeller:
+            self._labeller.cancel()
 
     def _collect(self, timeout: float, partials: bool = False) -> None:
         if self._drained:

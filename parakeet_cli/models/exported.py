@@ -39,7 +39,8 @@ class _StepEncoder(_Encoder):
         self._empty = zeros(_CACHES[0], (70, 512)), zeros(_CACHES[1], (512, 8)), np.zeros(1, np.int64)
 
     def step(self, features: Floats, caches: Arrays | None) -> tuple[Floats, Arrays]:
-        inputs = self._feed(features) | dict(zip(_CACHES, caches or self._empty, strict=True))
+        state: Arrays = caches or self._empty
+        inputs = self._feed(features) | dict(zip(_CACHES, state, strict=True))
         frames, *updated = self._session.run(["outputs", *(f"new_{name}" for name in _CACHES)], inputs)
         return np.ascontiguousarray(frames[0].T), tuple(updated)
 

@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Mapping
 from contextlib import redirect_stdout
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,11 @@ def _onnxruntime() -> Any:
 
     onnxruntime.set_default_logger_severity(4)
     return onnxruntime
+
+
+def quantisation_tools() -> Any:
+    _onnxruntime()
+    return import_module("onnxruntime.quantization")
 
 
 def wants_cuda(device: str) -> bool:

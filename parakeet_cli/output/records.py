@@ -3,12 +3,14 @@
 import json
 from typing import Any
 
-from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Segment, Transcript, Words
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Segment, Transcript, Word, Words
 from parakeet_cli.output.writer import Writer
 
 
 def _words(event: Words) -> dict[str, Any]:
-    words = [{"word": w.text, "start": w.start, "end": w.end, "confidence": w.confidence} for w in event.words]
+    words = [
+        {"word": w.text, "start": w.start, "end": w.end, "confidence": w.confidence, **_speaker(w)} for w in event.words
+    ]
     return {
         "start": event.start,
         "end": event.end,
@@ -16,16 +18,22 @@ def _words(event: Words) -> dict[str, Any]:
         "language": event.language,
         "words": words,
         **_channel(event),
+        **_speaker(event),
     }
 
 
-def _gap(gap: Gap) -> dict[str, Any]:
+def _speaker(spoken: Word | Words) -> dict[str, Any]:
+    return {} if spoken.speaker is None else {"speaker": spoken.speaker}
+
+
+def gap_record(gap: Gap) -> dict[str, Any]:
     return {
         "start": gap.start,
         "end": gap.end,
         "reason": gap.reason,
         **_channel(gap),
         **({"dropped": True} if gap.dropped else {}),
+        **({} if gap.speech else {"speech": False}),
     }
 
 
@@ -61,7 +69,7 @@ class JsonWriter(_RecordWriter):
                 "duration": duration,
                 "model": self._info.model,
                 "language": Transcript(tuple(self._segments), (), duration, "").language,
-                "gaps": [_gap(gap) for gap in sorted(self._gaps, key=lambda gap: (gap.start, gap.channel or 0))],
+                "gaps": [gap_record(gap) for gap in sorted(self._gaps, key=lambda gap: (gap.start, gap.channel or 0))],
                 "segments": [_words(s) | _eou(s) for s in self._segments],
             }
         )
@@ -78,4 +86,4 @@ class EventWriter(_RecordWriter):
         elif isinstance(event, EndOfUtterance):
             self._line({"type": "eou", "time": event.time, **_channel(event)})
         elif isinstance(event, Gap):
-            self._line({"type": "gap", **_gap(event)})
+            self._line({"type": "gap", **gap_record(event)})

@@ -36,7 +36,11 @@ def is_stream(path: Path) -> bool:
 
 
 def is_done(path: Path) -> bool:
-    return os.path.isfile(path) and not os.path.exists(_marker(path))
+    return os.path.isfile(path) and not is_incomplete(path)
+
+
+def is_incomplete(path: Path) -> bool:
+    return os.path.exists(_marker(path))
 
 
 def refuse_input(path: Path, inputs: Collection[tuple[int, int] | None]) -> None:

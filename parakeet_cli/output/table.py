@@ -15,13 +15,15 @@ def _cell(text: str) -> str:
 class TsvWriter(Writer):
     def _begin(self) -> None:
         if not self._info.position:
-            self._row("start", "end", "text", "channel", "file")
+            self._row("start", "end", "text", "channel", "speaker", "file")
 
     def write(self, event: Event) -> None:
         if isinstance(event, Segment):
             text = event.text + EOU_MARK * (event.eou and self._style.eou)
-            self._row(f"{event.start:.3f}", f"{event.end:.3f}", text, str(event.channel), self._info.file or "")
+            times = f"{event.start:.3f}", f"{event.end:.3f}"
+            self._row(*times, text, str(event.channel or ""), event.speaker or "", self._info.file or "")
 
-    def _row(self, start: str, end: str, text: str, channel: str, file: str) -> None:
-        cells = [start, end, text] + [channel] * self._info.labelled + [file] * (self._info.position is not None)
+    def _row(self, start: str, end: str, text: str, channel: str, speaker: str, file: str) -> None:
+        cells = [start, end, text] + [channel] * self._info.labelled + [speaker] * self._info.speakers
+        cells += [file] * (self._info.position is not None)
         self._sink("\t".join(map(_cell, cells)) + "\n")

@@ -1,43 +1,65 @@
 """Plain text: a sentence on each line, or an utterance."""
 
+from itertools import groupby
+
 from parakeet_cli.events import EndOfUtterance, Event, Segment, Words
-from parakeet_cli.output.style import EOU_MARK, label
+from parakeet_cli.output.labels import Turns, channel_label
+from parakeet_cli.output.style import EOU_MARK
 from parakeet_cli.output.writer import Writer
 
 
 class SentenceWriter(Writer):
     def _begin(self) -> None:
+        self._turns = Turns()
         if self._info.position is not None:
             self._sink("\n" * bool(self._info.position) + f"==> {self._info.file} <==\n")
 
     def write(self, event: Event) -> None:
         if isinstance(event, Segment):
-            self._sink(label(event) + event.text + EOU_MARK * (event.eou and self._style.eou) + "\n")
+            label = channel_label(event) + self._turns.label(event)
+            self._sink(label + event.text + EOU_MARK * (event.eou and self._style.eou) + "\n")
 
 
 class UtteranceWriter(Writer):
-    """Writes each line whole."""
+    """Writes each utterance whole, with a line for each of its speakers."""
 
     def _begin(self) -> None:
-        self._parts: list[str] = []
+        self._segments: list[Segment] = []
 
     def write(self, event: Event) -> None:
         if isinstance(event, Segment):
-            self._parts.append(event.text)
+            self._segments.append(event)
         elif isinstance(event, EndOfUtterance):
-            self._sink(" ".join(self._parts) + EOU_MARK * self._style.eou + "\n")
-            self._parts = []
+            self._flush(EOU_MARK * self._style.eou)
+
+    def close(self, duration: float) -> None:
+        self._flush("")
+
+    def _flush(self, mark: str) -> None:
+        lines = [
+            f"{speaker}: " * bool(speaker) + " ".join(segment.text for segment in turn)
+            for speaker, turn in groupby(self._segments, key=lambda segment: segment.speaker)
+        ]
+        self._segments = []
+        if lines:
+            self._sink("\n".join(lines) + mark + "\n")
 
 
 class WordWriter(Writer):
     """The same lines as `UtteranceWriter`, a word at a time."""
 
-    _in_line = False
+    def _begin(self) -> None:
+        self._in_line, self._turns = False, Turns()
 
     def write(self, event: Event) -> None:
         if type(event) is Words:
-            self._sink(" " * self._in_line + event.text)
+            label = self._turns.label(event)
+            self._sink(("\n" if label else " ") * self._in_line + label + event.text)
             self._in_line = True
-        elif isinstance(event, EndOfUtterance):
+        elif isinstance(event, EndOfUtterance) and self._in_line:
             self._sink(EOU_MARK * self._style.eou + "\n")
-            self._in_line = False
+            self._begin()
+
+    def close(self, duration: float) -> None:
+        if self._in_line:
+            self._sink("\n")

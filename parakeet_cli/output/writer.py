@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from parakeet_cli.events import Event
+from parakeet_cli.events import Event, Transcript
 from parakeet_cli.output.style import Style
 
 Sink = Callable[[str], object]  # each call gets whole lines or cues, so a reader never sees half of one
@@ -16,9 +16,18 @@ class RecordingInfo:
     model: str
     file: str | None = None
     labelled: bool = False  # its channels are split
+    speakers: bool = False  # its words have speakers
     position: int | None = None  # among several recordings that share one sink
     live: bool = False
     word_by_word: bool = False  # its model gives each live word as it is said
+    media: str | None = None  # where the recording lies, if not at `file`
+    folder: str | None = None  # where the output lies, for a link to the recording
+
+    @classmethod
+    def of(cls, transcript: Transcript) -> "RecordingInfo":
+        labelled = any(segment.channel is not None for segment in transcript.segments)
+        speakers = any(segment.speaker is not None for segment in transcript.segments)
+        return cls(transcript.model, transcript.file, labelled, speakers)
 
 
 class Writer:

@@ -164,3 +164,14 @@ def write_checkpoint(folder, **changes):
     (folder / "config.json").write_text(json.dumps(config | changes))
     (folder / "tokenizer.json").write_text(json.dumps({"model": {"vocab": {f"▁w{n}": n for n in range(tokens - 1)}}}))
     return folder
+
+
+def write_voice(path):
+    """A voice is the pitches that it uses, so speakers with different words of `tests.scripted` are told apart."""
+    text = """voice (float[1,T,80] feats) => (float[1,80] embs) {
+        peaks = ReduceMax<axes = [1], keepdims = 0>(feats)
+        raised = Sub(peaks, noise)
+        embs = Relu(raised)
+    }"""
+    _save(path, text, noise=3.5)
+    return path

@@ -49,13 +49,18 @@ def test_cues_keep_every_limit_and_every_word(rows, format, width, lines, second
     made = transcript(rows)
     shown = cues(made, format, max_line_width=width, max_lines=lines, max_cue_seconds=seconds)
     remaining = list(made.words)
-    for cue, next_start in zip(shown, [*(cue.start for cue in shown[1:]), 10**9], strict=True):
+    for index, cue in enumerate(shown):
+        free_from = shown[index - 1].end + 84 if index else 0
+        free_until = shown[index + 1].start - 84 if index + 1 < len(shown) else 10**9
         own = [remaining.pop(0) for _ in cue.plaintext.split()]
         assert cue.plaintext.split() == [word.text for word in own]
         assert len(cue.plaintext.splitlines()) <= lines and max(map(len, cue.plaintext.splitlines())) <= width
-        assert cue.start == round(1000 * own[0].start) and round(1000 * own[-1].end) <= cue.end <= next_start
-        assert min(800, next_start - cue.start) <= cue.duration <= 1000 * seconds
-        assert all(b.start - a.end < 1.55 and not a.text.endswith(".") for a, b in pairwise(own))
+        assert abs(cue.start - 1000 * own[0].start) <= 200 and cue.start < cue.end <= free_until
+        assert cue.duration <= 1000 * seconds and all(b.start - a.end < 1.55 for a, b in pairwise(own))
+        if cue.duration < min(
+            max(800, 50 * len(cue.plaintext)), 1000 * seconds
+        ):  # too brief, so it has taken all it can
+            assert cue.end == free_until and cue.start <= max(free_from, round(1000 * own[0].start) - 199)
     assert not remaining
 
 
@@ -76,10 +81,47 @@ def test_cues_break_at_a_clause_before_a_pause_and_at_a_pause_before_nothing():
     assert cues(spoken(f"{first[:-1]} {second}", ["turned"]))[1].plaintext.startswith("turned")
 
 
-def test_channels_that_talk_at_once_do_not_overlap():
+def test_channels_that_talk_at_once_share_a_cue_or_take_turns():
     sides = [Segment((Word(text, 1 + side / 10, 3, 1.0),), side) for side, text in ((1, "Hello."), (2, "Hi."))]
-    first, second = cues(Transcript(tuple(sides), (), 9, "model"))
-    assert (first.plaintext, second.plaintext) == ("[1] Hello.", "[2] Hi.") and first.end <= second.start
+    first, second = cues(Transcript(tuple(sides), (), 9, "model"), max_lines=1)
+    assert (first.plaintext, second.plaintext) == ("[1] Hello.", "[2] Hi.") and first.end < second.start
+
+
+def test_a_short_cue_joins_its_neighbour_and_two_speakers_get_a_dash_each():
+    said = [("Ready?", 0, 0.3, "Ana"), ("Yes.", 0.32, 0.6, "B<b>")]
+    made = Transcript(tuple(Segment((Word(t, a, b, 1.0, speaker=s),)) for t, a, b, s in said), (), 9, "model")
+    assert render(made, "srt").replace("\u2060", "").splitlines()[2:4] == ["- Ana: Ready?", "- B<b>: Yes."]
+    assert render(made, "vtt").splitlines()[3:5] == ["<v Ana>- Ready?</v>", "<v B&lt;b&gt;>- Yes.</v>"]
+    assert [cue.plaintext for cue in cues(spoken("Go. Now. Please."))] == ["Go. Now. Please."]
+
+
+def test_the_reading_speed_and_the_least_duration_can_be_set():
+    made = spoken("Unquestionably extraordinary.")
+    assert [cues(made, **limits)[0].duration for limits in ({}, {"max_cps": 10}, {"min_cue_seconds": 4})] == [
+        1450,
+        2900,
+        4000,
+    ]
+
+
+@pytest.mark.parametrize("width", range(20, 50, 3))
+@pytest.mark.parametrize(
+    ("text", "small"),
+    [
+        (
+            "They came back to the land of their fathers at night and slept in a barn by the river until dawn",
+            "to the of at in a by until",
+        ),
+        (
+            "Wir fuhren mit dem Zug nach Berlin und gingen dort in ein Museum an der Spree zum Essen",
+            "mit dem nach in ein an der zum",
+        ),
+        ("Мы поехали на поезде в город и долго гуляли по улицам с друзьями до самого вечера", "на в по с до"),
+    ],
+)
+def test_no_line_ends_on_an_article_or_preposition(text, small, width):
+    lines = [line for cue in cues(spoken(text), max_line_width=width) for line in cue.plaintext.splitlines()]
+    assert " ".join(lines) == text and not {line.split()[-1] for line in lines} & set(small.split())
 
 
 @pytest.mark.parametrize("format", ["srt", "vtt"])

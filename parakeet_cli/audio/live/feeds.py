@@ -4,33 +4,24 @@ import time
 from collections.abc import Iterator
 from typing import BinaryIO
 
-import numpy as np
-
-from parakeet_cli.audio.convert import convert
-from parakeet_cli.audio.decode.decoded import Decoded, check_shape
 from parakeet_cli.audio.decode.reader import read_some
+from parakeet_cli.audio.live.pcm import PcmDecoder
 from parakeet_cli.audio.recording import Recording
-from parakeet_cli.options import Selection
-from parakeet_cli.units import SAMPLE_RATE, Floats, as_floats
+from parakeet_cli.units import SAMPLE_RATE, Floats
 
 _PACE_SAMPLES = 320  # 20 ms
 
 
 def raw_pcm(file: BinaryIO, rate: int, channels: int) -> Iterator[Floats]:
     """16-bit little-endian samples, in whatever pieces they arrive."""
-    check_shape("standard input", rate, channels)
+    decoder = PcmDecoder("standard input", rate, channels)
 
     def blocks() -> Iterator[Floats]:
-        pending = b""
         while data := read_some(file, 8192):
-            pending += data
-            whole = len(pending) - len(pending) % (2 * channels)
-            yield as_floats(np.frombuffer(pending[:whole], "<i2")).reshape(-1, channels)
-            pending = pending[whole:]
+            yield decoder.push(data)
+        yield decoder.push(b"", last=True)
 
-    decoded = Decoded(rate, channels, None, blocks())
-    converted = convert("standard input", decoded, Selection(), live=True)
-    return (block[:, 0] for block in converted if isinstance(block, np.ndarray))
+    return blocks()
 
 
 def paced(recording: Recording) -> Iterator[Floats]:

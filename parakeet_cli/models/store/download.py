@@ -1,6 +1,5 @@
 """Getting a model's files from the Hugging Face hub. Imported only when one is missing."""
 
-import hashlib
 import io
 import logging
 from collections.abc import Iterator
@@ -73,7 +72,7 @@ def fetch(entry: Entry, files: list[File], scratch: Path, spare_bytes: int) -> d
                     tqdm_class=_progress_bars(),
                 )
             paths[file.name] = Path(got)
-            if not _matches(Path(got), file):
+            if not file.matches(Path(got)):
                 message = f"{file.name} from {entry.repo} arrived damaged (wrong sha256); try again"
                 raise ModelError(message)
         if file.name == "config.json":  # listed first, so another kind of model costs no download
@@ -93,14 +92,7 @@ def _remote(entry: Entry, file: File) -> str:
 
 def _in_hub_cache(entry: Entry, file: File) -> Path | None:
     found = try_to_load_from_cache(entry.repo, _remote(entry, file), revision=entry.revision)
-    return Path(found) if isinstance(found, str) and _matches(Path(found), file) else None
-
-
-def _matches(path: Path, file: File) -> bool:
-    if file.size not in (None, path.stat().st_size):
-        return False
-    with path.open("rb") as data:
-        return not file.sha256 or hashlib.file_digest(data, "sha256").hexdigest() == file.sha256
+    return Path(found) if isinstance(found, str) and file.matches(Path(found)) else None
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """models.toml, and what a `--model` value names."""
 
+import hashlib
 import re
 import tomllib
 from dataclasses import dataclass
@@ -19,6 +20,12 @@ class File:
     size: int | None = None
     sha256: str | None = None
     precision: str | None = None  # the only one that needs this file
+
+    def matches(self, path: Path) -> bool:
+        if self.size not in (None, path.stat().st_size):
+            return False
+        with path.open("rb") as data:
+            return not self.sha256 or hashlib.file_digest(data, "sha256").hexdigest() == self.sha256
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,10 @@ def _document() -> dict[str, Any]:
 
 def default_name() -> str:
     return str(_document()["default"])
+
+
+def voice_entry() -> Entry:
+    return entries()[_document()["voices"]]
 
 
 def entries() -> dict[str, Entry]:

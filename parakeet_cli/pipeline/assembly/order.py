@@ -20,6 +20,10 @@ class BySegment:
         ordered = self._ordered(self._segmenter.push(event))
         return [*ordered, event] if isinstance(event, Progress) else ordered
 
+    @property
+    def held_from(self) -> float:
+        return self._segmenter.held_from
+
     def finish(self) -> list[Event]:
         return self._ordered(self._segmenter.finish()) + in_order([], self._gaps)
 

@@ -3,6 +3,8 @@
 import heapq
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
 
 from parakeet_cli.events import EndOfUtterance, Event, Progress, Segment, Word, Words
 from parakeet_cli.text.sentences import ends_sentence
@@ -34,12 +36,20 @@ class Segmenter:
                     self._close(channel)
         if len(self._open) == 1:
             return self._release(math.inf)
-        return self._release(min([self._time, *(words[0].start for words in self._open.values() if words)]))
+        return self._release(min([self._time, *self._open_starts()]))
+
+    @property
+    def held_from(self) -> float:
+        """The start of the first word that has not come out yet."""
+        return min([math.inf, *self._open_starts(), *(start for start, *_ in self._closed)])
 
     def finish(self) -> list[Segment]:
         for channel in self._open:
             self._close(channel)
         return self._release(math.inf)
+
+    def _open_starts(self) -> list[float]:
+        return [words[0].start for words in self._open.values() if words]
 
     def _add(self, word: Word, channel: int | None) -> None:
         words = self._open[channel]
@@ -65,6 +75,12 @@ class Segmenter:
         while self._closed and self._closed[0][0] < before:
             ready.append(heapq.heappop(self._closed)[-1])
         return ready
+
+
+def by_speaker(segment: Segment, words: Sequence[Word]) -> list[Segment]:
+    """The segment with these words, broken where their speaker changes."""
+    runs = [tuple(run) for _, run in groupby(words, key=lambda word: word.speaker)]
+    return [*(Segment(run, segment.channel) for run in runs[:-1]), replace(segment, words=runs[-1])]
 
 
 def _is_break(before: Word, after: Word) -> bool:

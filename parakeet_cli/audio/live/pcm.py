@@ -1,0 +1,36 @@
+"""Raw audio, in whatever pieces it arrives, to mono 16 kHz samples."""
+
+import io
+
+import numpy as np
+import soundfile
+import soxr
+
+from parakeet_cli.audio.decode.decoded import check_shape
+from parakeet_cli.audio.mix import Mixer
+from parakeet_cli.units import SAMPLE_RATE, Floats
+
+SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "ULAW": 1, "ALAW": 1}  # by soundfile's names
+
+
+class PcmDecoder:
+    def __init__(self, name: str, rate: int, channels: int = 1, encoding: str = "PCM_16") -> None:
+        check_shape(name, rate, channels)
+        self._layout = {"samplerate": rate, "channels": channels, "subtype": encoding, "endian": "LITTLE"}
+        self._stride, self._pending = channels * SAMPLE_BYTES[encoding], b""
+        self._resampler = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, channels)
+        self._mixer = Mixer(channels, stride_frames=1)
+
+    def push(self, data: bytes, last: bool = False) -> Floats:
+        """After the `last`, it starts afresh."""
+        data = self._pending + data
+        whole = len(data) - len(data) % self._stride
+        self._pending = b"" if last else data[whole:]
+        block, _ = soundfile.read(
+            io.BytesIO(data[:whole]), dtype="float32", always_2d=True, format="RAW", **self._layout
+        )
+        if self._resampler:
+            block = self._resampler.resample_chunk(np.ascontiguousarray(block), last)
+            if last:
+                self._resampler.clear()
+        return self._mixer.push(block, last)

@@ -1,0 +1,90 @@
+"""Tasks that turn saved transcripts into other formats."""
+
+import os
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from parakeet_cli.batch.outputs import Outputs
+from parakeet_cli.batch.task import Task, TaskResult, finish
+from parakeet_cli.engine.files import Ended
+from parakeet_cli.errors import InputError, ParakeetError
+from parakeet_cli.events import Transcript
+from parakeet_cli.output import saving
+from parakeet_cli.output.reading import read_transcripts
+from parakeet_cli.output.writer import RecordingInfo, Sink
+from parakeet_cli.pipeline.assembly.order import in_order
+
+
+class Saved(NamedTuple):
+    """One recording's transcript in a file."""
+
+    path: Path
+    position: int = 0
+    speakers: frozenset[str] = frozenset()
+    transcript: Transcript | ParakeetError | None = None  # kept only if the file cannot be read twice
+
+
+def list_saved(files: Sequence[Path]) -> dict[Path, Saved]:
+    """By the name that its outputs are given. The recordings of one file are named as if it were their folder."""
+    listed = {}
+    for file in files:
+        is_pipe = not os.path.isfile(file)
+        try:
+            transcripts = read_transcripts(file)
+        except ParakeetError as error:
+            listed[file] = Saved(file, transcript=error)
+            continue
+        for position, transcript in enumerate(transcripts):
+            name = (
+                file if len(transcripts) == 1 else file.with_suffix("") / PurePath(transcript.file or "recording").name
+            )
+            name = name.with_stem(f"{name.stem}.{position + 1}") if name in listed else name
+            speakers = frozenset(segment.speaker for segment in transcript.segments if segment.speaker)
+            listed[name] = Saved(file, position, speakers, transcript if is_pipe else None)
+    return listed
+
+
+def without_pointless(task: Task, saved: Saved) -> Task:
+    """Of several formats, leave out the file that is being read, and RTTM if there are no speakers."""
+    outputs = {
+        kind: path
+        for kind, path in task.outputs.items()
+        if (kind != "rttm" or saved.speakers) and os.path.realpath(path or "") != os.path.realpath(saved.path)
+    }
+    return replace(task, outputs=outputs)
+
+
+def render_tasks(tasks: Sequence[Task], listed: dict[Path, Saved], stdout: Sink) -> Generator[TaskResult, None, None]:
+    read = lru_cache(maxsize=1)(lambda path: read_transcripts(path, warn=False))
+    have_speakers, written = any(saved.speakers for saved in listed.values()), 0
+    for task in tasks:
+        saved, settings = listed[task.source], task.settings
+        try:
+            transcript = saved.transcript or read(saved.path)[saved.position]
+            if isinstance(transcript, ParakeetError):
+                raise transcript
+            if "rttm" in task.outputs and transcript.segments and not saved.speakers:
+                raise InputError(f"{saved.path} has no speakers, which RTTM needs; transcribe with `speakers`")
+        except ParakeetError as error:
+            yield TaskResult(task.source, error=error)
+            continue
+        info = replace(RecordingInfo.of(transcript), media=_media(saved.path, transcript.file))
+        if settings.shares_stdout:
+            info = replace(info, file=info.file or str(saved.path), speakers=have_speakers, position=written)
+        outputs, written = Outputs(task.outputs, stdout, settings.style, info), written + 1
+        for event in in_order(transcript.segments, transcript.gaps):
+            outputs.write(event)
+        damage = InputError(f"{saved.path} is the text of a damaged recording; transcribe a whole copy for the rest")
+        ended = Ended(transcript.duration, damage if saving.is_incomplete(saved.path) else None)
+        yield TaskResult(task.source, error=finish(outputs, ended, settings))
+
+
+def _media(saved: Path, file: str | None) -> str | None:
+    """The recording was named from the folder where it was transcribed, and may since have moved with its text."""
+    if file is None:
+        return None
+    places = [Path(file), saved.parent / PurePath(file).name, *(folder / file for folder in saved.absolute().parents)]
+    return str(next((place for place in places if os.path.isfile(place)), file))

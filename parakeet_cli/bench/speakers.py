@@ -1,0 +1,55 @@
+"""Scoring speakers against an RTTM file."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from munkres import Munkres
+
+from parakeet_cli.errors import InputError
+from parakeet_cli.events import Word
+from parakeet_cli.textfile import read_lines
+
+_RTTM_MB = 50
+
+
+class Turn(NamedTuple):
+    start: float
+    end: float
+    speaker: str
+
+
+def read_rttm(path: Path, recording: str) -> tuple[Turn, ...]:
+    """Of a file that covers several recordings, only this one's turns."""
+    turns: dict[str, list[Turn]] = {}
+    for number, fields in enumerate(map(str.split, read_lines(path, _RTTM_MB)), 1):
+        try:
+            if fields[:1] == ["SPEAKER"]:
+                start, seconds = float(fields[3]), float(fields[4])
+                if not 0 <= start <= start + seconds < np.inf:
+                    raise ValueError
+                turns.setdefault(fields[1], []).append(Turn(start, start + seconds, fields[7]))
+        except (ValueError, IndexError):
+            raise InputError(f"{path} line {number} is not RTTM; it needs a start, a duration and a speaker") from None
+    if len(turns) != 1 and recording not in turns:
+        raise InputError(f"{path} has no SPEAKER lines for {recording}; check the file")
+    return tuple(turns.get(recording) or next(iter(turns.values())))
+
+
+def wrong_speaker_words(words: Sequence[Word], turns: Sequence[Turn]) -> int:
+    """Under the best one-to-one mapping. Anyone who speaks at a word's middle is right, or else the nearest."""
+    starts, ends = np.array([turn.start for turn in turns]), np.array([turn.end for turn in turns])
+    right: Counter[tuple[str | None, str]] = Counter()
+    for word in words:
+        middle = (word.start + word.end) / 2
+        distances = np.maximum(np.maximum(starts - middle, middle - ends), 0)
+        right.update(
+            {(word.speaker, turns[index].speaker) for index in np.flatnonzero(distances == distances.min()).tolist()}
+        )
+    found, true = list({pair[0] for pair in right}), list({pair[1] for pair in right})
+    mapping = (
+        Munkres().compute([[len(words) - right[ours, theirs] for theirs in true] for ours in found]) if right else []
+    )
+    return len(words) - sum(right[found[row], true[column]] for row, column in mapping)

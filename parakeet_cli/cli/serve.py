@@ -1,0 +1,73 @@
+"""`parakeet serve`."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from parakeet_cli.cli import console, flags, settings, signals
+from parakeet_cli.cli.extras import require_extra
+from parakeet_cli.cli.flags import flag
+from parakeet_cli.options import ModelChoice, Options
+from parakeet_cli.serve.settings import ServerSettings
+
+EXAMPLES = ("parakeet serve", "parakeet serve --wyoming 10300", "parakeet serve --host 0.0.0.0 --api-key KEY")
+_ACCESS, _LIMITS = "Access", "Limits"
+_KEY_HELP = "Require this bearer token on every route but /health."
+
+
+def serve(
+    ctx: typer.Context,
+    host: Annotated[str, flag(_ACCESS, "The address to listen on.", metavar="ADDRESS")] = ServerSettings.host,
+    port: Annotated[
+        int, flag(_ACCESS, "The port for HTTP and WebSockets; 0 takes a free one.", metavar="N")
+    ] = ServerSettings.port,
+    wyoming: Annotated[int | None, flag(_ACCESS, "Speak Wyoming too, on this port.", metavar="PORT")] = None,
+    api_key: Annotated[str | None, flag(_ACCESS, _KEY_HELP, metavar="KEY", envvar="PARAKEET_API_KEY")] = None,
+    allow_no_key: Annotated[bool, flag(_ACCESS, "Serve other machines without a key.", "--allow-no-key")] = False,
+    allow_origin: Annotated[
+        list[str] | None, flag(_ACCESS, "Let this browser origin in. Repeatable.", metavar="ORIGIN")
+    ] = None,
+    max_upload_mb: Annotated[float, flag(_LIMITS, "The largest upload.", metavar="N")] = ServerSettings.max_upload_mb,
+    max_hours: Annotated[float, flag(_LIMITS, "The longest recording.", metavar="N")] = ServerSettings.max_hours,
+    max_queue: Annotated[
+        int, flag(_LIMITS, "Uploads and streams under way at once.", metavar="N")
+    ] = ServerSettings.max_queue,
+    max_connections: Annotated[
+        int, flag(_LIMITS, "Requests and sockets open at once.", metavar="N")
+    ] = ServerSettings.max_connections,
+    idle_seconds: Annotated[
+        float, flag(_LIMITS, "Close a connection that is silent for this long.", metavar="SECONDS")
+    ] = ServerSettings.idle_seconds,
+    speaker_model: flags.SpeakerModel = None,
+    language: flags.Language = None,
+    hotword_files: flags.HotwordFiles = None,
+    hotword_phrases: flags.HotwordPhrases = None,
+    hotword_boost: flags.HotwordBoost = Options.hotword_boost,
+    eou_silence: flags.EouSilence = Options.eou_silence,
+    fast: flags.Fast = False,
+    model: flags.Model = None,
+    precision: flags.Precision = ModelChoice.precision,
+    threads: flags.Threads = None,
+    device: flags.Device = ModelChoice.device,
+    quiet: flags.Quiet = False,
+    verbose: flags.Verbose = False,
+) -> None:
+    """Serve OpenAI clients, voice agents and Home Assistant."""
+    console.set_verbosity(quiet, verbose)
+    require_extra("serve", "parakeet serve")
+
+    from parakeet_cli.cli.loading import load
+    from parakeet_cli.engine.loading import prepare_model
+    from parakeet_cli.serve import server
+    from parakeet_cli.serve.service import Service
+
+    server_settings, options = (
+        ServerSettings(**settings.fields_of(ServerSettings, ctx.params)),
+        settings.options_of(ctx.params),
+    )
+    sockets = server.listen(server_settings)
+    checked = replace(options, speakers=bool(speaker_model))
+    service = Service(load(prepare_model(settings.choice_of(ctx.params), checked, ctx.obj)), options, server_settings)
+    with signals.finishing_with(service.stop):
+        server.serve(service, sockets)

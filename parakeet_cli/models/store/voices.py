@@ -1,0 +1,30 @@
+"""From `--speaker-model`, or the registry, to a voice model that can be loaded."""
+
+import os
+from pathlib import Path
+
+from parakeet_cli.errors import ModelError, reason
+from parakeet_cli.models.store import cache
+from parakeet_cli.models.store.registry import voice_entry
+
+_GRAPH_VERSION = 1  # raise it whenever `quantise_voice_model` writes something different
+_GRAPH = "voice.onnx"
+
+
+def prepare_voice_model(local: str | os.PathLike[str] | None, verify: bool = False) -> Path:
+    """The registry's model is quantised, wherever it came from. Another one is run as it is."""
+    entry, copy = voice_entry(), None if local is None else Path(local).expanduser()
+    (file,) = entry.files
+    try:
+        if copy and not file.matches(copy):
+            return copy
+    except OSError as error:
+        raise ModelError(f"cannot read {copy} ({reason(error)}); give `speaker_model` an ONNX file") from None
+
+    def make(target: Path, scratch: Path) -> None:
+        from parakeet_cli.models.build.voice import quantise_voice_model
+        from parakeet_cli.models.store.download import fetch
+
+        quantise_voice_model(copy or fetch(entry, [file], scratch, 0)[file.name], target / _GRAPH)
+
+    return cache.ensure(entry.name, "int8", f"{_GRAPH_VERSION} {entry.revision}", make, verify) / _GRAPH

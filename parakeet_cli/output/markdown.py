@@ -1,0 +1,31 @@
+"""Markdown: paragraphs, each with its time and speaker."""
+
+import re
+from pathlib import PurePath
+
+from parakeet_cli.events import Segment
+from parakeet_cli.output.paragraphs import ParagraphWriter, name_of
+from parakeet_cli.output.style import EOU_MARK, GAP_MARK
+from parakeet_cli.units import whole_clock
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$]")
+
+
+def _escaped(text: str) -> str:
+    """Our own mark is left readable, where it cannot begin a link."""
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return re.sub(re.escape(_MARKUP.sub(r"\\\g<0>", GAP_MARK)) + r"(?= |$)", GAP_MARK, escaped)
+
+
+class MarkdownWriter(ParagraphWriter):
+    def _begin(self) -> None:
+        super()._begin()
+        if self._info.file:
+            title = self._info.file if self._info.position is not None else PurePath(self._info.file).name
+            self._sink(f"# {_escaped(title)}\n\n")
+
+    def _paragraph(self, segments: list[Segment]) -> None:
+        name = name_of(segments[0])
+        head = f"[{whole_clock(segments[0].start)}]" + (f" {_escaped(name)}:" if name else "")
+        text = " ".join(_escaped(s.text) + EOU_MARK * (s.eou and self._style.eou) for s in segments)
+        self._sink(f"**{head}** {text}\n\n")

@@ -1,0 +1,92 @@
+"""Saved JSON and JSON lines, back into transcripts."""
+
+import logging
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import get_args
+
+from parakeet_cli.events import EndOfUtterance, Gap, GapReason, Segment, Transcript, Words
+from parakeet_cli.output.reading.documents import Record, read_records
+from parakeet_cli.output.reading.words import read_words, records, seconds, text
+from parakeet_cli.pipeline.assembly.segments import Segmenter, by_speaker
+
+_log = logging.getLogger(__name__)
+
+
+def read_transcripts(path: Path, warn: bool = True) -> list[Transcript]:
+    """One for each recording in the file. The JSON lines of silence are an empty file."""
+    transcripts = []
+    for (is_event, _), group in groupby(read_records(path), key=lambda r: ("type" in r, text(r, "file"))):
+        run = list(group)
+        transcripts += [_from_events(run)] if is_event else [_from_document(record, warn) for record in run]
+    return transcripts or [Transcript((), (), 0.0, "")]
+
+
+def _from_document(document: Record, warn: bool) -> Transcript:
+    if "segments" not in document:
+        document.refuse('a transcript needs "segments"')
+    segments: list[Segment] = []
+    whole = text(document, "text") or ""
+    for record in records(document, "segments"):
+        if words := read_words(record):
+            eou_time = seconds(record, "eou_time", words[-1].end) if record.get("eou") else None
+            segment = Segment(tuple(words), _channel(record), eou_time is not None, eou_time=eou_time)
+            segments += by_speaker(segment, words)
+            summary = text(record, "text") or segment.text
+            if warn and summary != segment.text and summary not in whole and segment.text in whole:
+                _log.warning('%s: a change to "text" is ignored; make it in "words"', record.place)
+    gaps = tuple(map(_gap, records(document, "gaps", [])))
+    duration = seconds(document, "duration", _end(segments, gaps))
+    return Transcript(tuple(segments), gaps, duration, text(document, "model") or "", file=_file(document))
+
+
+def _from_events(events: list[Record]) -> Transcript:
+    """A file's lines are its segments. Live ones, which name no file, are whatever had become final."""
+    segments: list[Segment] = []
+    gaps, live, end = [], Segmenter() if "file" not in events[0] else None, 0.0
+    for record in events:
+        if record["type"] == "words" and (words := tuple(read_words(record))):
+            channel = _channel(record)
+            segments += live.push(Words(words)) if live and not channel else by_speaker(Segment(words, channel), words)
+        elif record["type"] == "gap":
+            gaps.append(_gap(record))
+        elif record["type"] == "eou":
+            end = seconds(record, "time")
+            segments += live.push(EndOfUtterance(end)) if live else []
+            _end_utterance(segments, _channel(record), end)
+        elif record["type"] not in ("words", "partial"):
+            record.refuse(f'"type" must be words, gap, eou or partial, not {record["type"]!r:.30}')
+    segments += live.finish() if live else []
+    return Transcript(tuple(segments), tuple(gaps), max(end, _end(segments, tuple(gaps))), "", file=_file(events[0]))
+
+
+def _end_utterance(segments: list[Segment], channel: int | None, time: float) -> None:
+    for index in reversed(range(len(segments))):
+        if segments[index].channel == channel:
+            segments[index] = replace(segments[index], eou=True, eou_time=time)
+            return
+
+
+def _end(segments: list[Segment], gaps: tuple[Gap, ...]) -> float:
+    return max([0.0, *(segment.end for segment in segments), *(gap.end for gap in gaps)])
+
+
+def _gap(record: Record) -> Gap:
+    reason = record.get("reason", "no-words")
+    if reason not in get_args(GapReason):
+        record.refuse(f'"reason" must be one of {", ".join(get_args(GapReason))}')
+    times = seconds(record, "start"), seconds(record, "end")
+    return Gap(*times, _channel(record), bool(record.get("dropped")), reason, speech=record.get("speech") is not False)
+
+
+def _channel(record: Record) -> int | None:
+    channel = record.get("channel")
+    if not isinstance(channel, int | None):
+        record.refuse('"channel" must be a whole number')
+    return channel
+
+
+def _file(record: Record) -> str | None:
+    """As it stands, since a name may have any spaces."""
+    return record["file"].replace("\0", "") if text(record, "file") else None

@@ -1,0 +1,55 @@
+"""The JSON objects of a file, each of which knows the line that it stands on."""
+
+import json
+import re
+from itertools import count
+from pathlib import Path
+from typing import Any, NoReturn
+
+from parakeet_cli.errors import InputError
+from parakeet_cli.textfile import read_lines
+
+_LIMIT_MB = 200  # about 200 hours of speech
+_STRING_OR_BRACE = re.compile(r'"(?:\\.|[^"\\])*"|[{}]')
+_NOT_BLANK = re.compile(r"\S")
+
+
+class Record(dict[str, Any]):
+    def __init__(self, fields: dict[str, Any], path: Path, text: str, number: int) -> None:
+        super().__init__(fields)
+        self._path, self._text, self._number = path, text, number  # objects are numbered as they close
+
+    @property
+    def place(self) -> str:
+        opened, closed = [], count()
+        for found in _STRING_OR_BRACE.finditer(self._text):
+            if found[0] == "{":
+                opened.append(found.start())
+            elif found[0] == "}" and (start := opened.pop()) >= 0 and next(closed) == self._number:
+                return f"{self._path} line {self._text.count(chr(10), 0, start) + 1}"
+        return str(self._path)
+
+    def refuse(self, cause: str) -> NoReturn:
+        raise InputError(f"{self.place}: {cause}; correct it there")
+
+
+def read_records(path: Path) -> list[Record]:
+    """One document, several in a row, or a list of them, however they are indented."""
+    text, numbers = "\n".join(read_lines(path, _LIMIT_MB)), count()
+    decoder = json.JSONDecoder(object_hook=lambda fields: Record(fields, path, text, next(numbers)))
+    values: list[Any] = []
+    position = 0
+    while found := _NOT_BLANK.search(text, position):
+        try:
+            value, position = decoder.raw_decode(text, found.start())
+        except json.JSONDecodeError as error:
+            cause = "it ends too early" if not text[error.pos :].strip() else error.msg.removesuffix(" at").lower()
+            where = f"{path} line {error.lineno}, column {error.colno}"
+            raise InputError(f"{where} is not valid JSON ({cause}); check the commas, quotes and brackets") from None
+        except (RecursionError, ValueError):
+            value = None
+        values += value if isinstance(value, list) else [value]
+        if not all(isinstance(item, Record) for item in (value if isinstance(value, list) else [value])):
+            line = text.count("\n", 0, found.start()) + 1
+            raise InputError(f"{path} line {line} is not a transcript; give what `transcribe -f json` wrote")
+    return values

@@ -1,0 +1,55 @@
+"""The settings of a Realtime session, as `session.update` changes them."""
+
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from parakeet_cli.audio.live.pcm import PcmDecoder
+from parakeet_cli.options import Options, require_range
+from parakeet_cli.serve.refusals import Refusal, field
+from parakeet_cli.serve.service import Service
+
+_FORMATS = {"audio/pcm": ("PCM_16", 24_000), "audio/pcmu": ("ULAW", 8_000), "audio/pcma": ("ALAW", 8_000)}
+
+
+class Config:
+    """`input` is OpenAI's `session.audio.input`."""
+
+    def __init__(self, service: Service, input: dict[str, Any] | None = None) -> None:
+        self._service = service
+        self.input = input or {
+            "format": {"type": "audio/pcm", "rate": 24_000},
+            "transcription": {"model": service.recognizer.name},
+            "turn_detection": {"type": "server_vad"},
+            "noise_reduction": None,
+        }
+        self.options, self.decoder = self._options(), self._decoder()
+        self.ends_turns = self.input["turn_detection"] is not None
+
+    def updated(self, session: dict[str, Any]) -> "Config":
+        if field(session, "type", str) not in (None, "transcription"):
+            raise Refusal("this server only transcribes; set the session's type to transcription", param="session.type")
+        changes = field(field(session, "audio", dict) or {}, "input", dict) or {}
+        input = deepcopy(self.input)
+        for name in input.keys() & changes.keys():
+            change = field(changes, name, dict)
+            input[name] = (input[name] or {}) | change if change is not None and name == "transcription" else change
+        return Config(self._service, input)
+
+    def _options(self) -> Options:
+        wanted, turns = self.input["transcription"] or {}, self.input["turn_detection"] or {}
+        languages = field(wanted, "languages", list) or [field(wanted, "language", str) or ""]
+        options = self._service.options_for(
+            languages, field(wanted, "prompt", str), field(wanted, "keywords", list) or []
+        )
+        if (milliseconds := field(turns, "silence_duration_ms", int)) is None:
+            return options
+        require_range("silence_duration_ms", milliseconds, 0, 15_000)
+        return replace(options, eou_silence=max(2 * milliseconds / 1000, 0.3))  # our shortest wait is half of it
+
+    def _decoder(self) -> PcmDecoder:
+        format = self.input["format"] or {}
+        if (kind := field(format, "type", str) or "audio/pcm") not in _FORMATS:
+            raise Refusal(f"the audio format must be one of {', '.join(_FORMATS)}", param="format")
+        encoding, rate = _FORMATS[kind]
+        return PcmDecoder("the audio", field(format, "rate", int) or rate, 1, encoding)

@@ -1,0 +1,78 @@
+"""A session's events as the items of a Realtime conversation."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Any
+
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Words
+from parakeet_cli.output.records import gap_record
+
+Message = dict[str, Any]
+_TEXT = "conversation.item.input_audio_transcription"
+_FALSE_START_SECONDS = 1.5  # a guess or a gap that no words follow for this long was the whole turn
+
+
+def new_id(kind: str) -> str:
+    return f"{kind}_{secrets.token_hex(10)}"
+
+
+@dataclass
+class _Item:
+    start: float
+    end: float
+    id: str = field(default_factory=lambda: new_id("item"))
+    texts: list[str] = field(default_factory=list)
+
+
+class Turns:
+    def __init__(self) -> None:
+        self.completed = 0
+        self._item: _Item | None = None
+        self._previous_id: str | None = None
+        self._gaps: list[Gap] = []
+
+    @property
+    def is_open(self) -> bool:
+        return self._item is not None
+
+    def push(self, event: Event, detected: bool) -> list[Message]:
+        """`detected` says that the server, not the client, decides where turns begin and end."""
+        messages: list[Message] = []
+        if isinstance(event, Gap):
+            self._gaps = [*self._gaps[-999:], event]
+        if type(event) is Words or isinstance(event, Partial) or (isinstance(event, Gap) and event.speech):
+            if not self._item:
+                self._item = _Item(event.start, event.end)
+                started = {"item_id": self._item.id, "audio_start_ms": round(event.start * 1000)}
+                messages += [{"type": "input_audio_buffer.speech_started", **started}] * detected
+            self._item.end = event.end
+            if isinstance(event, Words):
+                delta = " " * bool(self._item.texts) + event.text
+                self._item.texts.append(event.text)
+                messages.append(
+                    {"type": f"{_TEXT}.delta", "item_id": self._item.id, "content_index": 0, "delta": delta}
+                )
+        elif detected and self._item and _ends(event, self._item):
+            messages += self.complete(self._item.end, detected)
+        return messages
+
+    def complete(self, end: float, detected: bool, start: float | None = None) -> list[Message]:
+        item, gaps = self._item or _Item(end, end), self._gaps
+        stopped = {"type": "input_audio_buffer.speech_stopped", "item_id": item.id, "audio_end_ms": round(end * 1000)}
+        messages: list[Message] = [stopped] * (detected and self.is_open)
+        messages.append(
+            {"type": "input_audio_buffer.committed", "item_id": item.id, "previous_item_id": self._previous_id}
+        )
+        usage = {"type": "duration", "seconds": round(end - (item.start if start is None else start), 3)}
+        text = {"transcript": " ".join(item.texts), "usage": usage, "gaps": list(map(gap_record, gaps))}
+        self._previous_id, self.completed = item.id, self.completed + 1
+        self.clear()
+        return [*messages, {"type": f"{_TEXT}.completed", "item_id": item.id, "content_index": 0, **text}]
+
+    def clear(self) -> None:
+        self._item, self._gaps = None, []
+
+
+def _ends(event: Event, item: _Item) -> bool:
+    is_false_start = isinstance(event, Progress) and not item.texts and event.time > item.end + _FALSE_START_SECONDS
+    return is_false_start or isinstance(event, EndOfUtterance)

@@ -1,0 +1,101 @@
+"""`POST /v1/audio/transcriptions`."""
+
+import json
+from collections.abc import AsyncGenerator, Generator, Iterator
+from contextlib import aclosing, closing
+from dataclasses import replace
+from typing import Any
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from parakeet_cli.audio.recording import Recording, open_recording
+from parakeet_cli.engine.files import Begun, Ended, Step, transcribe_recordings
+from parakeet_cli.errors import InputError, ParakeetError
+from parakeet_cli.events import Gap, Segment
+from parakeet_cli.options import Selection
+from parakeet_cli.serve.refusals import as_refusal
+from parakeet_cli.serve.service import Service
+from parakeet_cli.serve.settings import MAX_MESSAGE_BYTES
+from parakeet_cli.serve.uploads.answers import Answer
+from parakeet_cli.serve.uploads.form import Wanted, read_form
+from parakeet_cli.units import SAMPLE_RATE, Floats
+
+_MAX_FIELDS = 2000  # each keyword is one
+
+
+class Uploads:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        with self._service.transcription():
+            async with request.form(max_files=1, max_fields=_MAX_FIELDS, max_part_size=MAX_MESSAGE_BYTES) as form:
+                wanted = read_form(form, self._service)
+                answer = Answer(wanted, self._service.recognizer.name)
+                async with aclosing(self._segments(request, wanted, answer)) as segments:
+                    if wanted.stream:
+                        events = _as_events(await anext(segments, None), segments, answer)  # a bad file gets its status
+                        await StreamingResponse(events, media_type="text/event-stream")(scope, receive, send)
+                        return
+                    async for _ in segments:
+                        pass
+        await (await self._service.in_thread(answer.response))(scope, receive, send)
+
+    async def _segments(self, request: Request, wanted: Wanted, answer: Answer) -> AsyncGenerator[Segment, None]:
+        """They and the rest go into `answer`. Closing this abandons the work."""
+        has_begun = False
+        with closing(self._steps(wanted)) as steps:
+            while step := await self._service.in_thread(next, steps, None):
+                if await request.is_disconnected():
+                    raise ClientDisconnect
+                if isinstance(step, Begun):
+                    has_begun = True
+                elif isinstance(step, Segment):
+                    answer.segments.append(step)
+                    yield step
+                elif isinstance(step, Gap):
+                    answer.gaps.append(step)
+                elif isinstance(step, Ended):
+                    if step.error and not has_begun:
+                        raise step.error
+                    answer.duration, answer.damage = step.end, str(step.error) if step.error else None
+
+    def _steps(self, wanted: Wanted) -> Generator[Step, None, None]:
+        with closing(
+            transcribe_recordings(self._service.recognizer, wanted.options, [lambda: self._open(wanted)])
+        ) as steps:
+            for _, step in steps:
+                if isinstance(step, Ended) and step.error and not isinstance(step.error, InputError):
+                    raise step.error
+                yield step
+
+    def _open(self, wanted: Wanted) -> Recording:
+        recording = open_recording(wanted.file, Selection(), name="the file")
+        self._service.require_within_length(recording.duration or 0)
+
+        def limited(blocks: Iterator[Floats | Gap]) -> Iterator[Floats | Gap]:
+            samples = 0
+            for block in blocks:
+                samples += 0 if isinstance(block, Gap) else len(block)
+                self._service.require_within_length(samples / SAMPLE_RATE)
+                yield block
+
+        return replace(recording, blocks=limited(recording.blocks))
+
+
+async def _as_events(
+    first: Segment | None, rest: AsyncGenerator[Segment, None], answer: Answer
+) -> AsyncGenerator[str, None]:
+    def event(data: dict[str, Any]) -> str:
+        return f"data: {json.dumps(data)}\n\n"
+
+    try:
+        while first:
+            yield "".join(map(event, answer.events_of_latest()))
+            first = await anext(rest, None)
+        yield event(answer.done_event())
+    except ParakeetError as error:
+        yield event({"type": "error", "error": as_refusal(error).body})

@@ -1,0 +1,115 @@
+"""A transcript in OpenAI's six formats, and as its stream of events."""
+
+import json
+import math
+import zlib
+from itertools import count, product
+from statistics import fmean
+from string import ascii_uppercase
+from typing import Any
+
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+
+from parakeet_cli.events import Gap, Segment, Transcript, Word
+from parakeet_cli.output.formats import render
+from parakeet_cli.output.records import gap_record
+from parakeet_cli.output.style import Style
+from parakeet_cli.serve.uploads.form import Wanted
+from parakeet_cli.text.languages import NAMES
+
+GAP_HEADERS = _COUNT, _GAPS, _WARNING = "X-Parakeet-Gap-Count", "X-Parakeet-Gaps", "X-Parakeet-Warning"
+_HEADER_GAPS = 40  # the longest; proxies refuse headers over 4 kB
+_LEAST_CONFIDENCE = 0.001  # confidences are rounded to this
+
+
+class Answer:
+    def __init__(self, wanted: Wanted, model: str) -> None:
+        self._wanted, self._model = wanted, model
+        self.segments: list[Segment] = []
+        self.gaps: list[Gap] = []
+        self.duration = 0.0
+        self.damage: str | None = None
+        self._labels: dict[str | None, str] = {name: name for name in wanted.options.voices}
+        self._letters = ("".join(letters) for size in count(1) for letters in product(ascii_uppercase, repeat=size))
+
+    def response(self) -> Response:
+        transcript, format = self._transcript(), self._wanted.format
+        longest = sorted(sorted(self.gaps, key=lambda gap: gap.start - gap.end)[:_HEADER_GAPS], key=lambda g: g.start)
+        headers = {_COUNT: str(len(self.gaps))} | (
+            {_GAPS: json.dumps(list(map(gap_record, longest)))} if longest else {}
+        )
+        headers |= {_WARNING: self.damage} if self.damage else {}
+        if format in ("text", "srt", "vtt"):
+            text = transcript.text + "\n" if format == "text" else render(transcript, format, Style())
+            return PlainTextResponse(text, headers=headers)
+        body = self._summary(transcript)
+        if format != "json":
+            describe = self._diarized if format == "diarized_json" else _verbose
+            body |= {"task": "transcribe", "duration": self.duration}
+            body["segments"] = [describe(index, segment) for index, segment in enumerate(self.segments)]
+            body["language"] = NAMES.get(transcript.language or "", "unknown").lower()
+        if format == "verbose_json" and self._wanted.word_times:
+            body["words"] = [{"word": word.text, "start": word.start, "end": word.end} for word in transcript.words]
+        return JSONResponse(body, headers=headers)
+
+    def events_of_latest(self) -> list[dict[str, Any]]:
+        index, segment = len(self.segments) - 1, self.segments[-1]
+        delta = {"type": "transcript.text.delta", "delta": " " * bool(index) + segment.text} | self._logprobs(
+            segment.words
+        )
+        if self._wanted.format != "diarized_json":
+            return [delta]
+        diarized = self._diarized(index, segment)
+        return [delta | {"segment_id": diarized["id"]}, diarized]
+
+    def done_event(self) -> dict[str, Any]:
+        summary = self._summary(self._transcript())
+        del summary["usage"]  # here it could only count tokens
+        return {"type": "transcript.text.done", **summary}
+
+    def _transcript(self) -> Transcript:
+        return Transcript(tuple(self.segments), tuple(self.gaps), self.duration, self._model)
+
+    def _summary(self, transcript: Transcript) -> dict[str, Any]:
+        codes = dict.fromkeys(filter(None, [transcript.language, *(segment.language for segment in self.segments)]))
+        return {
+            "text": transcript.text,
+            "languages": [{"code": code} for code in codes],
+            "usage": {"type": "duration", "seconds": self.duration},
+            "gaps": list(map(gap_record, self.gaps)),
+            **({"warning": self.damage} if self.damage else {}),
+            **self._logprobs(transcript.words),
+        }
+
+    def _logprobs(self, words: tuple[Word, ...]) -> dict[str, Any]:
+        if not self._wanted.logprobs:
+            return {}
+        return {"logprobs": [{"token": w.text, "logprob": _logprob(w), "bytes": list(w.text.encode())} for w in words]}
+
+    def _diarized(self, index: int, segment: Segment) -> dict[str, Any]:
+        if segment.speaker not in self._labels:
+            self._labels[segment.speaker] = next(label for label in self._letters if label not in self._labels)
+        timed = {"start": segment.start, "end": segment.end, "text": segment.text}
+        return {
+            "type": "transcript.text.segment",
+            "id": f"seg_{index}",
+            **timed,
+            "speaker": self._labels[segment.speaker],
+        }
+
+
+def _logprob(word: Word) -> float:
+    return round(math.log(max(word.confidence, _LEAST_CONFIDENCE)), 4)
+
+
+def _verbose(index: int, segment: Segment) -> dict[str, Any]:
+    data = segment.text.encode()
+    return {
+        "id": index,
+        "start": segment.start,
+        "end": segment.end,
+        "text": segment.text,
+        "avg_logprob": round(fmean(map(_logprob, segment.words)), 4),
+        "compression_ratio": round(len(data) / len(zlib.compress(data)), 4),
+        **{"seek": 0, "tokens": [], "temperature": 0.0, "no_speech_prob": 0.0},  # only Whisper has these
+    }

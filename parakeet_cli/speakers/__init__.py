@@ -1,0 +1,1 @@
+"""Who said it: pieces of speech are embedded, clustered into speakers, and named."""

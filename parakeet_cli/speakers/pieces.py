@@ -1,0 +1,60 @@
+"""Cutting words into pieces that are likely to hold one voice, and keeping the audio to embed them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from parakeet_cli.events import Word
+from parakeet_cli.text.sentences import ends_sentence
+from parakeet_cli.units import SAMPLE_RATE, Floats
+
+PIECE_SECONDS = 3.0  # longer pieces tell a voice better, but more often hold two
+_PAUSE_SECONDS = 0.4
+
+Piece = Sequence[Word]
+
+
+def seconds_of(piece: Piece) -> float:
+    return piece[-1].end - piece[0].start
+
+
+def is_boundary(before: Word, after: Word) -> bool:
+    """Whether the speaker could well change here."""
+    return after.start - before.end >= _PAUSE_SECONDS or ends_sentence(before.text, after.text, before.language)
+
+
+def cut(words: Sequence[Word]) -> Iterator[Piece]:
+    """At each boundary, and evenly within a long run."""
+    starts = [index for index in range(len(words)) if not index or is_boundary(words[index - 1], words[index])]
+    for run in (words[first:stop] for first, stop in pairwise([*starts, len(words)])):
+        count = math.ceil(seconds_of(run) / PIECE_SECONDS)
+        times = np.linspace(run[0].start, run[-1].end, count + 1)[1:-1]
+        places = {int(np.argmin([abs(word.start - time) for word in run])) for time in times}
+        yield from (run[first:stop] for first, stop in pairwise(sorted({0, *places, len(run)})))
+
+
+class RecentAudio:
+    """The blocks [samples, channels] whose words may still come, addressed by time."""
+
+    def __init__(self, start: float, channels: Sequence[int | None]) -> None:
+        self._start, self._channels = start, channels
+        self._blocks: list[tuple[int, Floats]] = []  # each with the position of its first sample
+        self._end = 0
+
+    def append(self, block: Floats) -> None:
+        self._blocks.append((self._end, block.copy()))
+        self._end += len(block)
+
+    def of(self, piece: Piece, channel: int | None) -> Floats:
+        first, stop, column = self._place(piece[0].start), self._place(piece[-1].end), self._channels.index(channel)
+        parts = [block[max(first - at, 0) : stop - at, column] for at, block in self._blocks if at < stop]
+        return np.concatenate([np.zeros(0, np.float32), *parts])
+
+    def forget_before(self, time: float) -> None:
+        place = self._place(time)
+        self._blocks = [(at, block) for at, block in self._blocks if at + len(block) > place]
+
+    def _place(self, time: float) -> int:
+        return round((time - self._start) * SAMPLE_RATE)

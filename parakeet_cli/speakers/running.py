@@ -1,0 +1,65 @@
+"""Labelling words as they come. A label that has been given is never taken back."""
+
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from parakeet_cli.events import Event, Progress, Word, Words
+from parakeet_cli.models.voice import VoiceModel
+from parakeet_cli.pipeline.assembly.order import ByWord
+from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, unit
+from parakeet_cli.speakers.names import Names
+from parakeet_cli.speakers.pieces import Piece, RecentAudio, cut, is_boundary, seconds_of
+from parakeet_cli.units import Floats
+
+_NEW_SPEAKER_SECONDS = 1.5  # a shorter piece goes to somebody who has spoken before
+_STRANGER = 0.36  # a piece whose cosine with every speaker is under this is a new one
+_LOYALTY, _BOUNDARY_LOYALTY = 0.2, 0.05  # added to the cosine of the one who was speaking
+
+
+class RunningLabeller:
+    """Takes the place of `ByWord`, and gives its events with speakers."""
+
+    def __init__(self, audio: RecentAudio, model: VoiceModel, names: Names, most: int | None) -> None:
+        self._order, self._audio, self._model, self._names, self._most = ByWord(), audio, model, names, most
+        self._sums: list[Floats] = []  # of each speaker's embeddings, weighted by duration
+        self._last: Word | None = None
+        self._speaker = 0
+
+    def push(self, event: Event) -> list[Event]:
+        if isinstance(event, Progress):
+            self._audio.forget_before(event.time)
+        if not isinstance(event, Words):
+            return self._order.push(event)
+        words = [word for piece in cut(event.words) for word in self._labelled(piece, event.channel)]
+        runs = (Words(tuple(run), event.channel) for _, run in groupby(words, key=lambda word: word.speaker))
+        return [ordered for run in runs for ordered in self._order.push(run)]
+
+    def finish(self) -> list[Event]:
+        return self._order.finish()
+
+    def cancel(self) -> None:
+        """There are no jobs: a piece is embedded at once, so that it does not wait behind a window."""
+
+    def _labelled(self, piece: Piece, channel: int | None) -> list[Word]:
+        goes_on = self._last is not None and not is_boundary(self._last, piece[0])
+        if self._last and goes_on and seconds_of(piece) < MIN_PIECE_SECONDS:
+            name = self._last.speaker
+        else:
+            self._speaker = self._choose(self._model.embed(self._audio.of(piece, channel)), seconds_of(piece), goes_on)
+            name = self._names.of(self._speaker, unit(self._sums[self._speaker]))
+        words = [replace(word, speaker=name) for word in piece]
+        self._last = words[-1]
+        return words
+
+    def _choose(self, embedding: Floats, seconds: float, goes_on: bool) -> int:
+        scores = np.array([(unit(total) * embedding).sum() for total in self._sums])
+        scores[self._speaker : self._speaker + 1] += _LOYALTY if goes_on else _BOUNDARY_LOYALTY
+        may_be_new = seconds >= _NEW_SPEAKER_SECONDS and len(scores) != self._most
+        if not len(scores) or (may_be_new and scores.max() < _STRANGER):
+            self._sums.append(embedding * np.float32(seconds))
+            return len(scores)
+        if seconds >= MIN_PIECE_SECONDS:
+            self._sums[scores.argmax()] += embedding * np.float32(seconds)
+        return int(scores.argmax())

@@ -1,0 +1,131 @@
+"""`clean`: text without fillers and stutters. In doubt, a word stays."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from parakeet_cli.events import Word
+from parakeet_cli.text.function_words import ARTICLES_AND_PREPOSITIONS, clings
+
+_FILLERS_EVERYWHERE = "uh+m*|hm+|mm+|ähm+|euh+m?|э+(-э+)*м*|хм+"
+_FILLERS = {  # these are words in some other language
+    "en": "um+|erm*|ah|ahm|em",
+    "de": "äh+|öhm?",
+    "es": "eh+m*|em+",
+    "fr": "heu|hum",
+    "it": "eh+m+|eh",
+    "nl": "eh+m*",
+    "pt": "hum|ahn|hã|eh",
+    "pl": "yy+|ee+",
+    "da": "øh+m*",
+    "sv": "öh+m*|eh+m*",
+    "fi": "öö+",
+    "hu": "öö+",
+    **dict.fromkeys(("cs", "sk", "sl", "hr"), "ehm+|ee+m*"),
+}
+# Besides articles and prepositions, the words that nobody doubles on purpose, as "very" or "had" are.
+_SUBJECTS = {
+    "en": "i i'm i've i'll i'd we we're we've they they're he he's she she's it's that's you're and but or if the a",
+    "de": "ich wir er und aber",
+    "fr": "je j'ai il elle on c'est et mais que",
+    "es": "yo y pero que",
+    "it": "io e ma che",
+    "nl": "ik we hij en maar",
+    "pt": "eu e mas que",
+    "pl": "ja i że",
+    "ru": "я мы он она и",
+    "uk": "я ми він вона і",
+    "sv": "jag och men",
+    "da": "jeg og men",
+}
+_OPENERS = {"en": "it you this so what when how there my", "de": "sie es du"}  # a stutter only where a sentence begins
+_GRAMMATICAL_DOUBLES = {  # "die die Kinder", "turn it on on Monday"
+    "en": "on off over through by around about along across",
+    "de": "das dem den der die",
+    "nl": "het voor",
+    "da": "de den det for om",
+    "sv": "de den det för om",
+    "el": "τα τη την της τις το τον του τους με",
+    "pt": "a o para",
+    "ro": "a o",
+    "hu": "az egy",
+}
+_VOWELS = re.compile(r"[aeiouyà-æè-ïò-öø-ýαεηιουωά-ίό-ώаеёиоуыэюяіїєъ]|[^\x00-\xff\u0370-\u04ff]")
+_PARTS = re.compile(r"([\"«“(¿¡]*)(.*?)([,.?!…;:\"»”)]*)", re.DOTALL)
+_STOPS = (".", "?", "!", "…")
+
+
+def without_disfluencies(words: Sequence[Word], language: str | None) -> list[Word]:
+    fluent = _without(words, {i for i in range(len(words)) if _is_filler(words, i, language)})
+    return _without(fluent, {i + n for i in range(len(fluent)) for n in range(_stutter_length(fluent, i, language))})
+
+
+def _parts(word: Word) -> tuple[str, str, str]:
+    """The opening marks, the word itself, and the closing marks."""
+    found = _PARTS.fullmatch(word.text)
+    return (found[1], found[2], found[3]) if found else ("", word.text, "")
+
+
+def _key(word: Word) -> str:
+    return _parts(word)[1].lower()
+
+
+def _opens_sentence(words: Sequence[Word], index: int) -> bool:
+    return not index or words[index - 1].text.endswith(_STOPS)
+
+
+def _is_filler(words: Sequence[Word], index: int, language: str | None) -> bool:
+    bare, before = _parts(words[index])[1], _key(words[index - 1]) if index else ""
+    is_unit = bare in ("mm", "hm") and bool(index) and words[index - 1].text[-1].isalnum()  # "five mm"
+    is_acronym = len(bare) > 1 and bare.isupper()
+    is_name = bare.istitle() and not _opens_sentence(words, index) and bare.lower() in ("em", "ah", "hum")
+    if is_unit or is_acronym or is_name or (bare == "em" and before and words[index - 1].text[-1].isalnum()):
+        return False
+    return any(re.fullmatch(kind, bare.lower()) for kind in (_FILLERS_EVERYWHERE, _FILLERS.get(language or "", "uh")))
+
+
+def _stutter_length(words: Sequence[Word], index: int, language: str | None) -> int:
+    """How many words from here on are said again straight after."""
+    if index + 1 == len(words) or (mark := _parts(words[index])[2]) not in ("", ","):
+        return 0
+    code, keys = language or "", [_key(word) for word in words[index : index + 5]]
+    subjects = _SUBJECTS.get(code, "").split()
+    small = {*ARTICLES_AND_PREPOSITIONS.get(code, ()), *subjects} - set(_GRAMMATICAL_DOUBLES.get(code, "").split())
+    openers = _OPENERS.get(code, "").split() * _opens_sentence(words, index)
+    is_letter = words[index].text[0].isupper() and keys[0] != "i" and not _opens_sentence(words, index)  # "plan A"
+    if is_letter:
+        return 0
+    if keys[0] == keys[1]:
+        return int(keys[0] in openers or keys[0] in (subjects if mark else small))
+    if keys[:2] == keys[2:4] and keys[0] in (*small, *openers) and not words[index + 1].text.endswith(_STOPS):
+        is_chain = keys[4:] == keys[:1] or (index and _key(words[index - 1]) == keys[1])  # "one by one by one"
+        return 0 if is_chain else 2
+    return int(_is_fragment(keys[0], words[index + 1], language) and keys[0] not in subjects)
+
+
+def _is_fragment(key: str, following: Word, language: str | None) -> bool:
+    """The "th" of "th the"."""
+    letters = key.rstrip("-")
+    is_no_word = key != letters or not (_VOWELS.search(key) or clings(key, language))
+    return letters.isalpha() and is_no_word and _parts(following)[1].startswith(letters)
+
+
+def _without(words: Sequence[Word], dropped: set[int]) -> list[Word]:
+    """A dropped word leaves its capital and opening marks to the next, and a sentence's end to the one before."""
+    kept: list[Word] = []
+    opening, needs_capital = "", False
+    for index, word in enumerate(words):
+        lead, bare, tail = _parts(word)
+        if index not in dropped:
+            bare = bare[:1].upper() + bare[1:] if needs_capital else bare
+            kept.append(replace(word, text=opening + lead + bare + tail))
+            opening, needs_capital = "", False
+            continue
+        opening += lead
+        if _opens_sentence(kept, len(kept)):
+            needs_capital |= bare[:1].isupper()
+        elif tail.strip(","):
+            kept[-1] = replace(kept[-1], text=kept[-1].text.removesuffix(",") + tail)
+        elif tail and not _opens_sentence(kept, len(kept) - 1):  # both commas were the filler's, unlike in "Well, uh,"
+            kept[-1] = replace(kept[-1], text=kept[-1].text.removesuffix(","))
+    return kept

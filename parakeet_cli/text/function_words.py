@@ -1,0 +1,67 @@
+"""The articles and prepositions of each language, which belong with the word after them."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+_LISTED = {
+    "bg": "без в във върху до за зад из към между на над о от по под пред преди през при с след според срещу със у "
+    "чрез",
+    "cs": "bez během do k ke kolem kvůli mezi na nad o od okolo po pod podle pro proti před přes při s u v ve vedle "
+    "z za ze",
+    "da": "ad af bag blandt de den det efter en et for fra før gennem hos i med mellem mod om over på til uden "
+    "under ved",
+    "de": "ab am an ans auf aufs aus außer bei beim bis das dem den der des die durch ein eine einem einen einer "
+    "eines für gegen hinter im in ins mit nach neben ohne seit trotz um unter vom von vor wegen während zu "
+    "zum zur zwischen über",
+    "el": "ένα έναν ένας από για ενός η κατά με μετά μέχρι μια μία μιας ο οι παρά προς σε στα στη στην στις στο "
+    "στον στους τα τη την της τις το τον του τους των χωρίς ως στι τι στου προ",
+    "en": "a about above across after against along among an around as at before behind below beneath beside "
+    "between beyond by despite during except for from in inside into near of off on onto outside over per "
+    "since than the through throughout to toward towards under until upon via with within without",
+    "es": "a al ante bajo con contra de del desde durante el en entre hacia hasta la las lo los mediante para por "
+    "según sin sobre tras un una unas unos",
+    "et": "alates enne ilma keset kuni läbi mööda piki pärast vastu üle ümber",
+    "fi": "ennen ilman keskellä kohti lähellä paitsi vailla vasten",
+    "fr": "après au aux avant avec chez contre d'un d'une dans de depuis des du dès en entre envers jusqu'à "
+    "jusqu'au la le les malgré par parmi pendant pour sans selon sous sur un une vers à",
+    "hr": "bez do iz između iznad ispod k ka kod kroz među na nad nakon o od oko po pod pred preko prema pri prije "
+    "protiv s sa u uz za zbog",
+    "hu": "a az egy",
+    "it": "a ad agli ai al alla alle allo con da dagli dai dal dalla dalle dallo degli dei del della delle dello di "
+    "fra gli i il in la le lo negli nei nel nella nelle nello per senza su sugli sui sul sulla sulle sullo "
+    "tra un una uno verso",
+    "lt": "ant apie be dėl iki iš link nuo pagal pas per po prie prieš pro su tarp už virš į",
+    "lv": "aiz ap ar bez caur gar kopš līdz no pa par pie pirms pret pār pēc starp uz virs zem",
+    "mt": "bejn bi bla fi fuq ġo għal għand lejn lil ma' mill minn mingħajr qabel sa ta' taħt wara",
+    "nl": "aan achter bij boven de door een het in langs met na naar naast om onder op over sinds te tegen tijdens "
+    "tot tussen uit van vanaf via voor zonder",
+    "pl": "bez dla do ku między na nad o obok od około po pod podczas przed przez przy u w we według wśród z za ze",
+    "pt": "a ao aos após as até com contra da das de desde do dos em entre na nas no nos num numa o os para pela "
+    "pelas pelo pelos por sem sob sobre um uma umas uns à às",
+    "ro": "a ai al ale cu către de despre din dintre după fără la lângă niște o pe pentru peste prin până spre sub "
+    "un unei unui în între",
+    "ru": "без в во для до за из из-за из-под к ко между на над о об около от перед по под после при про против "
+    "ради с со среди у через",
+    "sk": "bez cez do k ku kvôli medzi na nad o od okolo po pod podľa počas pre pred pri proti s so u v vo z za zo",
+    "sl": "brez do h iz k med na nad o ob od okoli po pod pred pri proti s skozi v z za zaradi čez",
+    "sv": "av bakom bland de den det efter en enligt ett från för före genom hos i inom med mellan mot om på till "
+    "under ur utan vid åt över",
+    "uk": "без біля в від для до з за зі крізь між на над о перед по при про проти під після серед у через із",
+}
+ARTICLES_AND_PREPOSITIONS = {code: frozenset(words.split()) for code, words in _LISTED.items()}
+
+
+def clings(word: str, language: str | None) -> bool:
+    """Whether a line should not end here. After any punctuation it may."""
+    return word.lstrip('"«“(¿¡').lower() in ARTICLES_AND_PREPOSITIONS.get(language or "", ())
+
+
+class LanguageGuess:
+    """For text that does not say what language it is in: the one whose small words it has used most."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+
+    def after(self, words: Iterable[str]) -> str | None:
+        self._counts.update(code for word in words for code in _LISTED if clings(word, code))
+        return max(self._counts, key=lambda code: (self._counts[code], code == "en"), default=None)

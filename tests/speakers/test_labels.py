@@ -1,0 +1,117 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from parakeet_cli import Model, Word, Words
+from parakeet_cli.bench.speakers import Turn, wrong_speaker_words
+from parakeet_cli.speakers.clusters import Clusters, unit
+from tests import scripted
+from tests.models.graphs import write_voice
+
+ANA, BOB, CAT = (
+    "One two three One two three One _2 ",
+    "Seven eight, nine Seven nine eight, ten. _2 ",
+    "five café " * 4 + "_2 ",
+)
+TALK = "_ " + ANA + BOB + ANA + CAT + BOB
+
+
+@pytest.fixture(autouse=True)
+def voice_model(own_folder, monkeypatch, recording):
+    monkeypatch.setenv("PARAKEET_SPEAKER_MODEL", str(write_voice(Path("voice.onnx"))))
+    recording("talk.wav", TALK)
+
+
+def names(text):
+    return [line.partition(":")[0] for line in text.splitlines() if ":" in line]
+
+
+def test_speakers_are_numbered_in_order_of_first_speech_and_no_word_changes(parakeet):
+    plain, labelled = (
+        json.loads(parakeet("transcribe", "talk.wav", "-f", "json", *f).out) for f in ([], ["--speakers"])
+    )
+    assert [segment["speaker"][-1] for segment in labelled["segments"]] == list("12132")
+    assert all(word["speaker"] == s["speaker"] for s in labelled["segments"] for word in s["words"])
+    assert labelled["text"] == plain["text"] and "speaker" not in plain["segments"][0]
+
+
+def test_the_count_can_be_capped(parakeet):
+    assert set(names(parakeet("transcribe", "talk.wav", "--max-speakers", 2).out)) == {"Speaker 1", "Speaker 2"}
+
+
+def test_a_known_voice_gets_its_name_in_every_file_and_a_stranger_never(parakeet, recording):
+    recording("clip.wav", BOB * 2), recording("in/a.wav", TALK), recording("in/b.wav", "_ " + CAT * 2)
+    assert parakeet("transcribe", "in", "-o", "out/", "--voice", "Bob=clip.wav").code == 0
+    assert names(Path("out/a.txt").read_text("utf-8")) == ["Speaker 1", "Bob", "Speaker 1", "Speaker 2", "Bob"]
+    assert names(Path("out/b.txt").read_text("utf-8")) == ["Speaker 1"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "phrase"),
+    [
+        (["--voice", "clip.wav"], 2, "Ana=ana.wav"),
+        (["--voice", "Bob=missing.wav"], 1, "Bob"),
+        (["--voice", "Bob=quiet.wav"], 1, "under 1 s"),
+        (["--max-speakers", 0], 2, "--max-speakers"),
+        (["--speakers", "--speaker-model", "talk.wav"], 3, "talk.wav"),
+        (["--speakers", "--speaker-model", "missing.onnx"], 3, "--speaker-model"),
+    ],
+)
+def test_a_mistake_is_found_before_the_speech_model_is_fetched(command, recording, flags, code, phrase):
+    recording("quiet.wav", np.zeros(48_000))
+    command("transcribe", "talk.wav", *flags, store=scripted.never_fetched).refused(code, phrase)
+
+
+@pytest.mark.parametrize(("script", "expected"), [("_3", ""), ("_ ten. _", "Speaker 1: ten.\n")])
+def test_silence_and_one_word(parakeet, recording, script, expected):
+    assert parakeet("transcribe", recording("a.wav", script), "--speakers")[:2] == (0, expected)
+
+
+def test_each_format_shows_the_speaker(parakeet):
+    assert parakeet("transcribe", "talk.wav", "--speakers", "-f", "all", "-o", "out/").code == 0
+    out = {path.suffix[1:]: path.read_text("utf-8") for path in Path("out").iterdir()}
+    assert out["rttm"].splitlines()[0] == "SPEAKER talk 1 0.800 2.720 <NA> <NA> Speaker_1 <NA> <NA>"
+    assert out["tsv"].splitlines()[0].endswith("text\tspeaker") and out["tsv"].count("\tSpeaker 2\n") == 2
+    assert (
+        "\n<v Speaker 3>five" in out["vtt"] and "\nSpeaker 3: five" in out["srt"] and "] Speaker 3:** five" in out["md"]
+    )
+    assert out["rttm"] == parakeet("transcribe", "talk.wav", "-f", "rttm").out
+
+
+def test_live_utterances_are_labelled_as_they_are_printed(spawn):
+    pcm = (scripted.speak(TALK) * 32767).astype("<i2").tobytes()
+    out, _ = spawn("stream-mic", "--input", "-", "--speakers").communicate(pcm, timeout=60)
+    assert [name[-1] for name in names(out.decode())] == list("12132")
+
+
+def test_the_api_gives_speakers_for_files_and_streams():
+    model, options = Model(scripted.loaded()), {"speakers": True, "speaker_model": Path("voice.onnx")}
+    stream = model.stream(live=True, **options)
+    events = stream.feed(scripted.speak(TALK)) + stream.finish()
+    live = [word.speaker for event in events if isinstance(event, Words) for word in event.words]
+    assert live == [word.speaker for word in model.transcribe("talk.wav", **options).words] and len(set(live)) == 3
+
+
+def test_bench_scores_against_an_rttm(parakeet):
+    Path("talk.rttm").write_text(parakeet("transcribe", "talk.wav", "-f", "rttm").out.replace("Speaker_3", "Speaker_1"))
+    Path("manifest.jsonl").write_text(json.dumps({"audio_filepath": "talk.wav", "rttm_filepath": "talk.rttm"}))
+    figures = json.loads(parakeet("bench", "manifest.jsonl", "--json").out)
+    assert (figures["speaker_words"], figures["wrong_speaker"], figures["speaker_count_error"]) == (36, 22.22, 1)
+    Path("talk.rttm").write_text("SPEAKER talk 1 soon")
+    parakeet("bench", "manifest.jsonl").refused(1, "talk.rttm line 1")
+
+
+def test_either_speaker_is_right_in_an_overlap_under_the_best_mapping():
+    words = [Word("a", time, time + 1, 1, speaker=name) for time, name in enumerate("xxyxyy")]
+    assert wrong_speaker_words(words, [Turn(0, 4, "Ana"), Turn(2, 6, "Bob")]) == 0
+    assert wrong_speaker_words(words, [Turn(0, 2, "Ana"), Turn(2, 6, "Bob")]) == 1
+
+
+def test_hours_of_noisy_pieces_of_four_voices_stay_four():
+    random, clusters = np.random.default_rng(0), Clusters()
+    voices = unit(random.normal(size=(4, 256)))
+    for index in random.integers(4, size=3000):
+        clusters.add(unit(voices[index] + random.normal(0, 0.05, 256)), 2.5)
+    assert sorted((clusters.speakers(2, None) @ voices.T).argmax(axis=1)) == [0, 1, 2, 3]
