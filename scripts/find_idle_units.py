@@ -16,7 +16,7 @@ from taps import plain_encoder, tapped
 from parakeet_cli.bench.dataset import read_dataset
 from parakeet_cli.models.build.specialise import feed_forward_activations, output_weights
 
-DROPPED_SHARE = 0.002  # of each block's variance
+DROPPED_SHARE = 0.0001  # of each block's variance; twenty times this is 3% faster, and costs the rarer languages words
 UNITS_AT_A_TIME = 16  # the kernel's columns come in sixteens
 
 

@@ -24,4 +24,4 @@ def test_a_word_list_reads_the_same_however_it_was_saved(tmp_path, encoding, new
 def test_a_list_that_cannot_be_read_gets_its_cause(tmp_path, data, cause):
     (tmp_path / "list").write_bytes(data)
     with pytest.raises(ParakeetError, match=cause):
-        options_of({"hotword_files": [tmp_path / "list"], "hotword_phrases": []}).hotwords
+        options_of({"hotword_files": [tmp_path / "list"], "hotword_phrases": []})

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import soxr
 
+from parakeet_cli.audio.crosstalk import Crosstalk
 from parakeet_cli.audio.decode.decoded import Decoded
 from parakeet_cli.audio.mix import Mixer
 from parakeet_cli.errors import InputError
@@ -24,11 +25,12 @@ def convert(name: str, decoded: Decoded, selection: Selection, live: bool = Fals
     width = 1 if selection.channel else decoded.channels
     resampler = soxr.ResampleStream(decoded.rate, SAMPLE_RATE, width)
     mixer = Mixer(width, 1 if live else _FILE_STRIDE_FRAMES)
+    crosstalk = Crosstalk(width)
 
     def finished(block: Floats, last: bool = False) -> Floats:
         if decoded.rate != SAMPLE_RATE:
             block = resampler.resample_chunk(np.ascontiguousarray(block), last)
-        return block if selection.split_channels else mixer.push(block, last)[:, None]
+        return crosstalk.push(block, last) if selection.split_channels else mixer.push(block, last)[:, None]
 
     damaged, end = [], selection.start
     for block in _selected(decoded, selection):

@@ -10,6 +10,7 @@ from parakeet_cli.models.calibration import LanguageVectors
 from parakeet_cli.models.interface import Cancel, WindowModel
 from parakeet_cli.options import Options
 from parakeet_cli.pipeline.assembly.gaps import GAP_ACTIVE_FRAMES, Lost
+from parakeet_cli.pipeline.chunking.gain import amplified
 from parakeet_cli.pipeline.chunking.live import PAUSE_FRAMES
 from parakeet_cli.pipeline.chunking.window import Window
 from parakeet_cli.pipeline.decoding.bias import UserBias
@@ -19,7 +20,8 @@ from parakeet_cli.pipeline.decoding.pacing import FAST_STRIDE
 from parakeet_cli.pipeline.decoding.transcriber import Encoding, Transcriber
 from parakeet_cli.pipeline.decoding.words import DecodedWord
 from parakeet_cli.pipeline.repair.credibility import FEW_WORDS, Motion, is_credible
-from parakeet_cli.pipeline.repair.retries import reconsider, repair
+from parakeet_cli.pipeline.repair.holes import find_holes
+from parakeet_cli.pipeline.repair.retries import missed_words, reconsider, repair
 from parakeet_cli.pipeline.stats import Stats
 from parakeet_cli.units import Floats
 
@@ -29,6 +31,7 @@ class WindowResult(NamedTuple):
     lost: tuple[Lost, ...] = ()
     language: str | None = None  # of the latest speech, in this window or before it
     state: State = State()
+    noise: tuple[range, ...] = ()  # sound that is clearly no speech
 
 
 Previous = Callable[[], WindowResult]  # waits for the result of the window before
@@ -43,7 +46,7 @@ class WindowTranscriber:
 
     def whole(self, window: Window, samples: Floats, previous: Previous, cancel: Cancel) -> WindowResult:
         """A window on its own, from a fresh state. One in which the language changes is done as two."""
-        transcriber = self._transcriber(window.span, samples, cancel)
+        transcriber = self._transcriber(window.span, amplified(samples, window.gains), cancel)
         encoding = transcriber.encode(window.span, window.pad)
         if not self._vectors or (change := find_change(self._vectors, window, encoding)) is None:
             return self._in_one_language(transcriber, window, encoding, previous)
@@ -52,7 +55,9 @@ class WindowTranscriber:
             for half in window.split(change)
         )
         later = [word._replace(after_cut=True) for word in second.words[:1]] + second.words[1:]
-        return WindowResult(first.words + later, first.lost + second.lost, second.language)
+        return WindowResult(
+            first.words + later, first.lost + second.lost, second.language, noise=first.noise + second.noise
+        )
 
     def center(self, window: Window, samples: Floats, previous: Previous, cancel: Cancel) -> WindowResult:
         """The centre only, going on from the previous window's state once that is known."""
@@ -93,7 +98,11 @@ class WindowTranscriber:
         if self.options.repair:
             words = repair(transcriber, window, reconsider(transcriber, window, words, motion), motion)
         latest = language if words or not self._vectors else previous().language
-        return WindowResult([word._replace(language=language) for word in words], (), latest)
+        lost: tuple[Lost, ...] = tuple(
+            (motion.sounding(hole), "no-words") for hole in missed_words(window, words, motion)
+        )
+        noise = tuple(hole for hole in find_holes(window, words, 1, 1) if not motion.may_be_speech(hole))
+        return WindowResult([word._replace(language=language) for word in words], lost, latest, noise=noise)
 
     def _transcriber(self, span: range, samples: Floats, cancel: Cancel) -> Transcriber:
         stride = FAST_STRIDE if self.options.fast else 1.0

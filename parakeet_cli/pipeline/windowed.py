@@ -1,5 +1,8 @@
 """The stream of a model that takes whole windows. It only connects chunking, the workers and assembly."""
 
+from collections.abc import Callable
+from functools import partial
+
 from parakeet_cli.events import Event
 from parakeet_cli.pipeline.assembly.assembler import Assembler
 from parakeet_cli.pipeline.assembly.timeline import Timeline
@@ -11,6 +14,7 @@ from parakeet_cli.pipeline.chunking.live import PAUSE_FRAMES, LiveChunker
 from parakeet_cli.pipeline.chunking.pauses import PauseChunker
 from parakeet_cli.pipeline.chunking.vad import Vad
 from parakeet_cli.pipeline.chunking.window import Chunker, Window
+from parakeet_cli.pipeline.decoding.words import DecodedWord
 from parakeet_cli.pipeline.jobs import Submit
 from parakeet_cli.pipeline.partials import Partials
 from parakeet_cli.pipeline.stream import Origin
@@ -21,15 +25,24 @@ from parakeet_cli.units import Floats
 _FILE_HOLD_FRAMES = 25  # after a pause of 2 s, the next window cannot change the last word's punctuation
 
 
+def _file_hold(last: DecodedWord) -> int:
+    return _FILE_HOLD_FRAMES
+
+
+def _live_hold(endpointer: Endpointer, last: DecodedWord) -> int:
+    return endpointer.finished_wait(last) - PAUSE_FRAMES
+
+
 class WindowedStream:
     def __init__(self, transcriber: WindowTranscriber, submit: Submit, origin: Origin, live: bool) -> None:
         options = transcriber.options
         endpointer, sizes = Endpointer(options.eou_silence), (options.center_frames, options.context_frames)
         self._chunker: Chunker = PauseChunker(*sizes)
-        work, hold_frames = transcriber.whole, _FILE_HOLD_FRAMES
+        work = transcriber.whole
+        hold_frames: Callable[[DecodedWord], int] = _file_hold
         if live:
-            self._chunker = LiveChunker(*sizes, endpointer.short_wait)
-            hold_frames = endpointer.short_wait - PAUSE_FRAMES
+            self._chunker = LiveChunker(*sizes, endpointer.shortest_wait)
+            hold_frames = partial(_live_hold, endpointer)
         elif options.chunking == "fixed":
             self._chunker, work = FixedChunker(*sizes), transcriber.center
         self._endpointer = endpointer if live or options.eou else None
@@ -55,7 +68,7 @@ class WindowedStream:
         events: list[Event] = []
         try:
             for window, result in self._jobs.finished(timeout):
-                events += self._assembler.add(window, result.words, result.lost)
+                events += self._assembler.add(window, result.words, result.lost, result.noise)
             is_free = partials and self._jobs.is_idle and not self._ended
             if is_free and (guess := self._partials.poll(self._chunker.open_span, self._buffer)):
                 events.append(self._assembler.partial(guess))

@@ -49,6 +49,7 @@ def test_a_file_that_an_editor_saved_again_reads_the_same(saved, encoding, newli
 def test_corrected_words_carry_over(command, saved):
     words = saved["segments"][0]["words"]
     words[0]["word"], words[1]["word"], words[2] = "New York", "", {"word": "added"}
+    words[0]["start"] = 0
     Path("talk.json").write_text(json.dumps(saved))
     assert command("render", "talk.json").out.startswith("New York added four five six.")
     assert [(w.start, w.end) for w in read_transcripts("talk.json")[0].words[:3]] == [

@@ -27,7 +27,8 @@ def test_the_json_fields(parakeet, recording):
         "duration": 2.0,
         "model": "tdt-0.6b-v3",
         "gaps": [],
-        "segments": [{"start": 0.8, "end": 1.12, "text": "six.", "words": [word]}],
+        "segments": [{"start": 0.8, "end": 1.12, "text": "six.", "language": None, "words": [word]}],
+        "language": None,
         "file": "a.wav",
     }
 

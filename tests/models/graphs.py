@@ -170,8 +170,10 @@ def write_voice(path):
     """A voice is the pitches that it uses, so speakers with different words of `tests.scripted` are told apart."""
     text = """voice (float[1,T,80] feats) => (float[1,80] embs) {
         peaks = ReduceMax<axes = [1], keepdims = 0>(feats)
-        raised = Sub(peaks, noise)
+        highest = ReduceMax(peaks)
+        relative = Div(peaks, highest)
+        raised = Sub(relative, noise)
         embs = Relu(raised)
     }"""
-    _save(path, text, noise=3.5)
+    _save(path, text, noise=0.75)
     return path

@@ -47,6 +47,13 @@ def fetched(source, monkeypatch):
     return names
 
 
+def abandon(folder):
+    """As a builder that was killed long ago leaves it."""
+    left = folder.rename(folder.with_name("unfinished"))
+    for path in (left, *left.iterdir()):
+        os.utime(path, (0, 0))
+
+
 def kept():
     return sorted(path.name for path in cache.folder_of("tiny").iterdir())
 
@@ -76,7 +83,7 @@ def test_two_first_runs_at_once_build_once(entry, fetched):
         lambda folder: (folder / "joint.onnx").write_bytes(bytes((folder / "joint.onnx").stat().st_size)),
         lambda folder: os.truncate(folder / "encoder.onnx", 10),
         lambda folder: (folder / "stamp.json").write_text("[]"),
-        lambda folder: folder.rename(folder.with_name("unfinished")),
+        lambda folder: abandon(folder),
     ],
 )
 def test_a_damaged_or_unfinished_cache_is_built_again(entry, fetched, damage):
@@ -165,7 +172,7 @@ def test_a_repo_is_pulled_used_without_a_network_listed_and_removed(hub, recordi
     hub.shutdown()
     hub.server_close()
     assert parakeet("transcribe", recording("a.wav"), "--model", "tests/tiny").returncode == 0
-    assert "tests/tiny   int8" in parakeet("models", "list").stdout
+    assert "tests/tiny int8" in " ".join(parakeet("models", "list").stdout.split())
     assert parakeet("models", "remove", "tests/tiny").returncode == 0
     failed = parakeet("transcribe", "a.wav", "--model", "tests/tiny", "--quiet")
     assert failed.returncode == 3 and failed.stderr.startswith("error: cannot download tests/tiny")

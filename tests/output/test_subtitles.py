@@ -120,7 +120,9 @@ def test_the_reading_speed_and_the_least_duration_can_be_set():
     ],
 )
 def test_no_line_ends_on_an_article_or_preposition(text, small, width):
-    lines = [line for cue in cues(spoken(text), max_line_width=width) for line in cue.plaintext.splitlines()]
+    lines = [
+        line for cue in cues(spoken(text), max_line_width=width, max_cps=99) for line in cue.plaintext.splitlines()
+    ]
     assert " ".join(lines) == text and not {line.split()[-1] for line in lines} & set(small.split())
 
 

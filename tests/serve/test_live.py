@@ -49,8 +49,7 @@ def kinds(events):
 
 def configure(connection, **settings):
     connection.session.update(session={"type": "transcription", "audio": {"input": settings}})
-    assert kinds(events := until(connection, "updated"))[-1] == "updated"
-    return events[-1].session.audio.input
+    return until(connection, "updated")[-1].session.audio.input
 
 
 def test_the_server_finds_the_turns(realtime):
@@ -77,7 +76,7 @@ def test_the_client_commits_and_clears(realtime, format, rate, subtype):
         append(connection, pcm("four five", rate, subtype))
         connection.input_audio_buffer.clear()
         assert kinds(until(connection, "cleared")) == ["cleared"]
-        for script in ("_ One two _2 three six.", "_1.6"):
+        for script in ("_ One two _2 three six. _", "_1.6"):
             append(connection, pcm(script, rate, subtype))
             connection.input_audio_buffer.commit()
             events = until(connection, "completed")

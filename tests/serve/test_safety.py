@@ -96,14 +96,10 @@ def test_a_full_server_says_so_at_once_and_recovers(start, recording, limit):
     assert first.getresponse().status == 200
 
 
-@pytest.mark.parametrize(
-    "sent",
-    [
-        b"",
-        b"POST /v1",
-        b"POST /v1/audio/transcriptions HTTP/1.1\r\nHost: a\r\nContent-Type: multipart/form-data; boundary=a\r\nContent-Length: 99\r\n\r\n--a",
-    ],
-)
+HEAD = f"POST {UPLOAD} HTTP/1.1\r\nHost: a\r\nContent-Type: {FORM['Content-Type']}\r\nContent-Length: 99\r\n\r\n"
+
+
+@pytest.mark.parametrize("sent", [b"", b"POST /v1", HEAD.encode()])
 def test_a_silent_client_is_dropped(start, sent):
     with socket.create_connection(("127.0.0.1", start(idle_seconds=0.2).port), timeout=30) as connection:
         connection.sendall(sent)
@@ -143,12 +139,13 @@ def test_sigterm_finishes_what_is_running_and_the_log_holds_no_text_or_key(spawn
     assert (process.returncode, out) == (0, "") and " 200 " in log and not re.search("secret|three", log)
 
 
-def test_unsafe_or_impossible_settings_are_refused_before_the_model_is_fetched(command, served, monkeypatch):
+def test_unsafe_or_impossible_settings_are_refused_before_the_model_is_fetched(command, monkeypatch):
     def serve(*flags):
         return command("serve", *flags, store=scripted.never_fetched)
 
     serve("--host", "0.0.0.0").refused(2, "--api-key", "--allow-no-key")
     serve("--host", "0.0.0.0", "--api-key", "k", "--wyoming", 0).refused(2, "Wyoming has no keys")
-    serve("--port", served.port).refused(2, "in use", "--port")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        serve("--port", taken.getsockname()[1]).refused(2, "in use", "--port")
     monkeypatch.setitem(sys.modules, "wyoming", None)
     serve().refused(2, "pip install '.[serve]'")

@@ -52,7 +52,7 @@ def test_a_known_voice_gets_its_name_in_every_file_and_a_stranger_never(parakeet
     ("flags", "code", "phrase"),
     [
         (["--voice", "clip.wav"], 2, "Ana=ana.wav"),
-        (["--voice", "Bob=missing.wav"], 1, "Bob"),
+        (["--voice", "Bob=missing.wav"], 1, "missing.wav"),
         (["--voice", "Bob=quiet.wav"], 1, "under 1 s"),
         (["--max-speakers", 0], 2, "--max-speakers"),
         (["--speakers", "--speaker-model", "talk.wav"], 3, "talk.wav"),

@@ -1,6 +1,6 @@
 """The words of successive windows to events."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from parakeet_cli.events import Event, Partial
 from parakeet_cli.pipeline.assembly.gaps import Lost
@@ -11,15 +11,17 @@ from parakeet_cli.pipeline.decoding.words import DecodedWord
 
 
 class Assembler:
-    def __init__(self, timeline: Timeline, hold_frames: int) -> None:
+    def __init__(self, timeline: Timeline, hold_frames: Callable[[DecodedWord], int]) -> None:
         self.timeline = timeline
         self._stitcher = Stitcher(hold_frames)
         self._end = 0
 
-    def add(self, window: Window, words: list[DecodedWord], lost: Sequence[Lost]) -> list[Event]:
+    def add(
+        self, window: Window, words: list[DecodedWord], lost: Sequence[Lost], noise: Sequence[range]
+    ) -> list[Event]:
         self._end = window.center.stop
         if window.span:
-            self.timeline.gaps.add_levels(window.center.start, window.levels, lost)
+            self.timeline.gaps.add_levels(window.center.start, window.levels, lost, noise)
         events = self.timeline.add(self._stitcher.push(window, words))
         return events + self.timeline.advance(self._stitcher.settled)
 

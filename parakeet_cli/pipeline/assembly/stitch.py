@@ -1,6 +1,7 @@
 """Joining the words of successive windows into one sequence."""
 
 import re
+from collections.abc import Callable
 
 from parakeet_cli.pipeline.assembly.seams import mend
 from parakeet_cli.pipeline.chunking.window import Window
@@ -13,10 +14,10 @@ _MARKS = re.compile(r"\W*$")
 class Stitcher:
     """Holds back the words that the next window may still change.
 
-    The very last word waits too, for its punctuation, until `hold_frames` have passed without words.
+    The very last word waits too, for its punctuation, until its `hold_frames` have passed without words.
     """
 
-    def __init__(self, hold_frames: int) -> None:
+    def __init__(self, hold_frames: Callable[[DecodedWord], int]) -> None:
         self._hold = hold_frames
         self._held: list[DecodedWord] = []
         self._released: DecodedWord | None = None
@@ -32,7 +33,7 @@ class Stitcher:
             self._held = join(self._held, words, window.center.start, range(window.span.start, self._span_end))
             self._span_end, self._spoken_end = window.span.stop, window.center.stop
         count = len(self._held)
-        if words or window.center.stop - self._spoken_end < self._hold:
+        if words or (self._held and window.center.stop - self._spoken_end < self._hold(self._held[-1])):
             count = max(sum(word.start < window.next_start - _SAME_WORD_FRAMES for word in self._held) - 1, 0)
         ready = self._release(count)
         free_from = window.next_start if window.span else window.center.stop
@@ -75,7 +76,11 @@ def join(earlier: list[DecodedWord], later: list[DecodedWord], seam: int, overla
         *_, i, j = min(agreed)
         # The earlier window knows what came before the word, and the later one what follows it.
         text = _MARKS.sub("", earlier[i].text) + _MARKS.findall(later[j].text)[0]
-        return [*earlier[:i], earlier[i]._replace(text=text, end=later[j].end), *later[j + 1 :]]
+        return [
+            *earlier[:i],
+            earlier[i]._replace(text=text, end=later[j].end, mark_confidence=later[j].mark_confidence),
+            *later[j + 1 :],
+        ]
     kept = [word for word in earlier if word.start < seam]
     taken_until = min(kept[-1].end, max(seam, kept[-1].start + 2)) if kept else 0
     fresh = [word for word in later if word.start >= taken_until]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Word, Words
-from parakeet_cli.pipeline.assembly.gaps import GapFinder, Lost
+from parakeet_cli.pipeline.assembly.gaps import FoundGap, GapFinder
 from parakeet_cli.pipeline.assembly.utterances import Endpointer
 from parakeet_cli.pipeline.decoding.words import DecodedWord
 from parakeet_cli.pipeline.stream import Origin
@@ -61,10 +61,10 @@ class Timeline:
         end = self._endpointer.advance(frame) if self._endpointer else None
         return [] if end is None else [self.end_utterance(end)]
 
-    def _gaps(self, found: list[Lost]) -> list[Event]:
+    def _gaps(self, found: list[FoundGap]) -> list[Event]:
         return [
-            Gap(self._seconds(span.start), self._seconds(span.stop), self._origin.channel, reason=reason)
-            for span, reason in found
+            Gap(self._seconds(span.start), self._seconds(span.stop), self._origin.channel, reason=reason, speech=speech)
+            for span, reason, speech in found
         ]
 
     def _seconds(self, frame: int, room: int = 0) -> float:

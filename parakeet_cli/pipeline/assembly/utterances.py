@@ -6,7 +6,8 @@ from parakeet_cli.pipeline.decoding.words import DecodedWord
 from parakeet_cli.text.sentences import ends_sentence
 from parakeet_cli.units import to_frames
 
-_FINISHED, _UNFINISHED = 0.72, 1.28  # times `eou_silence`
+_SURELY_FINISHED, _FINISHED, _UNFINISHED = 0.5, 0.72, 1.28  # times `eou_silence`
+_SURE_MARK = 0.9
 _TAIL_FRAMES = 2  # a drawn-out word sounds on after its last token
 
 
@@ -14,10 +15,15 @@ class Endpointer:
     """Only words hold an utterance open. The level says where the last of them stopped."""
 
     def __init__(self, silence_seconds: float) -> None:
-        self.short_wait = max(to_frames(silence_seconds * _FINISHED), 4)
+        self.shortest_wait = max(to_frames(silence_seconds * _SURELY_FINISHED), 4)
+        self._short_wait = max(to_frames(silence_seconds * _FINISHED), 4)
         self._long_wait = max(to_frames(silence_seconds * _UNFINISHED), 5)
         self._voiced: deque[int] = deque()
         self._last: DecodedWord | None = None
+
+    def finished_wait(self, last: DecodedWord) -> int:
+        """If that word ends a sentence."""
+        return self.shortest_wait if last.mark_confidence >= _SURE_MARK else self._short_wait
 
     def add_voice(self, frame: int) -> None:
         self._voiced.append(frame)
@@ -38,7 +44,7 @@ class Endpointer:
                 break
             stopped = voiced + 1
         is_finished = ends_sentence(word.text, None, word.language)
-        end = max(stopped + (self.short_wait if is_finished else self._long_wait), word.end)
+        end = max(stopped + (self.finished_wait(word) if is_finished else self._long_wait), word.end)
         if end > frame:
             return None
         self._last = None

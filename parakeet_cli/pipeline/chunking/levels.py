@@ -5,6 +5,7 @@ from collections import deque
 import numpy as np
 
 from parakeet_cli.models.features import emphasise
+from parakeet_cli.pipeline.chunking.gain import gains
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats
 
 ACTIVE_LEVEL = 0.5  # a frame above this is loud enough to be a syllable
@@ -12,6 +13,10 @@ PAUSE_LEVEL = 0.3  # and one below this is part of a pause
 
 _BAND_STARTS_HZ = (80, 400, 800, 1600, 3200)  # about an octave each, so that hum or hiss fills only some
 _BAND_BINS = np.array(_BAND_STARTS_HZ) * FRAME_SAMPLES // SAMPLE_RATE
+_VOWEL_COLUMNS = slice(1, 4)  # up to 1600 Hz, where a voice is strong and a breath is weak
+BANDS, _COLUMNS = slice(1, -1), len(_BAND_BINS) + 2  # of a frame's measures
+_HARMONIC_BINS = slice(_BAND_BINS[0], _BAND_BINS[3])
+_PITCH_LAGS = slice(SAMPLE_RATE // 400, SAMPLE_RATE // 70)
 _TAPER = np.hanning(FRAME_SAMPLES + 2)[1:-1].astype(np.float32)
 _HISTORY_FRAMES = 750  # a minute
 _FLOOR_PERCENTILE, _SPEECH_PERCENTILE = 10, 90  # speech has more than a tenth of pauses, and of vowels
@@ -21,13 +26,21 @@ _AUDIBLE_DB = 7.0  # steady noise does not rise this far over its own floor, in 
 
 
 def measure(frame: Floats) -> Floats:
-    """One frame's pre-emphasised energy in dB: in all, then in five bands. NaN for digital zeros."""
+    """One frame's pre-emphasised energy in dB: in all, then in five bands. Last, its periodicity. NaN for zeros."""
     if not frame.any():
-        return np.full(1 + len(_BAND_BINS), np.nan, np.float32)
+        return np.full(_COLUMNS, np.nan, np.float32)
     emphasised = emphasise(frame, float(frame[0]))
     power = np.abs(np.fft.rfft(emphasised * _TAPER, FRAME_SAMPLES)) ** 2
     energies = np.array([np.square(emphasised).sum(), *np.add.reduceat(power, _BAND_BINS)])
-    return np.asarray(10 * np.log10(energies + 1e-20), np.float32)
+    return np.append(10 * np.log10(energies + 1e-20), _periodicity(power)).astype(np.float32)
+
+
+def _periodicity(power: Floats) -> float:
+    """The peak of the autocorrelation at a voice's pitches, from 0 to 1. The spectrum is flattened a little first."""
+    harmonics = np.zeros_like(power)
+    harmonics[_HARMONIC_BINS] = power[_HARMONIC_BINS] ** 0.7
+    correlation = np.fft.irfft(harmonics)
+    return float(correlation[_PITCH_LAGS].max() / (correlation[0] + 1e-30))
 
 
 class LevelHistory:
@@ -36,14 +49,16 @@ class LevelHistory:
     def __init__(self) -> None:
         self.end = 0
         self._rows: deque[Floats] = deque(maxlen=_HISTORY_FRAMES)
+        self._evened: tuple[Floats, Floats] | None = None
 
     def append(self, row: Floats) -> None:
         self._rows.append(row)
         self.end += 1
+        self._evened = None
 
     def rows(self, start: int, end: int) -> Floats:
         rows = [self._rows[frame - self.end] for frame in range(start, end)]
-        return np.array(rows, np.float32).reshape(-1, 1 + len(_BAND_BINS))
+        return np.array(rows, np.float32).reshape(-1, _COLUMNS)
 
     def levels(self, start: int, end: int) -> Floats:
         """Loudness with the 10th percentile at 0 and the 90th at 1. Digital zeros are 0."""
@@ -55,15 +70,32 @@ class LevelHistory:
 
     def audible(self, start: int, end: int) -> Flags:
         """The frames that stand out from the floor of this stretch. Hum and hiss have none."""
-        bands = self.rows(start, end)[:, 1:]
+        bands = self.rows(start, end)[:, BANDS]
         sounding = bands[~np.isnan(bands[:, 0])]
         if not len(sounding):
             return np.zeros(len(bands), np.bool_)
         floor = np.maximum(np.percentile(sounding, _FLOOR_PERCENTILE, axis=0), sounding.max() - _DYNAMIC_RANGE_DB)
         return np.asarray((bands > floor + _AUDIBLE_DB).any(axis=1))
 
+    def gains(self, start: int, end: int) -> Floats:
+        """The decibels that bring a quiet voice up to the others."""
+        return self._even()[1][self._slice(start, end)]
+
     def _scaled(self, start: int, end: int, column: int) -> Floats:
-        sounding = [row[column] for row in self._rows if row[0] == row[0]]
-        low, high = np.percentile(sounding or [0], [_FLOOR_PERCENTILE, _SPEECH_PERCENTILE])
-        scaled = (self.rows(start, end)[:, column] - low) / max(high - low, _MIN_SPAN_DB)
+        evened = self._even()[0][:, column]
+        sounding = evened[~np.isnan(evened)]
+        low, high = np.percentile(sounding if len(sounding) else [0], [_FLOOR_PERCENTILE, _SPEECH_PERCENTILE])
+        scaled = (evened[self._slice(start, end)] - low) / max(high - low, _MIN_SPAN_DB)
         return np.asarray(np.nan_to_num(scaled), np.float32)
+
+    def _even(self) -> tuple[Floats, Floats]:
+        """All the rows with their gains added, and those gains."""
+        if self._evened is None:
+            rows = np.array(self._rows, np.float32).reshape(-1, _COLUMNS)
+            gain = gains(rows[:, _VOWEL_COLUMNS].max(axis=1), rows[:, -1])
+            self._evened = rows + gain[:, None], gain
+        return self._evened
+
+    def _slice(self, start: int, end: int) -> slice:
+        first = self.end - len(self._rows)
+        return slice(start - first, max(end - first, 0))

@@ -106,7 +106,8 @@ class PauseChunker:
             0 if edge.all() else PAD_FRAMES for edge in (quiet[:_QUIET_EDGE_FRAMES], quiet[-_QUIET_EDGE_FRAMES:])
         )
         own_levels = levels[center.start - first : center.stop - first]
-        return Window(center, range(first + low, first + high), own_levels, next_start, (lead, tail), last)
+        span, gains = range(first + low, first + high), self._history.gains(first + low, first + high)
+        return Window(center, span, own_levels, next_start, (lead, tail), last, gains=gains)
 
     def _commit(self, window: Window) -> Window:
         self._start, self.needed_from = window.center.stop, window.next_start

@@ -17,6 +17,7 @@ class Window:
     pad: tuple[int, int] = (0, 0)  # frames of made-up silence, for an edge with too little of its own
     last: bool = False  # ends the recording or a live phrase, so the decoder is flushed
     draft: bool = False  # worth starting on, but it counts only if it comes again without this flag
+    gains: Floats | None = None  # decibels to add to each frame of the span
 
     def split(self, frame: int) -> tuple["Window", "Window"]:
         """Two windows that meet at a frame inside the span."""

@@ -9,6 +9,7 @@ import numpy as np
 from parakeet_cli.models.calibration import LanguageVectors
 from parakeet_cli.pipeline.chunking.pauses import smooth
 from parakeet_cli.pipeline.chunking.window import Window
+from parakeet_cli.pipeline.decoding.merging import merged
 from parakeet_cli.pipeline.decoding.transcriber import Encoding, Transcriber
 from parakeet_cli.pipeline.decoding.words import DecodedWord, mean_confidence, text_of
 from parakeet_cli.text.languages import has_english, script_of, scripts_in, told_by_spelling
@@ -57,7 +58,7 @@ def identify(
 def hold(
     transcriber: Transcriber, window: Window, words: list[DecodedWord], language: str
 ) -> tuple[Transcriber, list[DecodedWord]]:
-    """Decode a doubtful or foreign text again, steered, and keep the surer. Later retries are made as that one was.
+    """Decode a doubtful or foreign text again, steered, and keep the surer words. Later retries are steered too.
 
     A language without a vector looks like its neighbour, and so keeps its own text whenever that is the surer.
     """
@@ -66,6 +67,8 @@ def hold(
     if not words or not (is_doubtful or _is_foreign(words, language)):
         return steered, words
     again = steered.decode_words(steered.encode(window.span, window.pad), window.span, window.last)
+    if not _is_foreign(words, language) and not _is_foreign(again, language):
+        return steered, merged(words, again)
 
     def sureness(hypothesis: list[DecodedWord]) -> float:
         return mean_confidence(hypothesis) - _FOREIGN_PENALTY * _is_foreign(hypothesis, language)

@@ -11,6 +11,7 @@ from parakeet_cli.units import HOPS_PER_FRAME, Flags, Floats
 FAST_STRIDE = 1.3  # people speak this much faster themselves; past it the errors climb
 _PAUSE_STRIDE = 4  # enough of a pause is left for its punctuation
 _MARGIN_FRAMES = 1  # beside speech, where weak consonants lie
+_LONGEST_FRAMES = 7  # a longer pause may part two sentences or speakers, and shortening it runs them together
 _BAND_GROUPS = 4
 _PAUSE_SHARE = 0.4  # of the way from a band's floor to its speech, in decibels
 _MIN_DEPTH = 20 / 4.343  # 20 dB in nats: over music or noise, a dip is no proof of a pause
@@ -21,7 +22,7 @@ def paced(mel: Floats, stride: float, shorten_pauses: bool) -> NDArray[np.float6
     hops, first = [], 0
     for is_pause, run in groupby(_pauses(mel) if shorten_pauses else []):
         frames = len(list(run))
-        kept = -(-frames // _PAUSE_STRIDE) if is_pause else frames
+        kept = -(-frames // _PAUSE_STRIDE) if is_pause and frames <= _LONGEST_FRAMES else frames
         hops.append(first + np.arange(kept * HOPS_PER_FRAME) * frames // kept)
         first += frames * HOPS_PER_FRAME
     taken = np.concatenate([*hops, np.arange(first, len(mel))])

@@ -59,8 +59,8 @@ class Transcriber:
             hops = paced(mel, self.stride, shorten_pauses=trim and not is_short)
             lead, tail = np.arange(-before * HOPS_PER_FRAME, 0), len(mel) + np.arange(after * HOPS_PER_FRAME)
             hops = np.concatenate([lead, hops, tail])
-            padded = normalise(pad_with_background(mel, before, after) if before or after else mel)
-            features = features_at(padded, hops + len(lead))
+            padded = pad_with_background(mel, before, after) if before or after else mel
+            features = normalise(features_at(padded, hops + len(lead)))
         with self.stats.timing("encoder"):
             frames, language = self._run_encoder(features, len(span))
         self.stats.count("encoded", len(frames))

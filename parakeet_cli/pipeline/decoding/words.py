@@ -22,6 +22,7 @@ class DecodedWord(NamedTuple):
     after_cut: bool = False  # decoded without the word before it
     opening_capital: bool = False  # has its capital only because it came first
     language: str | None = None
+    mark_confidence: float = 0.0  # of the punctuation at its end
 
     def within(self, span: range) -> "DecodedWord":
         start = min(max(self.start, span.start), span.stop - 1)
@@ -69,5 +70,6 @@ def _word(group: list[Token], vocabulary: Vocabulary) -> DecodedWord:
     spoken = [t for t, text in zip(group, texts, strict=True) if any(map(str.isalnum, text))] or group
     end = spoken[-1].frame + max(spoken[-1].duration, 1)
     confidence = fmean(token.confidence for token in spoken)
+    mark = 0.0 if group[-1] is spoken[-1] else group[-1].confidence
     continues = not texts[0].startswith(" ")
-    return DecodedWord("".join(texts).strip(), group[0].frame, end, confidence, continues)
+    return DecodedWord("".join(texts).strip(), group[0].frame, end, confidence, continues, mark_confidence=mark)

@@ -11,16 +11,18 @@ from parakeet_cli.pipeline.chunking.window import Window
 from parakeet_cli.pipeline.decoding.words import DecodedWord
 
 
-def find_holes(window: Window, words: list[DecodedWord]) -> Iterator[range]:
+def find_holes(
+    window: Window, words: list[DecodedWord], frames: int = GAP_FRAMES, active_frames: int = GAP_ACTIVE_FRAMES
+) -> Iterator[range]:
     """Each is trimmed to its active frames, with a little room."""
     first, stop = max(window.center.start, window.span.start), min(window.center.stop, window.span.stop)
     for start, end in zip([first, *(w.end for w in words)], [*(w.start for w in words), stop], strict=True):
         start, end = max(start, first), min(end, stop)
-        if end - start < GAP_FRAMES:
+        if end - start < frames:
             continue
         levels = window.levels[start - window.center.start : end - window.center.start]
         active = start + np.flatnonzero(levels > ACTIVE_LEVEL)
-        if len(active) >= GAP_ACTIVE_FRAMES:
+        if len(active) >= active_frames:
             yield range(max(start, int(active[0]) - MARGIN_FRAMES), min(end, int(active[-1]) + 1 + MARGIN_FRAMES))
 
 
