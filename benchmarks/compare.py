@@ -1,11 +1,12 @@
 """parakeet against its peers and the kernel ceiling: whole processes, one after another in one run.
 
-    python benchmarks/compare.py MANIFEST CLIP [PEERS_FOLDER]
+    python benchmarks/compare.py MANIFEST CLIP [--peers NAME...] [--release COMMAND] [--rounds N] [--folder FOLDER]
 
 The manifest's recordings, in English, are joined into one file; CLIP times the start-up. The first
-run makes the peers' environment and models in PEERS_FOLDER (benchmarks/.peers, 6 GB). Unix only.
+run makes the peers' environment and models in FOLDER (benchmarks/.peers, 8 GB). Unix only.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -27,8 +28,7 @@ from parakeet_cli.options import Selection
 from parakeet_cli.units import SAMPLE_RATE
 
 HERE = Path(__file__).parent
-PEERS = ("onnx-asr-int8", "onnx-asr-fp32", "faster-whisper")
-ROUNDS = CLIP_RUNS = 3  # medians of turns, since a machine's speed drifts
+PEERS = ("sherpa-onnx", "transcribe-cpp", "onnx-asr-int8", "onnx-asr-fp32", "faster-whisper")
 
 
 class Run(NamedTuple):
@@ -37,7 +37,7 @@ class Run(NamedTuple):
     text: str
 
 
-def prepare(folder: Path) -> None:
+def prepare(folder: Path, peers: list[str]) -> None:
     """Each step leaves a marker, so that an interrupted one is done again."""
     programs = folder / "venv" / "bin"
     whisper = ["--model", "openai/whisper-small", "--output_dir", folder / "whisper-small", "--force"]
@@ -47,9 +47,12 @@ def prepare(folder: Path) -> None:
         "vad": [programs / "pip", "install", "-q", "--no-deps", "silero-vad"],  # only for its ONNX file
         "onnx": [programs / "python", HERE.parent / "scripts" / "export_onnx.py", folder / "onnx"],
         "whisper": [programs / "ct2-transformers-converter", *whisper, "--copy_files", "tokenizer.json"],
+        "gguf": [programs / "python", HERE.parent / "scripts" / "export_gguf.py", folder / "q8_0.gguf"],
     }
+    needed_by = {"onnx": "onnx", "whisper": "whisper", "gguf": "cpp"}
     for name, command in steps.items():
-        if not (marker := folder / f"{name}.done").exists():
+        is_needed = any(needed_by.get(name, "") in peer for peer in peers)
+        if is_needed and not (marker := folder / f"{name}.done").exists():
             subprocess.run(command, check=True, stdout=sys.stderr)
             marker.touch()
 
@@ -73,25 +76,27 @@ def run(command: list[str | Path]) -> Run:
     return Run(time.perf_counter() - began, megabytes, text)
 
 
-def main(manifest: Path, clip: Path, folder: Path = HERE / ".peers") -> None:
-    prepare(folder)
+def main(manifest: Path, clip: Path, peers: list[str], release: str | None, rounds: int, folder: Path) -> None:
+    prepare(folder, peers)
     items, cores = read_dataset([manifest]), usable_cores()
     reference = " ".join(item.text or "" for item in items)
-    ours = [sys.executable, "-m", "parakeet_cli", "transcribe", "--threads"]
+    ours = [sys.executable, "-m", "parakeet_cli", "transcribe"]
+    programs = {"parakeet": ours, "parakeet --fast": [*ours, "--fast"]}
+    programs |= {"the release": [release, "transcribe"]} if release else {}
     peer = [folder / "venv" / "bin" / "python", HERE / "peer.py", folder]
     with tempfile.TemporaryDirectory() as scratch:
         long, short = Path(scratch, "long.wav"), Path(scratch, "short.wav")
         duration, _ = join([item.path for item in items], long), join([clip], short)
-        commands = {f"parakeet, --threads {n}": ([*ours, str(n), long], [*ours, str(n), short]) for n in (cores, 1)}
-        for name in PEERS:
+        commands = {name: ([*program, long], [*program, short]) for name, program in programs.items()}
+        for name in peers:
             commands[name] = [*peer, name, str(cores), "vad", long], [*peer, name, str(cores), "whole", short]
         ceilings, longs, clips = [], defaultdict(list), defaultdict(list)
-        for turn in range(ROUNDS):
+        for _ in range(rounds):  # medians of turns, since a machine's speed drifts
             ceilings.append(kernel_gops() / GOP_PER_AUDIO_SECOND)
             for name, (on_long, on_short) in commands.items():
-                if turn == 0 or name != "faster-whisper":  # it takes longer than all the others together
-                    clips[name] += [run(on_short).seconds for _ in range(CLIP_RUNS)]  # they also warm the disk cache
-                    longs[name].append(run(on_long))
+                run(on_short)  # warms the disk cache
+                clips[name].append(run(on_short).seconds)
+                longs[name].append(run(on_long))
     print(f"{duration:.0f} s of audio on {cores} cores; ceiling {median(ceilings):.1f}x real time")
     print(f"{'':24}{'x real time':>12}{'WER %':>8}{'peak MB':>9}{'clip s':>8}")
     for name, runs in longs.items():
@@ -102,6 +107,11 @@ def main(manifest: Path, clip: Path, folder: Path = HERE / ".peers") -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (3, 4):
-        sys.exit(__doc__)
-    main(*map(Path, sys.argv[1:]))
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("manifest", type=Path)
+    parser.add_argument("clip", type=Path)
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--release", help="the parakeet command of an earlier version, with a cache of its own")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--folder", type=Path, default=HERE / ".peers")
+    main(**vars(parser.parse_args()))

@@ -1,11 +1,57 @@
 """Print one peer's transcript of a 16 kHz WAV. `compare.py` runs this in the peers' environment.
 
-python peer.py FOLDER (onnx-asr-int8 | onnx-asr-fp32 | faster-whisper) THREADS (vad | whole) WAV
+python peer.py FOLDER PEER THREADS (vad | whole) WAV
 """
 
 import sys
 from importlib.metadata import distribution
 from pathlib import Path
+
+SILERO = Path(str(distribution("silero-vad").locate_file("silero_vad/data")))
+
+
+def pieces(wav: str, vad: bool) -> list:
+    """The speech as sherpa-onnx's Silero VAD cuts it, for the peers that take one utterance at a time."""
+    import sherpa_onnx
+    import soundfile
+
+    samples, _ = soundfile.read(wav, dtype="float32")
+    if not vad:
+        return [samples]
+    config = sherpa_onnx.VadModelConfig(sherpa_onnx.SileroVadModelConfig(str(SILERO / "silero_vad.onnx")))
+    detector, found = sherpa_onnx.VoiceActivityDetector(config, buffer_size_in_seconds=100), []
+    for at in range(0, len(samples), 512):
+        detector.accept_waveform(samples[at : at + 512])
+    detector.flush()
+    while not detector.empty():  # with a margin, which the model needs
+        start = detector.front.start
+        found.append(samples[max(start - 3200, 0) : start + len(detector.front.samples) + 3200])
+        detector.pop()
+    return found
+
+
+def sherpa_text(folder: Path, threads: int, vad: bool, wav: str) -> str:
+    import sherpa_onnx
+
+    names = "encoder.int8.onnx", "decoder.int8.onnx", "joiner.int8.onnx", "tokens.txt"
+    files = [str(folder / "onnx" / "sherpa" / name) for name in names]
+    model, texts = sherpa_onnx.OfflineRecognizer.from_transducer(*files, threads, model_type="nemo_transducer"), []
+    for piece in pieces(wav, vad):
+        stream = model.create_stream()
+        stream.accept_waveform(16_000, piece)
+        model.decode_stream(stream)
+        texts.append(stream.result.text)
+    return " ".join(texts)
+
+
+def ggml_text(folder: Path, threads: int, vad: bool, wav: str) -> str:
+    import transcribe_cpp
+
+    with (
+        transcribe_cpp.Model(folder / "q8_0.gguf", backend="cpu") as model,
+        model.session(n_threads=threads) as session,
+    ):
+        return " ".join(session.run(piece).text for piece in pieces(wav, vad))
 
 
 def onnx_asr_text(folder: Path, precision: str, threads: int, vad: bool, wav: str) -> str:
@@ -18,7 +64,7 @@ def onnx_asr_text(folder: Path, precision: str, threads: int, vad: bool, wav: st
     model = onnx_asr.load_model("nemo-conformer-tdt", folder / "onnx", quantization=quantization, sess_options=options)
     if not vad:
         return model.recognize(wav)
-    silero = onnx_asr.load_vad("silero", str(distribution("silero-vad").locate_file("silero_vad/data")))
+    silero = onnx_asr.load_vad("silero", str(SILERO))
     return " ".join(segment.text for segment in model.with_vad(silero).recognize(wav))
 
 
@@ -32,7 +78,8 @@ def whisper_text(folder: Path, threads: int, vad: bool, wav: str) -> str:
 
 if __name__ == "__main__":
     folder, peer, threads, mode, wav = sys.argv[1:]
-    if peer == "faster-whisper":
-        print(whisper_text(Path(folder), int(threads), mode == "vad", wav))
+    others = {"faster-whisper": whisper_text, "sherpa-onnx": sherpa_text, "transcribe-cpp": ggml_text}
+    if peer in others:
+        print(others[peer](Path(folder), int(threads), mode == "vad", wav))
     else:
         print(onnx_asr_text(Path(folder), peer.removeprefix("onnx-asr-"), int(threads), mode == "vad", wav))

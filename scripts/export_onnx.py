@@ -3,7 +3,7 @@
     python scripts/export_onnx.py OUT_DIR [MODEL]
 
 Needs the packages in benchmarks/requirements.txt. Writes fp32 graphs, and int8 ones made with
-ONNX Runtime's `quantize_dynamic`.
+ONNX Runtime's `quantize_dynamic`. OUT_DIR/sherpa gets the int8 ones in sherpa-onnx's layout.
 """
 
 import json
@@ -39,6 +39,55 @@ class DecoderJoint(torch.nn.Module):
         prediction = self.decoder.decoder_projector(output)[:, None]
         scores = self.joint(prediction, self.project(frames.transpose(1, 2))[:, :, None])
         return scores, target_length + 0, hidden, cell
+
+
+class Decoder(torch.nn.Module):
+    def __init__(self, model: torch.nn.Module) -> None:
+        super().__init__()
+        self.decoder = model.decoder
+
+    def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        targets, target_length, hidden, cell = inputs
+        output, (hidden, cell) = self.decoder.lstm(self.decoder.embedding(targets), (hidden, cell))
+        return self.decoder.decoder_projector(output).transpose(1, 2), target_length + 0, hidden, cell
+
+
+class Joiner(torch.nn.Module):
+    def __init__(self, model: torch.nn.Module) -> None:
+        super().__init__()
+        self.project, self.joint = model.encoder_projector, model.joint
+
+    def forward(self, frame: torch.Tensor, prediction: torch.Tensor) -> torch.Tensor:
+        return self.joint(prediction.transpose(1, 2)[:, None], self.project(frame.transpose(1, 2))[:, :, None])
+
+
+def export_sherpa(model: torch.nn.Module, exported: Path, out: Path) -> None:
+    """The same encoder, with the settings that sherpa-onnx reads from it."""
+    out.mkdir(exist_ok=True)
+    config, ones = model.config, torch.ones(1, 1, dtype=torch.int32)
+    state = torch.zeros(config.num_decoder_layers, 1, config.decoder_hidden_size)
+    frame, prediction = torch.randn(1, config.encoder_config.hidden_size, 1), torch.randn(1, state.shape[2], 1)
+    parts = {
+        "decoder": (Decoder, (ones, ones[0].clone(), state, state.clone())),
+        "joiner": (Joiner, (frame, prediction)),
+    }
+    for name, (network, example) in parts.items():
+        torch.onnx.export(network(model).eval(), example, out / f"{name}.onnx", opset_version=17, dynamo=False)
+        quantize_dynamic(out / f"{name}.onnx", out / f"{name}.int8.onnx", weight_type=QuantType.QInt8)
+    settings = {
+        "vocab_size": config.blank_token_id,
+        "normalize_type": "per_feature",
+        "pred_rnn_layers": config.num_decoder_layers,
+        "pred_hidden": config.decoder_hidden_size,
+        "subsampling_factor": 8,
+        "feat_dim": config.encoder_config.num_mel_bins,
+        "model_type": "EncDecRNNTBPEModel",
+        "url": "parakeet-tdt",
+    }
+    encoder = onnx.load(exported / "encoder-model.int8.onnx")
+    onnx.helper.set_model_props(encoder, {key: str(value) for key, value in settings.items()})
+    onnx.save(encoder, out / "encoder.int8.onnx")
+    (out / "tokens.txt").write_bytes((exported / "vocab.txt").read_bytes())
 
 
 def export_encoder(model: torch.nn.Module, path: Path) -> None:
@@ -87,6 +136,7 @@ def main(out: Path, name: str = "nvidia/parakeet-tdt-0.6b-v3") -> None:
     bands = model.config.encoder_config.num_mel_bins
     config = {"model_type": "nemo-conformer-tdt", "features_size": bands, "subsampling_factor": 8}
     (out / "config.json").write_text(json.dumps(config), "utf-8")
+    export_sherpa(model, out, out / "sherpa")
 
 
 if __name__ == "__main__":

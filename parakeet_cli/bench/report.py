@@ -10,7 +10,7 @@ from parakeet_cli.bench.dataset import Item
 from parakeet_cli.bench.machine import cpu_name
 from parakeet_cli.bench.measure import Measured
 from parakeet_cli.bench.scoring import Errors, match_turns, score
-from parakeet_cli.bench.speakers import wrong_speaker_words
+from parakeet_cli.bench.speakers import score_speakers
 
 Figures = dict[str, Any]
 Table = tuple[list[str] | None, list[list[str]]]
@@ -49,11 +49,11 @@ def _speakers(items: Sequence[Item], measured: Measured) -> Figures:
     ]
     if not scored:
         return {}
-    count = sum(len(words) for words, _ in scored)
+    wrong, count = np.sum([score_speakers(words, turns) for words, turns in scored], axis=0).tolist()
     misses = [len({w.speaker for w in words}) - len({turn.speaker for turn in turns}) for words, turns in scored]
     return {
         "speaker_words": count,
-        "wrong_speaker": round(100 * sum(wrong_speaker_words(*pair) for pair in scored) / max(count, 1), 2),
+        "wrong_speaker": round(100 * wrong / max(count, 1), 2),
         "speaker_count_error": round(float(np.abs(misses).mean()), 2),
     }
 

@@ -13,6 +13,7 @@ from parakeet_cli.events import Word
 from parakeet_cli.textfile import read_lines
 
 _RTTM_MB = 50
+_COLLAR_SECONDS = 0.25  # the usual allowance for rough times
 
 
 class Turn(NamedTuple):
@@ -38,18 +39,21 @@ def read_rttm(path: Path, recording: str) -> tuple[Turn, ...]:
     return tuple(turns.get(recording) or next(iter(turns.values())))
 
 
-def wrong_speaker_words(words: Sequence[Word], turns: Sequence[Turn]) -> int:
-    """Under the best one-to-one mapping. Anyone who speaks at a word's middle is right, or else the nearest."""
+def score_speakers(words: Sequence[Word], turns: Sequence[Turn]) -> tuple[int, int]:
+    """The words with the wrong speaker under the best one-to-one mapping, and the words that could be scored.
+
+    Anyone who speaks at a word's middle is right. A word far from every turn has no true speaker, and is left out.
+    """
     starts, ends = np.array([turn.start for turn in turns]), np.array([turn.end for turn in turns])
     right: Counter[tuple[str | None, str]] = Counter()
+    scored = 0
     for word in words:
         middle = (word.start + word.end) / 2
         distances = np.maximum(np.maximum(starts - middle, middle - ends), 0)
-        right.update(
-            {(word.speaker, turns[index].speaker) for index in np.flatnonzero(distances == distances.min()).tolist()}
-        )
+        if distances.min() <= _COLLAR_SECONDS:
+            scored += 1
+            nearest = np.flatnonzero(distances == distances.min()).tolist()
+            right.update({(word.speaker, turns[index].speaker) for index in nearest})
     found, true = list({pair[0] for pair in right}), list({pair[1] for pair in right})
-    mapping = (
-        Munkres().compute([[len(words) - right[ours, theirs] for theirs in true] for ours in found]) if right else []
-    )
-    return len(words) - sum(right[found[row], true[column]] for row, column in mapping)
+    mapping = Munkres().compute([[scored - right[ours, theirs] for theirs in true] for ours in found]) if right else []
+    return scored - sum(right[found[row], true[column]] for row, column in mapping), scored

@@ -7,6 +7,7 @@ from parakeet_cli.units import Floats
 MIN_PIECE_SECONDS = 1.0  # a shorter piece says too little to found a cluster
 _LINKAGE = 0.40  # the mean cosine between the pieces of two clusters, over which they are one speaker
 _SAME_MEANS = 0.70  # and the cosine of their means, which stays high where noise has scattered the pieces
+_STRAY, _STRAY_SECONDS = 0.25, 4.0  # a briefer cluster this like a longer one is that speaker, overlapped or laughing
 _MAX_CLUSTERS = 200  # finer ones are merged as they come, so that time and memory stay flat
 
 
@@ -27,7 +28,10 @@ class Clusters:
     def speakers(self, min_seconds: float, most: int | None) -> Floats:
         """A unit vector for each speaker who has spoken that long. There is always one, if anything was added."""
         means, seconds = _merged(np.array(self._means), np.array(self._seconds), len(self._means), _LINKAGE)
-        kept = seconds >= min(min_seconds, seconds.max())
+        is_like_a_longer = ((similarities(unit(means), unit(means)) > _STRAY) & (seconds > seconds[:, None])).any(
+            axis=1
+        )
+        kept = seconds >= np.where(is_like_a_longer, _STRAY_SECONDS, min(min_seconds, seconds.max()))
         means, _ = _merged(means[kept], seconds[kept], most or len(means), _SAME_MEANS, by_direction=True)
         return unit(means)
 

@@ -16,3 +16,7 @@ def die_on_a_short_window(folder, features, cancel):
             log.write(".")
         os.kill(os.getpid(), 9)
     time.sleep(0.1)
+
+
+def sleep(seconds, features, cancel):
+    time.sleep(seconds)

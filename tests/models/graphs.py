@@ -156,10 +156,25 @@ def write_checkpoint(folder, **changes):
     shapes |= {f"decoder.lstm.bias_{name}_l0": (4 * hidden,) for name in ("ih", "hh")}
     random = np.random.default_rng(0)
     tensors = {name: random.normal(0, 0.3, shape).astype(np.float32) for name, shape in shapes.items()}
+    tensors["encoder.layers.0.self_attn.relative_k_proj.bias"] *= 0  # the real layer has none
+    tensors |= {name: 1 + tensor for name, tensor in tensors.items() if "norm" in name and name.endswith("weight")}
     tensors["encoder.layers.0.conv.norm.running_var"] = np.ones(width, np.float32)
     save_file(tensors, folder / "model.safetensors")
-    encoder = {"hidden_size": width, "num_attention_heads": heads, "num_hidden_layers": 1, "num_mel_bins": bands}
-    config = {"model_type": "parakeet_tdt", "encoder_config": encoder, "blank_token_id": tokens - 1}
+    encoder = {
+        "hidden_size": width,
+        "num_attention_heads": heads,
+        "num_hidden_layers": 1,
+        "num_mel_bins": bands,
+        "scale_input": False,
+    }
+    encoder |= {"intermediate_size": width, "subsampling_conv_channels": channels, "num_key_value_heads": heads}
+    config = {
+        "vocab_size": tokens,
+        "pad_token_id": 0,
+        "model_type": "parakeet_tdt",
+        "encoder_config": encoder,
+        "blank_token_id": tokens - 1,
+    }
     config |= {"durations": [0, 1, 2], "num_decoder_layers": 1, "decoder_hidden_size": hidden}
     (folder / "config.json").write_text(json.dumps(config | changes))
     (folder / "tokenizer.json").write_text(json.dumps({"model": {"vocab": {f"▁w{n}": n for n in range(tokens - 1)}}}))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from parakeet_cli import Model, Word, Words
-from parakeet_cli.bench.speakers import Turn, wrong_speaker_words
+from parakeet_cli.bench.speakers import Turn, score_speakers
 from parakeet_cli.speakers.clusters import Clusters, unit
 from tests import scripted
 from tests.models.graphs import write_voice
@@ -105,8 +105,8 @@ def test_bench_scores_against_an_rttm(parakeet):
 
 def test_either_speaker_is_right_in_an_overlap_under_the_best_mapping():
     words = [Word("a", time, time + 1, 1, speaker=name) for time, name in enumerate("xxyxyy")]
-    assert wrong_speaker_words(words, [Turn(0, 4, "Ana"), Turn(2, 6, "Bob")]) == 0
-    assert wrong_speaker_words(words, [Turn(0, 2, "Ana"), Turn(2, 6, "Bob")]) == 1
+    assert score_speakers(words, [Turn(0, 4, "Ana"), Turn(2, 6, "Bob")]) == (0, 6)
+    assert score_speakers(words, [Turn(0, 2, "Ana"), Turn(2, 5, "Bob")]) == (1, 5)
 
 
 def test_hours_of_noisy_pieces_of_four_voices_stay_four():

@@ -7,7 +7,7 @@ from parakeet_cli.text.sentences import ends_sentence
 from parakeet_cli.units import to_frames
 
 _SURELY_FINISHED, _FINISHED, _UNFINISHED = 0.5, 0.72, 1.28  # times `eou_silence`
-_SURE_MARK = 0.9
+_SURE_MARK = 0.7  # the model shares a doubtful stop with a comma; from here on it has all but ruled that out
 _TAIL_FRAMES = 2  # a drawn-out word sounds on after its last token
 
 

@@ -21,7 +21,7 @@ def gains(loudness: Floats, periodicity: Floats) -> Floats:
     gain = np.zeros(len(loudness), np.float32)
     if np.isnan(loudness).all():
         return gain
-    filled = np.nan_to_num(loudness, nan=np.nanmin(loudness))
+    filled = np.nan_to_num(loudness, nan=float(np.nanmin(loudness)))
     envelope = _sliding(_sliding(filled).max(axis=1)).min(axis=1)  # follows the peaks, and fills in short dips
     loud, stop = np.percentile(envelope, 90), 0
     for is_valley, run in groupby(envelope < loud - _DEPTH_DB):

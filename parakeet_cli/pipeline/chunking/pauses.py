@@ -14,6 +14,7 @@ MARGIN_FRAMES = 6  # the silence kept around the sound in a window
 _MIN_CONTEXT_FRAMES = 6  # less would not hold a word for the two windows to agree on
 _EDGE_FRAMES = 4  # with less silence after it, the last word is often misheard
 _QUIET_EDGE_FRAMES = 2  # an edge with this much silence of its own needs none
+_MIN_PADDED_FRAMES = 15  # a lone word is no cut sentence, and the fade into padding would take much of it
 _BREATH_FRAMES = 7  # a shorter pause is a breath; counting longer ones too would cost over 5% of the speed
 _PAST_BREATH_FRAMES = (8, 14)  # the least and most that is heard after one
 _EARLY_COST = 0.003  # for each frame by which a seam comes before the middle of the longest centre
@@ -102,8 +103,10 @@ class PauseChunker:
             low, high = max(int(sounds[0]) - MARGIN_FRAMES, 0), min(int(sounds[-1]) + 1 + MARGIN_FRAMES, len(levels))
         zeros = np.isnan(self._history.rows(first + low, first + high)[:, 0])  # the encoder gets none
         quiet = levels[low:high][~zeros] < PAUSE_LEVEL
+        is_phrase = high - low >= _MIN_PADDED_FRAMES
         lead, tail = (
-            0 if edge.all() else PAD_FRAMES for edge in (quiet[:_QUIET_EDGE_FRAMES], quiet[-_QUIET_EDGE_FRAMES:])
+            0 if edge.all() or not is_phrase else PAD_FRAMES
+            for edge in (quiet[:_QUIET_EDGE_FRAMES], quiet[-_QUIET_EDGE_FRAMES:])
         )
         own_levels = levels[center.start - first : center.stop - first]
         span, gains = range(first + low, first + high), self._history.gains(first + low, first + high)

@@ -22,7 +22,7 @@ _UNDRIFTED = 0.92  # the mean confidence of a text that has slid into English st
 _INVENTED = 0.8  # and that of a text made up for an unknown language, under this
 _FOREIGN_PENALTY = 0.05  # of confidence, for words of another language than the audio's
 _MIN_SIDE_FRAMES = 19  # 1.5 s: less is a borrowed phrase, not a change of language
-_CHANGE_MARGIN = 0.3  # by which each side must prefer its own language to the other's
+_CHANGE_MARGIN = 0.2  # by which each side must prefer its own language to the other's
 _CHANGE_STEP_FRAMES = 3
 _NEAR_FRAMES = 10  # the encoder blurs a change by this much, so the pause nearby is the place
 
