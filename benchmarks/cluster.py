@@ -43,9 +43,7 @@ def against_local(folders: list[str]) -> None:
     with cluster_of(usable_cores()) as cluster:
         spread, theirs = timed(*folders, "--cluster", cluster.scheduler_address)
     local, ours = timed(*folders)
-    print(
-        f"{usable_cores()} one-thread workers: {local / spread:.0%} of a local run's speed; the same bytes: {ours == theirs}"
-    )
+    print(f"one-thread workers: {local / spread:.0%} of a local run's speed; the same bytes: {ours == theirs}")
 
 
 def scaling() -> None:

@@ -1,6 +1,7 @@
 """What tests need from outside, and skip without."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -37,3 +38,18 @@ def ffmpeg(*arguments):
 
 def read(path, **selection):
     return np.concatenate([np.zeros(0, np.float32), *open_recording(Path(path), Selection(**selection)).mono()])
+
+
+def voice_model():
+    return os.environ.get("PARAKEET_TEST_VOICE_MODEL") or pytest.skip("PARAKEET_TEST_VOICE_MODEL is not set")
+
+
+def prompt(language, name):
+    """A telephone prompt from Debian's asterisk-core-sounds."""
+    found = sorted(Path("/usr/share/asterisk/sounds").glob(f"{language}_*/{name}.wav"))
+    return read(found[0]) if found else pytest.skip(f"asterisk-core-sounds-{language}-wav is not installed")
+
+
+def synthesised(text, voice):
+    subprocess.run([program("espeak-ng"), "-v", voice, "-s", "150", "-w", "synthesised.wav", text], check=True)
+    return read("synthesised.wav")

@@ -94,3 +94,12 @@ def test_live_counts_missed_and_extra_markers(parakeet, recording):
     figures = json.loads(parakeet("bench", "m.jsonl", "--live", "--json").out)
     assert [figures[key] for key in ("turns", "missed_markers", "extra_markers")] == [2, 1, 1]
     assert figures["delay_median_seconds"] >= 0.47  # the audio ends 0.48 s after the turn
+
+
+def test_a_manifest_is_read_as_nemo_reads_it(parakeet, recording):
+    Path("lists").mkdir()
+    Path("said.txt").write_text("one two six")
+    line = {"audio_filepath": str(recording("audio/a.wav")), "text_filepath": "said.txt", "lang": " en "}
+    Path("lists/m.jsonl").write_text(json.dumps(line))
+    figures = json.loads(parakeet("bench", "lists/m.jsonl", "--json").out)
+    assert (figures["wer"], figures["words"]) == (0, 1)  # the English normaliser joins the digits

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from parakeet_cli.cli.main import run
 from tests.scripted import SENTENCES, never_fetched
 
 
@@ -89,3 +90,37 @@ def test_several_files_on_stdout_stay_apart(parakeet, recording):
         records = map(json.loads, parakeet(*both, "-f", format).out.splitlines())
         assert [(record["file"], record["text"]) for record in records] == [("a.wav", "One"), ("b.wav", "two")]
     parakeet(*both, "-f", "srt").refused(2, "-o FOLDER")
+
+
+def test_odd_names_and_a_fifo_stop_nothing(parakeet, recording):
+    long = "n" * 251
+    recording("in/a.wav"), recording(f"in/{long}.wav"), recording("x.wav").rename("in/x.raw")
+    os.mkfifo("in/pipe.wav")
+    ran = parakeet("transcribe", "in", "in/x.raw", "-f", "jsonl", "-o", "out/")
+    assert ran.code == 0 and "passed over 2" in ran.err and len(os.listdir("out")) == 3
+
+
+def test_two_runs_that_resume_the_same_files_both_finish(spawn, recording):
+    for index in range(20):
+        recording(f"in/{index}.wav")
+    runs = [spawn("transcribe", "in", "-o", "out/", "--skip-existing") for _ in range(2)]
+    assert [run.wait(60) for run in runs] == [0, 0] and len(os.listdir("out")) == 20
+
+
+def test_a_loop_of_links_huge_numbers_and_a_lack_of_memory_get_one_true_line(parakeet, command, recording):
+    def exhausted(name, precision):
+        raise MemoryError
+
+    os.symlink("loop.srt", "loop.srt")
+    parakeet("transcribe", recording("a.wav"), "-o", "loop.srt").refused(4, "symbolic links")
+    parakeet("transcribe", "a.wav", "--max-lines", "9" * 400).refused(2, "--max-lines")
+    parakeet("stream-mic", "--input", "-", "--rate", 0).refused(2, "--rate")
+    command("transcribe", "a.wav", store=exhausted).refused(3, "out of memory")
+
+
+def test_wildcards_are_expanded_where_the_shell_does_not(monkeypatch):
+    """Typer does that on Windows, but only for arguments that it reads itself."""
+    given = []
+    monkeypatch.setattr("parakeet_cli.cli.app.app", lambda arguments, **_: given.append(arguments))
+    monkeypatch.setattr("sys.argv", ["parakeet", "transcribe", "*.wav"])
+    assert (run(None), given) == (0, [None])

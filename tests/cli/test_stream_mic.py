@@ -72,7 +72,7 @@ def test_once_exits_after_the_first_utterance(spawn):
     assert (process.stdout.read(), process.wait()) == (b"One two six.\n", 0)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_flushes_the_last_words_and_keeps_the_audio(spawn, number):
     script = "One six. _2 Seven nine"
     process = opened(spawn, script, "--eou", "--save-audio", "heard.wav")

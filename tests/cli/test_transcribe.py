@@ -1,7 +1,9 @@
 import json
 import os
+import re
 import signal
 import threading
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -183,3 +185,18 @@ def test_a_terminal_gets_a_meter_and_dim_partials_and_stdout_only_final_text(spa
 def test_the_shell_can_complete_options(spawn):
     asking = {"_PARAKEET_COMPLETE": "complete_bash", "COMP_WORDS": "parakeet transcribe --skip", "COMP_CWORD": "2"}
     assert spawn(env=os.environ | asking).communicate()[0] == b"--skip-existing\n"
+
+
+def test_the_open_utterance_wraps_at_words_and_finished_text_stays_with_an_output_file(spawn, recording):
+    arguments = "stream-mic", "--input", recording("a.wav", "_0.4 One " + "two three " * 4 + "six."), "-o", "a.srt"
+    _, screen = on_a_terminal(spawn, *arguments, COLUMNS="40")
+    assert re.search(r"One two three two three\S*\r\n\S* {15}two", screen) and re.search(r"three six\.\r\n", screen)
+
+
+def test_a_gpu_package_without_a_gpu_falls_back_quietly(parakeet, recording, monkeypatch):
+    monkeypatch.setattr(
+        "onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider", "CPUExecutionProvider"]
+    )
+    monkeypatch.setattr("onnxruntime.preload_dlls", lambda: print("Failed to load cudnn"))
+    with warnings.catch_warnings(action="ignore"):
+        assert parakeet("transcribe", recording("a.wav"), "--device", "auto") == (0, "One two six.\n", "")

@@ -8,18 +8,27 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from unittest.mock import MagicMock, Mock
 
+import numpy as np
 import pytest
+from huggingface_hub.errors import GatedRepoError
 
 from parakeet_cli.errors import ParakeetError
 from parakeet_cli.models import build
+from parakeet_cli.models.calibration import Calibration
+from parakeet_cli.models.interface import Cancel, Runtime
 from parakeet_cli.models.quantise import WeightRange
 from parakeet_cli.models.store import cache, download, prepare
 from parakeet_cli.models.store.registry import Entry, File, entries
 from tests.models.graphs import write_checkpoint
+from tests.places import voice_model
 
 
 @pytest.fixture
@@ -103,6 +112,93 @@ def test_a_new_graph_version_or_another_cpu_gets_its_own_build(entry, fetched, m
     assert prepare.prepare(entry, "int8").path != first
 
 
+def test_nothing_is_deleted_until_its_replacement_is_whole(entry, fetched, monkeypatch):
+    folder = prepare.prepare(entry, "int8").path
+    (folder / "stamp.json").unlink()
+    monkeypatch.setattr(download, "hf_hub_download", Mock(side_effect=OSError("offline")))
+    with pytest.raises(ParakeetError, match="cannot download"):
+        prepare.prepare(entry, "int8")
+    assert (folder / "encoder.onnx").exists()
+
+
+def test_zeroed_files_with_their_size_and_time_are_found_by_a_load_or_on_demand(entry, fetched, command):
+    def zero(path):
+        facts = path.stat()
+        path.write_bytes(bytes(facts.st_size))
+        os.utime(path, ns=(facts.st_atime_ns, facts.st_mtime_ns))
+
+    zero(graph := prepare.prepare(entry, "int8").path / "encoder.onnx")
+    assert prepare.prepare(entry, "int8").load(Runtime()).encoder.bands == 80 and command("models", "verify").code == 0
+    zero(graph)
+    command("models", "verify").refused(3, "tiny", "damaged")
+
+
+def test_a_damaged_copy_in_the_hub_cache_is_downloaded_afresh(entry, fetched, monkeypatch):
+    Path("damaged").write_text("x")
+    monkeypatch.setattr(download, "try_to_load_from_cache", lambda repo, name, revision: "damaged")
+    assert prepare.prepare(entry, "int8").path.exists() and len(fetched) == 3
+
+
+def test_a_gated_repo_gets_the_hint_to_log_in(entry, monkeypatch):
+    monkeypatch.setattr(download, "hf_hub_download", Mock(side_effect=GatedRepoError("gated", response=MagicMock())))
+    with pytest.raises(ParakeetError, match="hf auth login"):
+        prepare.prepare(entry, "int8")
+
+
+def test_a_repo_in_the_hub_cache_works_offline(fetched, source, monkeypatch):
+    monkeypatch.setattr(download.constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(download, "try_to_load_from_cache", lambda repo, name, revision=None: str(source / name))
+    assert prepare.prepare(Entry("tests/tiny", "tests/tiny"), "int8").path.exists() and not fetched
+
+
+def test_two_bars_for_one_file_give_steady_progress(caplog):
+    caplog.set_level("DEBUG", "parakeet_cli")
+    kind = download._progress_bars()
+    received, written = kind(total=100, mininterval=0), kind(total=100, mininterval=0)
+    for bar, step in ((received, 50), (written, 10), (received, 50), (written, 30)):
+        bar.update(step)
+    shown = [record.progress[0] for record in caplog.records]
+    assert shown == sorted(shown) and shown[-1] == 100
+
+
+def test_two_builders_whose_lock_does_nothing_do_not_share_a_folder(entry, fetched, monkeypatch):
+    monkeypatch.setattr("filelock.FileLock", lambda path: nullcontext())
+    both, targets = threading.Barrier(2), []
+
+    def make(target, scratch):
+        targets.append(target)
+        both.wait(30)
+        (target / "file").write_text("whole")
+        time.sleep(0.3 * targets.index(target))
+
+    with ThreadPoolExecutor(2) as pool:
+        folders = list(pool.map(lambda _: cache.ensure("tiny", "int8", "recipe", make), range(2)))
+    assert len(set(targets)) == 2 and (folders[0] / "file").read_text() == "whole"
+
+
+def test_a_released_cache_is_upgraded_without_a_download(entry, fetched, monkeypatch, tmp_path):
+    features = np.random.default_rng(0).normal(size=(96, 80)).astype(np.float32)
+    before = prepare.prepare(entry, "int8").load(Runtime()).encoder.encode(features, Cancel())
+    vectors = {
+        "center": np.zeros(32),
+        "nuisances": np.zeros((1, 32)),
+        "means": np.ones((1, 32)),
+        "steering": np.ones((1, 1, 32)),
+    }
+    np.savez("tiny.languages.npz", codes=["en"], telling_layer=0, steered_layers=[0], **vectors)
+    np.savez("tiny.idle-units.npz", block_count=2, blocks=[0, 0], units=[0, 1], means=[0, 0])
+    monkeypatch.setattr(prepare, "Calibration", lambda name: Calibration(name, tmp_path))
+    model = prepare.prepare(replace(entry, calibrated=True), "int8").load(Runtime())
+    plain, steered = (
+        model.steerable.encode_steered(features, s, Cancel())[0] for s in (None, np.ones((1, 32), np.float32))
+    )
+    assert (
+        len(fetched) == 3
+        and len(kept()) == 1
+        and 0 < np.abs(plain - before).mean() < np.abs(steered - before).mean() / 4
+    )
+
+
 def test_a_wrong_checksum_is_refused(entry, fetched):
     with pytest.raises(ParakeetError, match="wrong sha256"):
         prepare.prepare(replace(entry, files=tuple(replace(file, sha256="0") for file in entry.files)), "int8")
@@ -137,7 +233,7 @@ def hub(source):
             if self.path.startswith("/api/models/tests/tiny"):
                 listed = [{"rfilename": path.name, "size": path.stat().st_size} for path in source.iterdir()]
                 body = json.dumps({"id": "tests/tiny", "siblings": listed}).encode()
-            elif self.path.startswith("/tests/tiny/resolve/"):
+            elif "/resolve/" in self.path:
                 body = (source / self.path.rpartition("/")[2]).read_bytes()
             else:
                 self.send_error(404)
@@ -177,3 +273,20 @@ def test_a_repo_is_pulled_used_without_a_network_listed_and_removed(hub, recordi
     failed = parakeet("transcribe", "a.wav", "--model", "tests/tiny", "--quiet")
     assert failed.returncode == 3 and failed.stderr.startswith("error: cannot download tests/tiny")
     assert failed.stderr.count("\n") == 1
+
+
+def test_the_voice_model_comes_from_a_hub_once_and_is_checked(hub, source, spawn, recording, tmp_path):
+    env = os.environ | {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path / "hf")}
+
+    def run():
+        return spawn(
+            "transcribe", recording("a.wav"), "--speakers", "-q", env=env | {"no_proxy": "127.0.0.1"}
+        ).communicate()
+
+    served = Path(shutil.copy(voice_model(), source / "voxceleb_resnet34.onnx"))
+    served.write_bytes(served.read_bytes()[:-1] + b"?")
+    assert b"wrong sha256" in run()[1]
+    shutil.copy(voice_model(), served)
+    assert run() == (b"Speaker 1: One two six.\n", b"")
+    served.unlink()
+    assert run() == (b"Speaker 1: One two six.\n", b"")

@@ -48,3 +48,15 @@ def test_another_kind_of_model_is_named(command, recording, tmp_path):
     command("transcribe", recording("a.wav"), "--model", "other").refused(3, "is a whisper model")
     command("transcribe", "a.wav", "--model", ".").refused(3, "holds no Parakeet model")
     command("transcribe", "a.wav", "--model", "v4").refused(3, "no model named 'v4'", "parakeet models list")
+
+
+def test_a_tdt_whose_encoder_has_the_streaming_models_file_name(command, recording, tmp_path):
+    folder = write_exported(tmp_path / "onnx", 5)
+    for name in ("encoder", "decoder_joint"):
+        (folder / f"{name}-model.onnx").rename(folder / f"{name}.onnx")
+    assert command("transcribe", recording("a.wav", "_ One two _"), "--model", folder).out == "one two\n"
+
+
+def test_hotwords_work_with_a_tokenizer_that_has_no_merges(command, recording, tmp_path):
+    flags = "--model", write_eou(tmp_path / "eou"), "--hotword", "one two"
+    assert command("transcribe", recording("a.wav", "_ One two _"), *flags) == (0, "one two\n", "")

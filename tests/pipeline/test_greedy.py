@@ -5,7 +5,7 @@ from parakeet_cli.pipeline.decoding.bias import UserBias
 from parakeet_cli.pipeline.decoding.greedy import State, Token, flush, greedy
 from parakeet_cli.pipeline.decoding.hotwords import Hotwords
 from parakeet_cli.pipeline.decoding.scripts import script_mask
-from parakeet_cli.pipeline.decoding.words import assemble
+from parakeet_cli.pipeline.decoding.words import DecodedWord, assemble
 
 VOCABULARY = Vocabulary(["▁a", "▁b", "c", ".", "<unk>", "▁д", "▁Dob", "rina", "ryna", "<blank>"])
 A, B, C, STOP, UNKNOWN, CYRILLIC, DOB, RINA, RYNA, BLANK = range(10)
@@ -117,3 +117,10 @@ def test_the_boost_sets_how_far_a_hotword_reaches():
 def test_a_hotword_is_taken_whole_or_not_at_all_and_never_made_of_silence():
     assert with_hotwords({2: {A: 0, DOB: -1}, 5: B}, "Dobryna") == ["a", "b"]
     assert with_hotwords({2: {BLANK: 0, DOB: -0.1}, 3: {BLANK: 0, RYNA: -0.1}}, "Dobryna") == []
+
+
+def test_a_hotword_listed_in_lower_case_is_written_so_in_mid_sentence():
+    vocabulary = Vocabulary(["▁a", "▁Ket", "▁ket", "amine", "<blank>"])
+    words = [DecodedWord(text, 0, 1, 1.0) for text in ["Take", "Ketamine.", "Ketamine"]]
+    listed = Hotwords(None, vocabulary, ["ketamine"], 1).as_listed(words)
+    assert [word.text for word in listed] == ["Take", "ketamine.", "Ketamine"]

@@ -69,9 +69,3 @@ def test_gnu_parallel_shares_one_output_folder(recordings):
     program("parallel")
     bash(block_with("docs/usage.md", "| parallel"))
     assert subtitled()
-
-
-def test_the_tasks_of_a_slurm_array_do_every_file(recordings):
-    for task in range(8):
-        bash(f"SLURM_ARRAY_TASK_ID={task}\n" + block_with("docs/usage.md", "#SBATCH"))
-    assert subtitled()

@@ -1,13 +1,14 @@
 """Faults of the model itself, which the pipeline has to make up for."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from parakeet_cli import EndOfUtterance, Options, Words
 from parakeet_cli.bench.scoring import score
-from parakeet_cli.text.languages import scripts_in
+from parakeet_cli.text.languages import has_english, scripts_in
 from tests.places import manifest, read, speech
 from tests.scripted import RATE, hush, tone
 
@@ -150,3 +151,25 @@ def test_a_recording_may_change_language(model, utterances):
     rows = utterances("fleurs")[::10]
     text = model.transcribe(joined(rows)[0]).text
     assert len({row["lang"] for row in rows}) == 3 and score(joined(rows)[1], text, "de").wer < 15
+
+
+def test_french_that_is_cut_in_mid_sentence_stays_french(model):
+    transcript = model.transcribe(speech("fleurs/fleurs-fr-003.ogg"), start=2, end=8, repair=False)
+    assert transcript.language == "fr" and "des cris" in transcript.text and not has_english(transcript.text)
+
+
+def test_chinese_and_japanese_are_gaps_not_text(model, utterances):
+    results = [model.transcribe(row["samples"]) for row in utterances("unsupported") if row["lang"][:2] in ("zh", "ja")]
+    assert len(results) == 4 and all(result.gaps and not result.words for result in results)
+    assert any(gap.reason == "language" for result in results for gap in result.gaps)
+
+
+def test_a_language_without_a_vector_is_not_forced_into_its_neighbours(model, utterances, monkeypatch):
+    samples, text = joined(utterances("languages", "pl-")[:6])
+    with_vector, encoder = score(text, model.transcribe(samples).text, "pl"), model._recognizer.model.steerable
+    old, others = encoder.vectors, [code != "pl" for code in encoder.vectors.codes]
+    codes = tuple(code for code in old.codes if code != "pl")
+    monkeypatch.setattr(
+        encoder, "vectors", replace(old, codes=codes, means=old.means[others], steering=old.steering[others])
+    )
+    assert score(text, model.transcribe(samples).text, "pl").wer <= with_vector.wer + 2
