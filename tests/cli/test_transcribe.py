@@ -2,6 +2,7 @@ import json
 import os
 import re
 import signal
+import sys
 import threading
 import warnings
 from pathlib import Path
@@ -197,6 +198,6 @@ def test_a_gpu_package_without_a_gpu_falls_back_quietly(parakeet, recording, mon
     monkeypatch.setattr(
         "onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider", "CPUExecutionProvider"]
     )
-    monkeypatch.setattr("onnxruntime.preload_dlls", lambda: print("Failed to load cudnn"))
+    monkeypatch.setattr("onnxruntime.preload_dlls", lambda: sys.stdout.write("Failed to load cudnn"))
     with warnings.catch_warnings(action="ignore"):
         assert parakeet("transcribe", recording("a.wav"), "--device", "auto") == (0, "One two six.\n", "")

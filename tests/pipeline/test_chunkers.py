@@ -12,7 +12,8 @@ def windows(chunker, runs):
     """`runs` are (loud, frames). Loud frames vary by a few dB, as speech does."""
     loud = np.concatenate([np.full(frames, is_loud) for is_loud, frames in runs])
     decibels = np.where(loud, np.random.default_rng(0).uniform(-15, 0, len(loud)), -50)
-    made = [w for db, voiced in zip(decibels, loud, strict=True) for w in chunker.push(np.full(6, db), voiced)]
+    rows = [np.append(np.full(6, db), 0) for db in decibels]
+    made = [w for row, voiced in zip(rows, loud, strict=True) for w in chunker.push(row, voiced)]
     return [window for window in made + chunker.finish() if not window.draft]
 
 

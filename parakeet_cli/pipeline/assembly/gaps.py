@@ -16,7 +16,7 @@ _APART_FRAMES = 25  # this much quiet separates two gaps
 _MIN_KNOWN_FRAMES = 4  # of known speech; less is what is left once the next window has found its word
 _NOISE_SHARE = 0.5  # a gap with more noise than this, and no known speech, is not marked in the text
 
-Lost = tuple[range, GapReason]  # speech that is known to have no words, however short or soft it is
+Lost = tuple[range, GapReason]  # speech that is known to have no words, however short it is
 
 
 class FoundGap(NamedTuple):
@@ -33,9 +33,9 @@ class GapFinder:
         self._reason: GapReason | None = None
 
     def add_levels(self, start: int, levels: Floats, lost: Sequence[Lost] = (), noise: Sequence[range] = ()) -> None:
-        frames: dict[int, GapReason | None] = dict.fromkeys((start + np.flatnonzero(levels > ACTIVE_LEVEL)).tolist())
-        frames |= {frame: reason for span, reason in lost for frame in span if 0 <= frame - start < len(levels)}
-        self._active.extend((frame, frames[frame], any(frame in span for span in noise)) for frame in sorted(frames))
+        for frame in (start + np.flatnonzero(levels > ACTIVE_LEVEL)).tolist():
+            reason = next((reason for span, reason in lost if frame in span), None)
+            self._active.append((frame, reason, any(frame in span for span in noise)))
 
     def add_word(self, start: int, end: int) -> list[FoundGap]:
         gaps = self.close(start)

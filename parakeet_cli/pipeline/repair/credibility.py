@@ -35,11 +35,6 @@ class Motion:
     def total(self, span: range) -> float:
         return float(self._within(span).sum())
 
-    def sounding(self, span: range) -> range:
-        """From its first active frame to its last."""
-        active = self.active[(self.active >= span.start) & (self.active < span.stop)]
-        return range(active[0], active[-1] + 1)
-
     def is_speech(self, span: range) -> bool:
         return self._typical(span) >= _SPEECH_MOTION
 
