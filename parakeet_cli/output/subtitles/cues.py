@@ -11,8 +11,8 @@ from parakeet_cli.text.function_words import clings
 
 LONG_SILENCE_SECONDS = 1.5  # a cue that spanned one would show words long before they are said
 _CUE_COST = 10.0  # the scale of the other costs: fewer cues are easier to read
-_LONE_WORD_COST = 100.0  # worse than any break between phrases
-_CLINGING_COST = 300.0  # of a line that ends on an article or preposition: worse than two lone words
+_SCRAP_COST = 100.0  # of a lone word, or of words too brief to be read: worse than any break between phrases
+_CLINGING_COST = 300.0  # of a line that ends on an article or preposition: worse than two scraps
 _EMPTY_ROOM_COST = 6.0  # of a nearly empty cue; it evens out their lengths
 _MID_CLAUSE_COST = 12.0  # a little worse than one more cue
 _PAUSE_GAIN, _FULL_PAUSE_SECONDS = 9.0, 0.5  # a break at a pause is nearly as good as one at a comma
@@ -87,7 +87,8 @@ def break_segment(segment: Segment, label: str, language: str | None, style: Sty
                 or words[first + 1].start - words[first].end > LONG_SILENCE_SECONDS
             ):
                 break
-            cost = _cue_cost(shown, style) + _LONE_WORD_COST * (first == stop - 1)
+            is_scrap = first == stop - 1 or words[stop - 1].end - words[first].start < style.min_cue_seconds
+            cost = _cue_cost(shown, style) + _SCRAP_COST * is_scrap
             if first:
                 cost += _break_cost(words[first - 1], words[first]) + _CLINGING_COST * tokens[first - 1].clings
             choices.append((best[first][0] + cost, first))
