@@ -7,18 +7,19 @@ from parakeet_cli.errors import ExitCode
 from tests.places import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LETTERS = {"transcribe": "T", "stream-mic": "S", "render": "R", "serve": "V", "bench": "B"}
 
 
 def page(name):
     return (ROOT / "docs" / name).read_text("utf-8")
 
 
-@pytest.mark.parametrize("name", ["transcribe", "stream-mic", "bench"])
+@pytest.mark.parametrize("name", LETTERS)
 def test_the_option_reference_says_what_help_says(command, monkeypatch, name):
     monkeypatch.setenv("COLUMNS", "250")
     shown = dict(re.findall(r"^. (--[\w-]+) (.*)$", command(name, "--help").out, re.MULTILINE))
-    rows = re.findall(r"^\| `(?:-\w, )?(--[\w-]+).*` \| ([TSB ]+) \|(.*?)\| (.*) \|$", page("options.md"), re.MULTILINE)
-    listed = {option: (default.strip(), text) for option, letters, default, text in rows if name[0].upper() in letters}
+    rows = re.findall(r"^\| `(?:-\w, )?(--[\w-]+).*` \| ([A-Z ]+) \|(.*?)\| (.*) \|$", page("options.md"), re.MULTILINE)
+    listed = {option: (default.strip(), text) for option, letters, default, text in rows if LETTERS[name] in letters}
     assert set(listed) == set(shown) - {"--help"}
     for option, (default, text) in listed.items():
         assert text in shown[option]
@@ -35,5 +36,6 @@ def test_links_lead_somewhere(path):
     for target, _, anchor in (
         link.partition("#") for link in re.findall(r"\]\(((?!http).*?)\)", path.read_text("utf-8"))
     ):
-        headings = re.findall(r"^#+ (.*)", (path.parent / (target or path.name)).read_text("utf-8"), re.MULTILINE)
+        text = (path.parent / (target or path.name)).read_text("utf-8", "replace")
+        headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]

@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,7 @@ def subtitled():
 
 def test_the_readme_shows_real_output():
     shutil.copytree(EXAMPLE.parent, "examples")
-    command = re.search(r"parakeet transcribe examples/\S+", block_with("README.md", "pip install"))[0]
+    command = re.search(r"parakeet transcribe examples/\S+", block_with("README.md", "examples/"))[0]
     letters = [re.sub(r"[^\w\n]", "", text) for text in (bash(command), blocks("README.md", "text")[0])]
     assert letters[0] == letters[1]  # a comma may differ between kinds of CPU
 
@@ -67,5 +68,21 @@ def test_the_pipelines_run(recordings):
 
 def test_gnu_parallel_shares_one_output_folder(recordings):
     program("parallel")
-    bash(block_with("docs/usage.md", "| parallel"))
+    bash(block_with("docs/cluster.md", "| parallel"))
     assert subtitled()
+
+
+def test_the_editing_examples_run(recordings):
+    bash(blocks("docs/editing.md", "sh")[0])
+    assert all("lighthouse" in Path(f"talk.{kind}").read_text("utf-8") for kind in ("html", "srt", "md"))
+
+
+def test_the_server_examples_run(recordings, capsys):
+    command = [sys.executable, "-m", "parakeet_cli", "serve", "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            port = next(found[1] for line in server.stderr if (found := re.search(r":(\d+)/v1", line)))
+            exec("\n".join(blocks("docs/serve.md", "python")).replace(":8000", f":{port}"), {})
+        finally:
+            server.kill()
+    assert capsys.readouterr().out.count("lighthouse keeper") == 2

@@ -17,6 +17,7 @@ from parakeet_cli.text.languages import has_english, script_of, scripts_in, told
 # Similarities are cosines: about 0.7 for the right language, and under 0.25 for one that the model does not know.
 _CLEAR = 0.5
 _UNLIKE = 0.27
+_REFUSAL_FRAMES, _REFUSAL_SIMILARITIES = (12, 24), (0.2, _UNLIKE)  # a second of speech is less like any language
 _LEANING_FRAMES, _LEANING_BONUSES = (20, 60), (0.35, 0.1)  # for the language before, by the window's length
 _UNDRIFTED = 0.92  # the mean confidence of a text that has slid into English stays under this
 _INVENTED = 0.8  # and that of a text made up for an unknown language, under this
@@ -50,7 +51,8 @@ def identify(
         if is_fluent and max(scores.values()) < _CLEAR:  # the script is then the better witness
             scores = {code: score for code, score in scores.items() if script_of(code) in scripts_in(text)} or scores
     language = max(scores, key=scores.__getitem__)
-    if scores[language] >= _UNLIKE:
+    least = _UNLIKE if is_fluent else np.interp(len(encoding.frames), _REFUSAL_FRAMES, _REFUSAL_SIMILARITIES)
+    if scores[language] >= least:
         return Identified(language)
     return Identified(None, is_unknown=not is_fluent)
 
