@@ -116,3 +116,10 @@ def test_refusals(command, saved):
     command("render", "talk.json", "-o", "talk.json", "--overwrite").refused(4, "is an input")
     command("render", "talk.json", "--max-cps", 0).refused(2, "--max-cps")
     command("render", "talk.wav").refused(1, "talk.wav")
+
+
+def test_empty_json_is_a_failed_save_but_empty_json_lines_are_silence(command):
+    for name in ("a.json", "a.jsonl"):
+        Path(name).touch()
+    assert command("render", "a.json") == (1, "", "error: a.json is empty; save the transcript again\n")
+    assert command("render", "a.jsonl") == (0, "", "")

@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import get_args
 
+from parakeet_cli.errors import InputError
 from parakeet_cli.events import EndOfUtterance, Gap, GapReason, Segment, Transcript, Words
 from parakeet_cli.output.reading.documents import Record, read_records
 from parakeet_cli.output.reading.words import read_words, records, seconds, text
@@ -20,6 +21,8 @@ def read_transcripts(path: Path, warn: bool = True) -> list[Transcript]:
     for (is_event, _), group in groupby(read_records(path), key=lambda r: ("type" in r, text(r, "file"))):
         run = list(group)
         transcripts += [_from_events(run)] if is_event else [_from_document(record, warn) for record in run]
+    if not transcripts and path.suffix.lower() == ".json":
+        raise InputError(f"{path} is empty; save the transcript again")
     return transcripts or [Transcript((), (), 0.0, "")]
 
 
