@@ -95,12 +95,13 @@ class WindowTranscriber:
             return WindowResult([], ((window.center, "language"),))
         if language and self._vectors and language in self._vectors.codes:
             transcriber, words = hold(transcriber, window, words, language)
-        was_heard = bool(words) and motion.may_be_speech(window.center)
+        was_heard, is_sentence = bool(words) and motion.may_be_speech(window.center), len(words) > FEW_WORDS
         if self.options.repair:
             words = repair(transcriber, window, reconsider(transcriber, window, words, motion), motion)
         latest = language if words or not self._vectors else previous().language
-        missed = [window.center] if was_heard and not words else missed_words(window, words, motion)
-        lost: tuple[Lost, ...] = tuple((hole, "no-words") for hole in missed)
+        lost: tuple[Lost, ...] = tuple((hole, "no-words") for hole in missed_words(window, words, motion))
+        if was_heard and not words:
+            lost = ((window.center, "language" if is_unknown and is_sentence else "no-words"),)
         noise = tuple(hole for hole in find_holes(window, words, 1, 1) if not motion.may_be_speech(hole))
         return WindowResult([word._replace(language=language) for word in words], lost, latest, noise=noise)
 

@@ -14,10 +14,9 @@ from parakeet_cli.pipeline.decoding.transcriber import Encoding, Transcriber
 from parakeet_cli.pipeline.decoding.words import DecodedWord, mean_confidence, text_of
 from parakeet_cli.text.languages import has_english, script_of, scripts_in, told_by_spelling
 
-# Similarities are cosines: about 0.7 for the right language, and under 0.25 for one that the model does not know.
+# Similarities are cosines: about 0.7 for the right language, and under 0.2 for one that the model does not know.
 _CLEAR = 0.5
-_UNLIKE = 0.27
-_REFUSAL_FRAMES, _REFUSAL_SIMILARITIES = (12, 24), (0.2, _UNLIKE)  # a second of speech is less like any language
+_UNLIKE = 0.24
 _LEANING_FRAMES, _LEANING_BONUSES = (20, 60), (0.35, 0.1)  # for the language before, by the window's length
 _UNDRIFTED = 0.92  # the mean confidence of a text that has slid into English stays under this
 _INVENTED = 0.8  # and that of a text made up for an unknown language, under this
@@ -51,8 +50,7 @@ def identify(
         if is_fluent and max(scores.values()) < _CLEAR:  # the script is then the better witness
             scores = {code: score for code, score in scores.items() if script_of(code) in scripts_in(text)} or scores
     language = max(scores, key=scores.__getitem__)
-    least = _UNLIKE if is_fluent else np.interp(len(encoding.frames), _REFUSAL_FRAMES, _REFUSAL_SIMILARITIES)
-    if scores[language] >= least:
+    if scores[language] >= _UNLIKE:
         return Identified(language)
     return Identified(None, is_unknown=not is_fluent)
 
