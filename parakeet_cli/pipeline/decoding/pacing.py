@@ -1,4 +1,4 @@
-"""Giving the encoder fewer frames than the audio has: pauses are shortened, and `fast` strides over the rest."""
+"""Changing the pace of the features. `fast` strides over them, and shortens pauses, at some cost in punctuation."""
 
 from itertools import groupby
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from parakeet_cli.units import HOPS_PER_FRAME, Flags, Floats
 
 FAST_STRIDE = 1.3  # people speak this much faster themselves; past it the errors climb
-_PAUSE_STRIDE = 4  # enough of a pause is left for its punctuation
+_PAUSE_STRIDE = 4  # one frame in four is left to mark the pause
 _MARGIN_FRAMES = 1  # beside speech, where weak consonants lie
 _LONGEST_FRAMES = 7  # a longer pause may part two sentences or speakers, and shortening it runs them together
 _BAND_GROUPS = 4
@@ -18,7 +18,7 @@ _MIN_DEPTH = 20 / 4.343  # 20 dB in nats: over music or noise, a dip is no proof
 
 
 def paced(mel: Floats, stride: float, shorten_pauses: bool) -> NDArray[np.float64]:
-    """The hops to take. Between shortened pauses, a stride of 1 keeps whole frames, and so exact times."""
+    """The hops to take. A stride of 1 takes each as it is."""
     hops, first = [], 0
     for is_pause, run in groupby(_pauses(mel) if shorten_pauses else []):
         frames = len(list(run))

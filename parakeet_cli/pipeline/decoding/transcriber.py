@@ -42,7 +42,7 @@ class Transcriber:
     language: str | None = None  # that the encoder is steered to
 
     def encode(self, span: range, pad: tuple[int, int] = (0, 0), trim: bool = True, hiss: bool = False) -> Encoding:
-        """`pad` adds frames of the stretch's own background. `trim` leaves out outer zeros, and most of each pause."""
+        """`pad` adds frames of the stretch's own background. `trim` lets outer zeros and short pauses be cut."""
         begin, end = (max(frame - self.first, 0) * FRAME_SAMPLES for frame in (span.start, span.stop))
         samples = self.samples[begin:end]
         sounding = np.flatnonzero(samples)
@@ -55,8 +55,7 @@ class Transcriber:
         with self.stats.timing("features"):
             samples = with_hiss(samples) if hiss else samples
             mel = log_mel(samples / np.abs(samples).max() * np.float32(_PEAK), self.model.encoder.bands)
-            is_short = len(span) < _SHORT_FRAMES
-            hops = paced(mel, self.stride, shorten_pauses=trim and not is_short)
+            hops = paced(mel, self.stride, shorten_pauses=trim and self.stride > 1 and len(span) >= _SHORT_FRAMES)
             lead, tail = np.arange(-before * HOPS_PER_FRAME, 0), len(mel) + np.arange(after * HOPS_PER_FRAME)
             hops = np.concatenate([lead, hops, tail])
             padded = pad_with_background(mel, before, after) if before or after else mel
