@@ -9,6 +9,8 @@ from parakeet_cli import Model
 from parakeet_cli.engine.recognizer import Recognizer, Setup
 from parakeet_cli.models.calibration import LanguageVectors
 from parakeet_cli.models.vocabulary import Vocabulary
+from parakeet_cli.pipeline.decoding.merging import merged
+from parakeet_cli.pipeline.decoding.words import DecodedWord
 from tests import scripted
 from tests.scripted import SENTENCES, WORDS, speak
 
@@ -136,3 +138,10 @@ def test_fast_encodes_less_and_keeps_the_clock():
     plain, fast = (Model(run).transcribe(speak("_ " + SENTENCES * 3), fast=bool(n)).words for n, run in enumerate(runs))
     assert [w.start for w in fast] == pytest.approx([w.start for w in plain], abs=0.161)
     assert sum(runs[1].model.encoder.lengths) < 0.8 * sum(runs[0].model.encoder.lengths)
+
+
+@pytest.mark.parametrize(("confidence", "stays"), [(0.75, True), (0.5, False)])
+def test_a_credible_phrase_stays_although_the_second_reading_dropped_it(confidence, stays):
+    phrase = [DecodedWord(text, 5 * at, 5 * at + 4, confidence) for at, text in enumerate(["That", "looks", "nice."])]
+    rest = [DecodedWord("Right.", 40, 44, 0.9)]
+    assert merged(phrase + rest, rest) == phrase * stays + rest

@@ -3,6 +3,7 @@
 from difflib import SequenceMatcher
 
 from parakeet_cli.pipeline.decoding.words import DecodedWord
+from parakeet_cli.pipeline.repair.credibility import FEW_WORDS, is_credible
 
 _SAME_WORD_FRAMES = 4
 _EVEN_ODDS = 0.8  # a word counts for its hypothesis from this confidence: the model overrates itself
@@ -13,9 +14,16 @@ def merged(first: list[DecodedWord], second: list[DecodedWord]) -> list[DecodedW
     words: list[DecodedWord] = []
     i = j = 0
     for a, b in _agreements(first, second):
-        words += [*max(first[i:a], second[j:b], key=_sureness), first[a]]
+        words += [*_surer(first[i:a], second[j:b]), first[a]]
         i, j = a + 1, b + 1
-    return [*words, *max(first[i:], second[j:], key=_sureness)]
+    return [*words, *_surer(first[i:], second[j:])]
+
+
+def _surer(first: list[DecodedWord], second: list[DecodedWord]) -> list[DecodedWord]:
+    """The model drops whole phrases, so the second's silence does not outvote a credible one."""
+    if not second and len(first) > FEW_WORDS and is_credible(first, speech=True):
+        return first
+    return max(first, second, key=_sureness)
 
 
 def _agreements(first: list[DecodedWord], second: list[DecodedWord]) -> list[tuple[int, int]]:
