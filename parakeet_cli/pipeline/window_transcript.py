@@ -91,17 +91,17 @@ class WindowTranscriber:
     ) -> WindowResult:
         words, motion = transcriber.decode_words(encoding, window.span, window.last), Motion(window, encoding)
         language, is_unknown = self._identify(encoding, words, previous)
-        if is_unknown and motion.is_speech(window.center) and len(motion.active) >= GAP_ACTIVE_FRAMES:
+        is_speech = motion.may_be_speech if len(words) > FEW_WORDS else motion.is_speech  # a sentence is evidence too
+        if is_unknown and is_speech(window.center) and len(motion.active) >= GAP_ACTIVE_FRAMES:
             return WindowResult([], ((window.center, "language"),))
         if language and self._vectors and language in self._vectors.codes:
             transcriber, words = hold(transcriber, window, words, language)
-        was_heard, is_sentence = bool(words) and motion.may_be_speech(window.center), len(words) > FEW_WORDS
+        was_heard = bool(words) and motion.may_be_speech(window.center)
         if self.options.repair:
             words = repair(transcriber, window, reconsider(transcriber, window, words, motion), motion)
         latest = language if words or not self._vectors else previous().language
-        lost: tuple[Lost, ...] = tuple((hole, "no-words") for hole in missed_words(window, words, motion))
-        if was_heard and not words:
-            lost = ((window.center, "language" if is_unknown and is_sentence else "no-words"),)
+        missed = [window.center] if was_heard and not words else missed_words(window, words, motion)
+        lost: tuple[Lost, ...] = tuple((hole, "no-words") for hole in missed)
         noise = tuple(hole for hole in find_holes(window, words, 1, 1) if not motion.may_be_speech(hole))
         return WindowResult([word._replace(language=language) for word in words], lost, latest, noise=noise)
 

@@ -12,6 +12,7 @@ from parakeet_cli.pipeline.chunking.window import Window
 from parakeet_cli.pipeline.decoding.merging import merged
 from parakeet_cli.pipeline.decoding.transcriber import Encoding, Transcriber
 from parakeet_cli.pipeline.decoding.words import DecodedWord, mean_confidence, text_of
+from parakeet_cli.pipeline.repair.credibility import FEW_WORDS
 from parakeet_cli.text.languages import has_english, script_of, scripts_in, told_by_spelling
 
 # Similarities are cosines: about 0.7 for the right language, and under 0.2 for one that the model does not know.
@@ -20,6 +21,7 @@ _UNLIKE = 0.24
 _LEANING_FRAMES, _LEANING_BONUSES = (20, 60), (0.35, 0.1)  # for the language before, by the window's length
 _UNDRIFTED = 0.92  # the mean confidence of a text that has slid into English stays under this
 _INVENTED = 0.8  # and that of a text made up for an unknown language, under this
+_ALIEN_SIMILARITIES, _ALIEN_CONFIDENCES = (0.12, 0.18), (0.9, _INVENTED)  # a sentence from audio this unlike needs more
 _FOREIGN_PENALTY = 0.05  # of confidence, for words of another language than the audio's
 _MIN_SIDE_FRAMES = 19  # 1.5 s: less is a borrowed phrase, not a change of language
 _CHANGE_MARGIN = 0.2  # by which each side must prefer its own language to the other's
@@ -52,7 +54,10 @@ def identify(
     language = max(scores, key=scores.__getitem__)
     if scores[language] >= _UNLIKE:
         return Identified(language)
-    return Identified(None, is_unknown=not is_fluent)
+    needed = (
+        np.interp(scores[language], _ALIEN_SIMILARITIES, _ALIEN_CONFIDENCES) if len(words) > FEW_WORDS else _INVENTED
+    )
+    return Identified(None, is_unknown=bool(mean_confidence(words) < needed))
 
 
 def hold(
