@@ -1,4 +1,4 @@
-"""Applying a calibration to built graphs: language steering in, idle feed-forward units out.
+"""Applying a calibration to built graphs: language steering in, idle feed-forward units out, and less memory.
 
 It starts from the graphs, not the checkpoint, so that a cache is upgraded without a download.
 """
@@ -19,12 +19,14 @@ from parakeet_cli.models.quantise import WeightRange, within_range
 _PRODUCT = "DynamicQuantizeMatMul"
 _INPUT, _WEIGHT, _SCALE, _ZERO_POINT, _BIAS = range(5)  # its operands
 _NORMS_PER_LAYER, _ACTIVATIONS_PER_LAYER = 5, 3
+_CHANNEL_GROUP = 32  # two blocks of the widest convolution kernel
 
 
 def specialise(source: Path, target: Path, calibration: Calibration, limit: WeightRange | None) -> None:
     """fp32 is the reference, and keeps all its units."""
     graph = EditedGraph(source / "encoder.onnx")
     _add_steering(graph, calibration.languages())
+    _subsample_in_groups(graph)
     if limit:
         for activation, idle in zip(feed_forward_activations(graph), calibration.idle_units(), strict=True):
             _drop_units(graph, activation, idle, limit)
@@ -65,6 +67,24 @@ def _add_steering(graph: EditedGraph, vectors: LanguageVectors) -> None:
         bias, norm.input[2] = norm.input[2], f"{row}_bias"
         flat = make_node("Reshape", [row, graph.add_weight("flat", np.array([-1]))], [f"{row}_flat"])
         graph.insert_after(graph.nodes[0], flat, make_node("Add", [bias, flat.output[0]], [norm.input[2]]))
+
+
+def _subsample_in_groups(graph: EditedGraph) -> None:
+    """The first convolution's output is the largest value. The next is depthwise, so a part at a time will do."""
+    first, depthwise = graph.of_kind("Conv")[:2]
+    chain, channels = [first, graph.user_of(first.output[0]), depthwise], len(graph.weights[first.input[1]]())
+    nodes, parts = [], []
+    for start in range(0, channels, _CHANNEL_GROUP):
+        value, group = first.input[0], slice(start, min(start + _CHANNEL_GROUP, channels))
+        for node in chain:
+            weights = [graph.add_weight(f"{name}_{start}", graph.weights[name]()[group]) for name in node.input[1:]]
+            attributes = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
+            attributes |= {"group": group.stop - start} if node is depthwise else {}
+            nodes.append(make_node(node.op_type, [value, *weights], [f"{node.output[0]}_{start}"], **attributes))
+            value = nodes[-1].output[0]
+        parts.append(value)
+    graph.insert_after(depthwise, *nodes, make_node("Concat", parts, depthwise.output, axis=1))
+    graph.nodes = [node for node in graph.nodes if node not in chain]
 
 
 def _drop_units(graph: EditedGraph, activation: onnx.NodeProto, idle: IdleUnits, limit: WeightRange) -> None:
