@@ -15,7 +15,7 @@ from parakeet_cli.pipeline.chunking.live import PAUSE_FRAMES
 from parakeet_cli.pipeline.chunking.window import Window
 from parakeet_cli.pipeline.decoding.bias import UserBias
 from parakeet_cli.pipeline.decoding.greedy import State
-from parakeet_cli.pipeline.decoding.language import Identified, find_change, hold, identify
+from parakeet_cli.pipeline.decoding.language import Identified, find_change, hold, identify, is_sentence
 from parakeet_cli.pipeline.decoding.pacing import FAST_STRIDE
 from parakeet_cli.pipeline.decoding.transcriber import Encoding, Transcriber
 from parakeet_cli.pipeline.decoding.words import DecodedWord
@@ -91,7 +91,7 @@ class WindowTranscriber:
     ) -> WindowResult:
         words, motion = transcriber.decode_words(encoding, window.span, window.last), Motion(window, encoding)
         language, is_unknown = self._identify(encoding, words, previous)
-        is_speech = motion.may_be_speech if len(words) > FEW_WORDS else motion.is_speech  # a sentence is evidence too
+        is_speech = motion.may_be_speech if is_sentence(encoding, words) else motion.is_speech
         if is_unknown and is_speech(window.center) and len(motion.active) >= GAP_ACTIVE_FRAMES:
             return WindowResult([], ((window.center, "language"),))
         if language and self._vectors and language in self._vectors.codes:

@@ -8,6 +8,7 @@ MIN_PIECE_SECONDS = 1.0  # a shorter piece says too little to found a cluster
 _LINKAGE = 0.40  # the mean cosine between the pieces of two clusters, over which they are one speaker
 _SAME_MEANS = 0.70  # and the cosine of their means, which stays high where noise has scattered the pieces
 _STRAY, _STRAY_SECONDS = 0.25, 4.0  # a briefer cluster this like a longer one is that speaker, overlapped or laughing
+_STRAY_SHARE = 0.003  # of all the speech, if that is more: a long recording gathers more such moments
 _MAX_CLUSTERS = 200  # finer ones are merged as they come, so that time and memory stay flat
 
 
@@ -31,7 +32,8 @@ class Clusters:
         is_like_a_longer = ((similarities(unit(means), unit(means)) > _STRAY) & (seconds > seconds[:, None])).any(
             axis=1
         )
-        kept = seconds >= np.where(is_like_a_longer, _STRAY_SECONDS, min(min_seconds, seconds.max()))
+        stray_seconds = max(_STRAY_SECONDS, _STRAY_SHARE * float(seconds.sum()))
+        kept = seconds >= np.where(is_like_a_longer, stray_seconds, min(min_seconds, seconds.max()))
         means, _ = _merged(means[kept], seconds[kept], most or len(means), _SAME_MEANS, by_direction=True)
         return unit(means)
 

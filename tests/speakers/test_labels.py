@@ -115,3 +115,11 @@ def test_hours_of_noisy_pieces_of_four_voices_stay_four():
     for index in random.integers(4, size=3000):
         clusters.add(unit(voices[index] + random.normal(0, 0.05, 256)), 2.5)
     assert sorted((clusters.speakers(2, None) @ voices.T).argmax(axis=1)) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(("pieces", "count"), [(20, 2), (1500, 1)])
+def test_a_few_odd_seconds_of_a_voice_are_another_speaker_only_in_a_short_recording(pieces, count):
+    clusters, voice, shouting = Clusters(), np.array([1.0, 0.0]), np.array([0.3, 0.95])
+    for embedding in [voice] * pieces + [shouting] * 3:
+        clusters.add(embedding, 2.0)
+    assert len(clusters.speakers(2, None)) == count

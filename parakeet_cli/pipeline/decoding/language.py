@@ -22,6 +22,7 @@ _LEANING_FRAMES, _LEANING_BONUSES = (20, 60), (0.35, 0.1)  # for the language be
 _UNDRIFTED = 0.92  # the mean confidence of a text that has slid into English stays under this
 _INVENTED = 0.8  # and that of a text made up for an unknown language, under this
 _ALIEN_SIMILARITIES, _ALIEN_CONFIDENCES = (0.12, 0.18), (0.9, _INVENTED)  # a sentence from audio this unlike needs more
+_SENTENCE_FRAMES = 38  # 3 s: less is often unlike even its own language
 _FOREIGN_PENALTY = 0.05  # of confidence, for words of another language than the audio's
 _MIN_SIDE_FRAMES = 19  # 1.5 s: less is a borrowed phrase, not a change of language
 _CHANGE_MARGIN = 0.2  # by which each side must prefer its own language to the other's
@@ -54,10 +55,14 @@ def identify(
     language = max(scores, key=scores.__getitem__)
     if scores[language] >= _UNLIKE:
         return Identified(language)
-    needed = (
-        np.interp(scores[language], _ALIEN_SIMILARITIES, _ALIEN_CONFIDENCES) if len(words) > FEW_WORDS else _INVENTED
-    )
-    return Identified(None, is_unknown=bool(mean_confidence(words) < needed))
+    needed = _INVENTED
+    if is_sentence(encoding, words):
+        needed = float(np.interp(scores[language], _ALIEN_SIMILARITIES, _ALIEN_CONFIDENCES))
+    return Identified(None, is_unknown=mean_confidence(words) < needed)
+
+
+def is_sentence(encoding: Encoding, words: list[DecodedWord]) -> bool:
+    return len(words) > FEW_WORDS and len(encoding.frames) >= _SENTENCE_FRAMES
 
 
 def hold(
