@@ -27,7 +27,7 @@ WHOLE = Options(center=28.8)
 def first_seam(samples: Floats, options: Options) -> float:
     chunker = PauseChunker(options.center_frames, options.context_frames)
     frames = samples[: len(samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
-    windows = [window for frame in frames for window in chunker.push(measure(frame), False)] + chunker.finish()
+    windows = [window for row in measure(frames) for window in chunker.push(row, False)] + chunker.finish()
     return to_seconds(windows[0].center.stop)
 
 

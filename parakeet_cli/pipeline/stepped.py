@@ -50,8 +50,9 @@ class SteppedStream:
 
     def feed(self, samples: Floats) -> None:
         self._buffer.append(samples)
-        for frame in self._buffer.new_frames():
-            self._history.append(measure(frame))
+        frames = self._buffer.new_frames()
+        for frame, row in zip(frames, measure(frames), strict=True):
+            self._history.append(row)
             end = self._history.end
             self._timeline.gaps.add_levels(end - 1, self._history.levels(end - 1, end))
             self._step(frame)

@@ -89,10 +89,11 @@ class WindowedStream:
         return self._drained
 
     def _chunk(self, last: bool = False) -> None:
-        for frame in self._buffer.new_frames(last):
-            row, voiced = measure(frame), False
+        first = self._buffer.frames
+        for frame, row in enumerate(measure(self._buffer.new_frames(last)), first):
+            voiced = False
             if self._endpointer and (voiced := self._vad.push(row)):
-                self._endpointer.add_voice(self._buffer.frames - 1)
+                self._endpointer.add_voice(frame)
                 self._jobs.drop_draft()
             self._start(self._chunker.push(row, voiced))
 

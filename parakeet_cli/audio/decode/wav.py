@@ -21,7 +21,7 @@ _SUBTYPES = {(_INTEGER, 1): "PCM_U8", (_INTEGER, 2): "PCM_16", (_INTEGER, 3): "P
 _SUBTYPES |= {(_INTEGER, width): "PCM_32" for width in range(4, 9)}
 _SUBTYPES |= {(_FLOAT, 4): "FLOAT", (_FLOAT, 8): "DOUBLE", (6, 1): "ALAW", (7, 1): "ULAW"}
 _SLACK_SECONDS = 0.1  # some writers count the header in the size
-_BLOCK_SAMPLES = 8192
+_BLOCK_SAMPLES = 64_000  # at most; each block costs a millisecond, whatever its size
 _TAGS = re.compile(rb"\0?([\w ]{4}...\0|ID3[\2-\4]|TAG[ -~]{2}|APETAGEX)", re.DOTALL)  # a chunk under 16 MB, or a tag
 
 

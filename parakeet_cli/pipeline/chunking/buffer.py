@@ -1,7 +1,5 @@
 """The samples that are still needed, addressed by frame."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from parakeet_cli.units import FRAME_SAMPLES, Floats
@@ -20,11 +18,15 @@ class SampleBuffer:
     def append(self, samples: Floats) -> None:
         self._samples = np.concatenate([self._samples, samples])
 
-    def new_frames(self, last: bool = False) -> Iterator[Floats]:
-        """Each whole frame once. At the `last` call, a part of a frame is filled with its mirror image."""
-        while len(frame := self.cut(range(self.frames, self.frames + 1))) >= (1 if last else FRAME_SAMPLES):
-            self.frames += 1
-            yield frame if len(frame) == FRAME_SAMPLES else np.pad(frame, (0, FRAME_SAMPLES - len(frame)), "symmetric")
+    def new_frames(self, last: bool = False) -> Floats:
+        """Each whole frame once, as a row. At the `last` call, a part of a frame is filled with its mirror image."""
+        whole, part = divmod(self.total_samples, FRAME_SAMPLES)
+        samples = self.cut(range(self.frames, whole))
+        if last and part:
+            filled = np.pad(self._samples[-part:], (0, FRAME_SAMPLES - part), "symmetric")
+            samples = np.concatenate([samples, filled])
+        self.frames += len(samples) // FRAME_SAMPLES
+        return samples.reshape(-1, FRAME_SAMPLES)
 
     def cut(self, span: range) -> Floats:
         return self._samples[(span.start - self._first) * FRAME_SAMPLES :][: len(span) * FRAME_SAMPLES]

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from parakeet_cli.models.features import emphasise
+from parakeet_cli.models.features import PREEMPHASIS
 from parakeet_cli.pipeline.chunking.gain import gains
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats
 
@@ -25,22 +25,22 @@ _DYNAMIC_RANGE_DB = 70  # a band this far under the loudest holds only rounding 
 _AUDIBLE_DB = 7.0  # steady noise does not rise this far over its own floor, in any band
 
 
-def measure(frame: Floats) -> Floats:
-    """One frame's pre-emphasised energy in dB: in all, then in five bands. Last, its periodicity. NaN for zeros."""
-    if not frame.any():
-        return np.full(_COLUMNS, np.nan, np.float32)
-    emphasised = emphasise(frame, float(frame[0]))
-    power = np.abs(np.fft.rfft(emphasised * _TAPER, FRAME_SAMPLES)) ** 2
-    energies = np.array([np.square(emphasised).sum(), *np.add.reduceat(power, _BAND_BINS)])
-    return np.append(10 * np.log10(energies + 1e-20), _periodicity(power)).astype(np.float32)
+def measure(frames: Floats) -> Floats:
+    """A row for each frame: pre-emphasised energy in dB, in all and in five bands, then periodicity. NaN for zeros."""
+    emphasised = frames - np.float32(PREEMPHASIS) * np.column_stack([frames[:, 0], frames[:, :-1]])
+    power = np.abs(np.fft.rfft(emphasised * _TAPER)) ** 2
+    energies = np.column_stack([np.square(emphasised).sum(axis=1), np.add.reduceat(power, _BAND_BINS, axis=1)])
+    rows = np.column_stack([10 * np.log10(energies + 1e-20), _periodicity(power)]).astype(np.float32)
+    rows[~frames.any(axis=1)] = np.nan
+    return rows
 
 
-def _periodicity(power: Floats) -> float:
+def _periodicity(power: Floats) -> Floats:
     """The peak of the autocorrelation at a voice's pitches, from 0 to 1. The spectrum is flattened a little first."""
     harmonics = np.zeros_like(power)
-    harmonics[_HARMONIC_BINS] = power[_HARMONIC_BINS] ** 0.7
+    harmonics[:, _HARMONIC_BINS] = power[:, _HARMONIC_BINS] ** 0.7
     correlation = np.fft.irfft(harmonics)
-    return float(correlation[_PITCH_LAGS].max() / (correlation[0] + 1e-30))
+    return np.asarray(correlation[:, _PITCH_LAGS].max(axis=1) / (correlation[:, 0] + 1e-30))
 
 
 class LevelHistory:
