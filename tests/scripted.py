@@ -62,7 +62,7 @@ class Encoder:
         count = -(-len(features) // 8)
         self.lengths.append(count)
         inner = np.pad(features, ((0, 8 * count - len(features)), (0, 0))).reshape(count, 8, -1)[:, 2:7, BANDS]
-        steady = (inner.std(axis=1) < 0.02) & (inner.mean(axis=1) > 0.2)
+        steady = (inner.std(axis=1) < 0.005) & (inner.mean(axis=1) > 0.2)
         tokens = np.where(steady.any(axis=1), np.where(steady, inner.mean(axis=1), 0).argmax(axis=1), -1)
         frames = np.array([[-1, 1, at, 1000 * (-1) ** at * (tokens[at] >= 0)] for at in range(count)], np.float32)
         for token, run in groupby(range(count), key=tokens.__getitem__):

@@ -30,4 +30,5 @@ class Partials:
     def cancel(self) -> None:
         if self._job:
             self._job.cancel()
+            self._guessed_until = 0
         self._job = None

@@ -10,7 +10,7 @@ from parakeet_cli.pipeline.assembly.utterances import Endpointer
 from parakeet_cli.pipeline.chunking.buffer import SampleBuffer
 from parakeet_cli.pipeline.chunking.fixed import FixedChunker
 from parakeet_cli.pipeline.chunking.levels import measure
-from parakeet_cli.pipeline.chunking.live import PAUSE_FRAMES, LiveChunker
+from parakeet_cli.pipeline.chunking.live import LiveChunker
 from parakeet_cli.pipeline.chunking.pauses import PauseChunker
 from parakeet_cli.pipeline.chunking.vad import Vad
 from parakeet_cli.pipeline.chunking.window import Chunker, Window
@@ -30,7 +30,7 @@ def _file_hold(last: DecodedWord) -> int:
 
 
 def _live_hold(endpointer: Endpointer, last: DecodedWord) -> int:
-    return endpointer.finished_wait(last) - PAUSE_FRAMES
+    return endpointer.finished_wait(last) - 1  # the window has the first frame of the pause
 
 
 class WindowedStream:

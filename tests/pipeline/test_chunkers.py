@@ -9,12 +9,16 @@ from parakeet_cli.pipeline.chunking.pauses import PauseChunker
 
 
 def windows(chunker, runs):
+    return [window for window in all_windows(chunker, runs) if not window.draft]
+
+
+def all_windows(chunker, runs):
     """`runs` are (loud, frames). Loud frames vary by a few dB, as speech does."""
     loud = np.concatenate([np.full(frames, is_loud) for is_loud, frames in runs])
     decibels = np.where(loud, np.random.default_rng(0).uniform(-15, 0, len(loud)), -50)
     rows = [np.append(np.full(6, db), 0) for db in decibels]
     made = [w for row, voiced in zip(rows, loud, strict=True) for w in chunker.push(row, voiced)]
-    return [window for window in made + chunker.finish() if not window.draft]
+    return made + chunker.finish()
 
 
 @pytest.mark.parametrize("kind", [FixedChunker, PauseChunker, lambda *sizes: LiveChunker(*sizes, 9)])
@@ -60,3 +64,10 @@ def test_a_window_hears_past_a_breath():
 def test_unbroken_speech_gets_context_on_both_sides():
     first, second, *_ = windows(PauseChunker(140, 20), [(False, 25), (True, 200)])
     assert second.span.start < first.center.stop < first.span.stop
+
+
+@pytest.mark.parametrize(("pause", "closed"), [(2, False), (3, True)])
+def test_a_live_window_starts_at_the_first_quiet_frame_and_counts_if_the_pause_lasts(pause, closed):
+    draft, *later = all_windows(LiveChunker(140, 20, 6), [(True, 50), (False, pause), (True, 50)])
+    assert draft.draft and draft.center == range(51) and draft.pad[1] > 0
+    assert (later[0].center == draft.center) == closed

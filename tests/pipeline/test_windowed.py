@@ -1,3 +1,4 @@
+import time
 import tracemalloc
 
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from parakeet_cli import EndOfUtterance, Gap, Model, Partial, Progress, Words
 from parakeet_cli.pipeline.decoding.words import DecodedWord
 from parakeet_cli.pipeline.repair.credibility import is_credible
-from tests.scripted import RATE, SENTENCES, hush, loaded, said, speak, text, tone, transcribe, words
+from tests.scripted import FRAME, RATE, SENTENCES, hush, loaded, said, speak, text, tone, transcribe, words
 
 MODES = [{}, {"chunking": "fixed"}, {"live": True}, {"eou": True}]
 
@@ -160,7 +161,8 @@ def test_markers_change_no_word():
 
 def test_a_partial_guesses_at_open_speech():
     stream = Model(loaded()).stream(live=True)
-    stream.feed(speak("_ One two three four"))
+    stream.feed(speak("_ One two three four")[:-FRAME])
+    deadline = time.monotonic() + 30
     while not (guesses := only(Partial, stream.poll(0.01))):
-        pass
+        assert time.monotonic() < deadline
     assert guesses[0].text == "One two three four"

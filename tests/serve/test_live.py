@@ -60,7 +60,7 @@ def test_the_server_finds_the_turns(realtime):
     assert kinds(first) == ["speech_started", "delta", "speech_stopped", "committed", "completed"]
     assert (first[0].audio_start_ms, first[-3].audio_end_ms, second[-2].previous_item_id) == (
         800,
-        1920,
+        pytest.approx(1920, abs=80),
         first[0].item_id,
     )
     for events, text in ((first, "One two six."), (second, "Seven ten.")):

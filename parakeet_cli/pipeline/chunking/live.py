@@ -1,21 +1,21 @@
-"""Chunking for live speech: close a window as soon as a pause begins, and hear nothing between."""
+"""Chunking for live speech: start on a window as soon as a pause begins, and hear nothing between."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from parakeet_cli.pipeline.chunking.pauses import MARGIN_FRAMES, PauseChunker
-from parakeet_cli.pipeline.chunking.window import Window
+from parakeet_cli.pipeline.chunking.window import PAD_FRAMES, Window
 from parakeet_cli.units import Floats
 
-PAUSE_FRAMES = 3
-_LONG_FRAMES = 38  # a chunk of 3 s has context enough to be closed at any pause
+PAUSE_FRAMES = 3  # less is a gap between words
+_LONG_FRAMES = 36  # a chunk of 3 s has context enough to be closed at any pause
 _MAX_DRAFT_FRAMES = 9
 _MIN_VOICED_FRAMES = 2  # less is a click
 
 
 class LiveChunker(PauseChunker):
-    """A short chunk is only drafted at a pause, and closed if the pause lasts `wait_frames`."""
+    """A window is drafted at the first quiet frame, and closed if the pause lasts. A short one needs `wait_frames`."""
 
     def __init__(self, center_frames: int, context_frames: int, wait_frames: int) -> None:
         super().__init__(center_frames, context_frames)
@@ -34,19 +34,15 @@ class LiveChunker(PauseChunker):
             self._voiced, self._quiet, self._draft = self._voiced + 1, 0, None
             return self._cut_if_full()
         self._quiet += 1
-        end = self._history.end
         if self._draft:
-            return [self._close(self._draft), self._silence()] if self._quiet >= self._wait else []
-        if self._voiced and self._quiet < PAUSE_FRAMES:
-            return self._cut_if_full()
-        if self._voiced < _MIN_VOICED_FRAMES:
-            return [self._silence()]
-        windows = self._cut_until_rest_fits()
-        window = self._window(end, end, end - PAUSE_FRAMES + 1, last=True)
-        if len(window.center) >= _LONG_FRAMES:
-            return [*windows, self._close(window)]
-        self._draft = window
-        return [*windows, replace(window, draft=True)]
+            wait = PAUSE_FRAMES if len(self._draft.center) >= _LONG_FRAMES else self._wait
+            return [self._close(self._draft), self._silence()] if self._quiet >= wait else []
+        if self._voiced >= _MIN_VOICED_FRAMES:
+            windows, end = self._cut_until_rest_fits(), self._history.end
+            window = self._window(end, end, end, last=True)
+            self._draft = replace(window, pad=(window.pad[0], PAD_FRAMES))  # the pause that has not been heard yet
+            return [*windows, replace(self._draft, draft=True)]
+        return self._cut_if_full() if self._voiced and self._quiet < PAUSE_FRAMES else [self._silence()]
 
     def finish(self) -> list[Window]:
         return [self._close(self._draft), self._silence()] if self._draft else super().finish()
