@@ -12,6 +12,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+import dask
 import soundfile
 from distributed import LocalCluster
 
@@ -43,10 +44,12 @@ def against_local(folders: list[str]) -> None:
     with cluster_of(usable_cores()) as cluster:
         spread, theirs = timed(*folders, "--cluster", cluster.scheduler_address)
     local, ours = timed(*folders)
+    print(f"{spread:.1f} s on the cluster, {local:.1f} s locally")
     print(f"one-thread workers: {local / spread:.0%} of a local run's speed; the same bytes: {ours == theirs}")
 
 
 def scaling() -> None:
+    dask.config.set({"distributed.worker.profile.enabled": False})  # 32 profilers would take the few real cores
     rates = {}
     for workers in (1, 32):
         with tempfile.TemporaryDirectory() as folder, cluster_of(workers) as cluster:
@@ -56,6 +59,7 @@ def scaling() -> None:
                 store = scripted.store(before=partial(sleep, seconds))
                 took, outputs = timed(folder, "--cluster", cluster.scheduler_address, store=store)
             rates[workers] = len(outputs) / took
+            print(f"{workers} worker(s): {len(outputs)} files in {took:.1f} s")
     print(f"32 workers are {rates[32] / rates[1]:.1f} times as fast as one")
 
 
