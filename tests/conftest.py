@@ -35,7 +35,8 @@ def own_folder(request, tmp_path, monkeypatch):
     """Only the tests of the real model use the user's cache."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    for name in ("PARAKEET_MODEL", "PARAKEET_SPEAKER_MODEL", "PARAKEET_THREADS", "PARAKEET_DEVICE", "FORCE_COLOR", "NO_COLOR"):
+    settings = ("PARAKEET_MODEL", "PARAKEET_SPEAKER_MODEL", "PARAKEET_THREADS", "PARAKEET_DEVICE")
+    for name in (*settings, "FORCE_COLOR", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
     if not request.node.get_closest_marker("real"):
         monkeypatch.setenv("PARAKEET_HOME", str(tmp_path / ".cache"))
