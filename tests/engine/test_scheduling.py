@@ -1,4 +1,6 @@
 import multiprocessing
+import subprocess
+import sys
 import threading
 import time
 from itertools import repeat
@@ -77,7 +79,7 @@ def test_the_words_before_a_failure_are_delivered_and_then_the_error():
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_a_forked_child_is_told_to_load_its_own_model():
+def fork_after_loading():
     model, context = Model(loaded()), multiprocessing.get_context("fork")
     model.transcribe(speak(SENTENCES))
     results = context.Queue()
@@ -90,6 +92,12 @@ def test_a_forked_child_is_told_to_load_its_own_model():
     context.Process(target=child, daemon=True).start()
     message, own = results.get(timeout=60)
     assert "fork" in message and own == said(SENTENCES)
+
+
+def test_a_forked_child_is_told_to_load_its_own_model():
+    """In a new process, since a child of this one would inherit the locks of other tests' threads."""
+    code = "from tests.engine.test_scheduling import fork_after_loading; fork_after_loading()"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_captures_that_were_closed_leave_no_thread():

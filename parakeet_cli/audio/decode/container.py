@@ -15,7 +15,7 @@ from parakeet_cli.errors import InputError, reason
 PIPE_HINT = "an mp4, m4a or mov cannot be piped, so give its path, and raw PCM needs a WAV header"
 # PyAV 18, the last for Python 3.11, needs this to open files whose tags are not UTF-8. Later ones refuse it.
 _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
-_OPTIONS = {"protocol_whitelist": "none", "merge_pmt_versions": "1"}  # a broadcast may move its audio to another PID
+_OPTIONS = {"protocol_whitelist": "none"}
 _PIPE_OPTIONS = {"analyzeduration": "500000"}  # microseconds; the default holds a live pipe for 5 s
 _MAX_PROMISE_SECONDS = 1e7  # four months: a longer one is a placeholder
 _OGG_START, _OGG_PAGE_BYTES = b"OggS\0\2", 1 << 16
@@ -39,6 +39,8 @@ def open_media(name: str, reader: ByteReader) -> Opened:
         container = stated = _open(name, reader, _sizeless(reader))
     elif kind == "aac" and reader.seek(0) == 0:  # its parser would hide where each frame lies
         return Opened(_open(name, reader, file, fflags="noparse"), None, estimate)
+    elif kind == "mpegts" and reader.seek(0) == 0:  # a broadcast may move its audio to another PID
+        return Opened(_open(name, reader, file, merge_pmt_versions="1"), None, estimate)
     else:
         if reader.seekable() and not kind.startswith(("mov", "caf")):  # their index is exact, and may come last
             reader.seek(0)
@@ -47,7 +49,7 @@ def open_media(name: str, reader: ByteReader) -> Opened:
         reader.seek(position)
     promise = _seconds(stated)
     if kind == "caf" and (audio := stated.streams.audio[0]).codec_context.name.startswith("pcm"):
-        promise = audio.frames / audio.sample_rate
+        promise = audio.frames / audio.codec_context.sample_rate
     return Opened(container, None if is_unset else promise, estimate)
 
 

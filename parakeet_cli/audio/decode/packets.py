@@ -41,6 +41,19 @@ class Packets:
         return False
 
     def __iter__(self) -> Iterator["av.Packet[Any]"]:
+        """An Ogg page may be timed from the one before it, so the first page after damage is timed from the next."""
+        page: list[av.Packet[Any]] = []
+        for packet in self._demux():
+            if page and packet.pos != page[0].pos:
+                yield from _ending_at(page, packet.pts)
+                page = []
+            if self.kind == "ogg" and self.is_broken and packet.pts is not None:
+                page.append(packet)
+            else:
+                yield packet
+        yield from page
+
+    def _demux(self) -> Iterator["av.Packet[Any]"]:
         stalls, position = 0, 0
         while stalls < _MAX_STALLS:
             try:
@@ -105,3 +118,10 @@ class Packets:
         self._bytes += (packet.size + unused * (self.kind in _CLOCKLESS)) * is_ours
         self.is_broken |= unused > 2 * self._overhead or (is_ours and packet.is_corrupt)
         self._overhead = max(self._overhead, min(unused, 2 * self._overhead))
+
+
+def _ending_at(page: list["av.Packet[Any]"], end: int | None) -> list["av.Packet[Any]"]:
+    delay = max((end or 0) - (page[-1].pts or 0) - (page[-1].duration or 0), 0)
+    for packet in page:
+        packet.pts = (packet.pts or 0) + delay
+    return page
