@@ -13,8 +13,9 @@ from parakeet_cli.speakers.names import Names
 from parakeet_cli.speakers.pieces import Piece, RecentAudio, cut, is_boundary, seconds_of
 from parakeet_cli.units import Floats
 
-_NEW_SPEAKER_SECONDS = 1.5  # a shorter piece goes to somebody who has spoken before
-_STRANGER = 0.36  # a piece whose cosine with every speaker is under this is a new one
+# A piece whose cosine with every speaker is under this is a new one. A short piece is less like even its own speaker.
+_STRANGER_SECONDS, _STRANGER_COSINES = (MIN_PIECE_SECONDS, 1.5), (0.2, 0.33)
+_TELLING_SECONDS = 0.5  # a shorter piece says nothing of a voice
 _LOYALTY, _BOUNDARY_LOYALTY = 0.2, 0.05  # added to the cosine of the one who was speaking
 
 
@@ -56,10 +57,10 @@ class RunningLabeller:
     def _choose(self, embedding: Floats, seconds: float, goes_on: bool) -> int:
         scores = np.array([(unit(total) * embedding).sum() for total in self._sums])
         scores[self._speaker : self._speaker + 1] += _LOYALTY if goes_on else _BOUNDARY_LOYALTY
-        may_be_new = seconds >= _NEW_SPEAKER_SECONDS and len(scores) != self._most
-        if not len(scores) or (may_be_new and scores.max() < _STRANGER):
+        may_be_new = seconds >= MIN_PIECE_SECONDS and len(scores) != self._most
+        if not len(scores) or (may_be_new and scores.max() < np.interp(seconds, _STRANGER_SECONDS, _STRANGER_COSINES)):
             self._sums.append(embedding * np.float32(seconds))
             return len(scores)
-        if seconds >= MIN_PIECE_SECONDS:
+        if seconds >= _TELLING_SECONDS:
             self._sums[scores.argmax()] += embedding * np.float32(seconds)
         return int(scores.argmax())

@@ -86,6 +86,12 @@ def test_live_utterances_are_labelled_as_they_are_printed(spawn):
     assert [name[-1] for name in names(out.decode())] == list("12132")
 
 
+def test_a_live_answer_of_little_over_a_second_can_be_a_new_speaker():
+    stream = Model(scripted.loaded()).stream(live=True, speakers=True, speaker_model=Path("voice.onnx"))
+    events = stream.feed(scripted.speak("_ " + ANA + "Seven eight, nine ten. _2")) + stream.finish()
+    assert [event for event in events if isinstance(event, Words)][-1].words[-1].speaker == "Speaker 2"
+
+
 def test_the_api_gives_speakers_for_files_and_streams():
     model, options = Model(scripted.loaded()), {"speakers": True, "speaker_model": Path("voice.onnx")}
     stream = model.stream(live=True, **options)
