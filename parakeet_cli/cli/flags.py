@@ -46,7 +46,7 @@ Language = Annotated[
     str | None,
     flag(DECODING, "Hold the text to this language: fr, French, pt-BR or auto.", metavar="CODE", show_default="auto"),
 ]
-Fast = Annotated[bool, flag(DECODING, "A quarter faster, for a few more errors.", "--fast")]
+Fast = Annotated[bool, flag(DECODING, "About a fifth faster, for a few more errors.", "--fast")]
 HotwordFiles = Annotated[
     list[Path] | None, flag(DECODING, "Names and phrases to favour, one a line.", "--hotwords", metavar="FILE")
 ]
