@@ -24,6 +24,13 @@ def emphasise(samples: Floats, previous: float = 0.0) -> Floats:
     return emphasised
 
 
+def emphasise_frames(frames: Floats) -> Floats:
+    """Each row on its own, as if its first sample had also come before it."""
+    delayed = np.concatenate([frames[:, :1], frames[:, :-1]], axis=1)
+    emphasised: Floats = frames - np.float32(PREEMPHASIS) * delayed
+    return emphasised
+
+
 def log_mel(samples: Floats, bands: int) -> Floats:
     """Features of a whole window: [len(samples) // 160, bands]."""
     padded = np.pad(emphasise(samples), FFT_SAMPLES // 2)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from parakeet_cli.errors import ModelError
-from parakeet_cli.models.features import FFT_SAMPLES, HANN_SAMPLES, PREEMPHASIS
+from parakeet_cli.models.features import FFT_SAMPLES, HANN_SAMPLES, emphasise_frames
 from parakeet_cli.models.interface import Cancel, Runtime
 from parakeet_cli.models.runtime import OnnxSession
 from parakeet_cli.units import HOP_SAMPLES, SAMPLE_RATE, Floats
@@ -35,7 +35,7 @@ def fbank(samples: Floats) -> Floats:
     """Kaldi's log-mel features [hops, bands], less each band's mean."""
     frames = sliding_window_view(samples / (np.abs(samples).max() + 1e-12) * _PEAK, HANN_SAMPLES)[::HOP_SAMPLES]
     frames = frames - frames.mean(axis=1, keepdims=True)
-    frames = frames - np.float32(PREEMPHASIS) * np.concatenate([frames[:, :1], frames[:, :-1]], axis=1)
+    frames = emphasise_frames(frames)
     power = np.abs(np.fft.rfft(frames * _TAPER, FFT_SAMPLES)) ** 2
     energies = np.einsum("tf,bf->tb", power, _filters())  # not BLAS, whose threads fight the encoder's
     mel = np.log(np.maximum(energies, np.finfo(np.float32).eps))

@@ -78,7 +78,6 @@ def test_the_words_before_a_failure_are_delivered_and_then_the_error():
     assert sum(len(event.words) for event in events if isinstance(event, Words)) >= 16
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def fork_after_loading():
     model, context = Model(loaded()), multiprocessing.get_context("fork")
     model.transcribe(speak(SENTENCES))

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from parakeet_cli.models.features import PREEMPHASIS
+from parakeet_cli.models.features import emphasise_frames
 from parakeet_cli.pipeline.chunking.gain import gains
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats
 
@@ -27,7 +27,7 @@ _AUDIBLE_DB = 7.0  # steady noise does not rise this far over its own floor, in 
 
 def measure(frames: Floats) -> Floats:
     """A row for each frame: pre-emphasised energy in dB, in all and in five bands, then periodicity. NaN for zeros."""
-    emphasised = frames - np.float32(PREEMPHASIS) * np.column_stack([frames[:, 0], frames[:, :-1]])
+    emphasised = emphasise_frames(frames)
     power = np.abs(np.fft.rfft(emphasised * _TAPER)) ** 2
     energies = np.column_stack([np.square(emphasised).sum(axis=1), np.add.reduceat(power, _BAND_BINS, axis=1)])
     rows = np.column_stack([10 * np.log10(energies + 1e-20), _periodicity(power)]).astype(np.float32)
