@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from parakeet_cli.cpu import usable_cores
-from parakeet_cli.models.build.graph import Graph
+from parakeet_cli.models.graphs.graph import Graph
 from parakeet_cli.models.interface import Runtime
 from parakeet_cli.models.quantise import exact_ranges
 from parakeet_cli.models.runtime import OnnxSession

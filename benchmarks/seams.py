@@ -17,9 +17,9 @@ import parakeet_cli
 from parakeet_cli import Options, Word
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.bench.dataset import read_dataset
-from parakeet_cli.pipeline.chunking.levels import measure
-from parakeet_cli.pipeline.chunking.pauses import PauseChunker
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats, to_seconds
+from parakeet_cli.windows.chunkers import PauseChunker
+from parakeet_cli.windows.levels import measure
 
 WHOLE = Options(center=28.8)
 
@@ -27,7 +27,7 @@ WHOLE = Options(center=28.8)
 def first_seam(samples: Floats, options: Options) -> float:
     chunker = PauseChunker(options.center_frames, options.context_frames)
     frames = samples[: len(samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
-    windows = [window for row in measure(frames) for window in chunker.push(row, False)] + chunker.finish()
+    windows = chunker.push(measure(frames), []) + chunker.finish()
     return to_seconds(windows[0].center.stop)
 
 
@@ -55,7 +55,7 @@ def main(manifests: list[Path]) -> None:
         if (whole := marks_at(model.transcribe(samples, WHOLE).words, seam)) is None:
             continue
         seams += 1
-        with patch("parakeet_cli.pipeline.assembly.stitch.mend", lambda before, after: (before, after)):
+        with patch("parakeet_cli.transcript.stitch.punctuate_seam", lambda before, after: (before, after)):
             readings = {"cut, as decoded": model.transcribe(samples, cut)}
         readings["cut and mended"] = model.transcribe(samples, cut)
         readings["whole again, 40 ms later"] = model.transcribe(samples[SAMPLE_RATE // 25 :], WHOLE)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from parakeet_cli.errors import ParakeetError
 from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Segment, Transcript, Word, Words
+from parakeet_cli.version import __version__ as __version__
 
-__version__ = "0.2.0"
 __all__ = [
     "EndOfUtterance",
     "Event",

@@ -14,7 +14,8 @@ from parakeet_cli.units import MAX_WINDOW_FRAMES, to_frames, to_seconds
 
 Chunking = Literal["pauses", "fixed"]
 Precision = Literal["int8", "fp32"]
-Device = Literal["cpu", "cuda", "auto"]
+Device = Literal["cpu", "cuda", "mps", "auto"]
+Backend = Literal["onnx", "torch"]
 
 MAX_SECONDS = 1e9  # 30 years: a later time is a mistake
 MAX_HOTWORDS = 10_000
@@ -47,16 +48,18 @@ def speaker_name(name: object) -> str:
 
 @dataclass(frozen=True)
 class ModelChoice:
-    """Which model to load, and how to run it. None means the default model, and every usable core."""
+    """Which model to load, and how to run it. None means the default model, all cores, or the device's back end."""
 
     model: str | None = None
     precision: Precision = "int8"
     threads: int | None = None
     device: Device = "cpu"
+    backend: Backend | None = None
 
     def __post_init__(self) -> None:
         require_choice("`precision`", self.precision, get_args(Precision))
         require_choice("`device`", self.device, get_args(Device))
+        require_choice("`backend`", self.backend or "onnx", get_args(Backend))
         require_range("`threads`", 1 if self.threads is None else self.threads, 1, MAX_THREADS)
 
 

@@ -14,6 +14,7 @@ MAX_SAMPLE = 1e10  # full scale is 1, but float files scaled like 32-bit integer
 
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
 
 
 def as_floats(samples: ArrayLike) -> Floats:
@@ -28,6 +29,12 @@ def as_floats(samples: ArrayLike) -> Floats:
         raise InputError("these integers do not fit 16-bit samples; give them as int32, or as floats")
     scaled = array if array.dtype.kind == "f" else array / -float(np.iinfo(array.dtype).min)
     return scaled.astype(np.float32, copy=False)
+
+
+def runs(flags: Flags) -> list[range]:
+    """The stretches that are true."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(map(range, edges[::2], edges[1::2]))
 
 
 def to_seconds(frames: float) -> float:

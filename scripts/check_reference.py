@@ -15,8 +15,8 @@ import torch
 from huggingface_hub import snapshot_download
 from transformers import AutoModelForTDT, AutoProcessor
 
-from parakeet_cli.models.build import build
 from parakeet_cli.models.features import log_mel, normalise
+from parakeet_cli.models.graphs import build
 from parakeet_cli.models.interface import Cancel, Runtime
 from parakeet_cli.models.native import load_native
 from parakeet_cli.package_data import EXAMPLE
@@ -37,7 +37,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         build(source, {path.name: path for path in Path(source).iterdir()}, Path(folder), None)
         model = load_native(Path(folder), Runtime(threads=2))
-        frames, memory, scores = model.encoder.encode(features, Cancel()), None, []
+        frames, memory, scores = model.encoder.encode(features, None, Cancel())[0], None, []
         for token in tokens:
             row, memory = model.transducer.joint(frames[20], model.transducer.predict(token, memory))
             scores.append(row)

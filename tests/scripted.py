@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from parakeet_cli import Model
-from parakeet_cli.engine.recognizer import Recognizer, Setup
+from parakeet_cli.engine.loaded import Engine, Setup
 from parakeet_cli.events import Words
 from parakeet_cli.models.features import log_mel
 from parakeet_cli.models.interface import WindowModel
@@ -57,7 +57,10 @@ class Encoder:
         self.deaf_over, self.before = deaf_over, before
         self.lengths = []
 
-    def encode(self, features, cancel):
+    def encode(self, features, steering, cancel):
+        return self.frames(features, cancel), None
+
+    def frames(self, features, cancel):
         self.before(features, cancel)
         count = -(-len(features) // 8)
         self.lengths.append(count)
@@ -91,7 +94,7 @@ def model(**faults):
 
 
 def loaded(workers=2, name="scripted", **faults):
-    return Recognizer(model(**faults), name, Setup(workers=workers), ("en", "ru"))
+    return Engine(model(**faults), name, Setup(workers=workers), ("en", "ru"))
 
 
 def stream(loaded, live=False, **options):

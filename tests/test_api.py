@@ -22,7 +22,7 @@ def model():
 
 def test_every_public_name_exists():
     assert all(hasattr(parakeet_cli, name) for name in parakeet_cli.__all__)
-    assert not hasattr(parakeet_cli, "Recognizer")
+    assert not hasattr(parakeet_cli, "Engine")
 
 
 def test_paths_bytes_files_and_arrays_give_the_same_text(model, recording):
@@ -101,10 +101,10 @@ def test_a_part_and_its_channels_can_be_selected(model):
 
 
 def test_segments_come_before_the_rest_is_done_and_closing_stops_the_work():
-    recognizer = scripted.loaded()
-    with parakeet_cli.Model(recognizer).segments(speak(SENTENCES * 100)) as segments:
+    engine = scripted.loaded()
+    with parakeet_cli.Model(engine).segments(speak(SENTENCES * 100)) as segments:
         assert next(segments).text == "One two three four five six."
-    assert len(recognizer.model.encoder.lengths) < 20
+    assert len(engine.model.encoder.lengths) < 20
 
 
 def test_closing_leaves_no_thread_and_no_use():

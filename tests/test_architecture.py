@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -10,13 +11,15 @@ PACKAGE = ROOT / "parakeet_cli"
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 # Each part may import only from the rows above its own.
 LAYERS = [
-    {"events", "package_data", "cpu"},
+    {"events", "package_data", "cpu", "version"},
     {"errors"},
     {"units", "textfile"},
     {"options", "text"},
     {"audio", "models"},
-    {"pipeline"},
-    {"speakers"},
+    {"decode"},
+    {"windows"},
+    {"transcript"},
+    {"speakers", "align"},
     {"engine"},
     {"output"},
     {"batch"},
@@ -40,10 +43,19 @@ def test_imports_point_one_way():
     for path in SOURCES:
         for node in nodes(path):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("parakeet_cli"):
-                if [alias.name for alias in node.names] == ["__version__"]:
-                    continue
                 other = [*node.module.split("."), "__init__"][1]
                 assert other == part_of(path) or RANK[other] < RANK[part_of(path)], f"{path} imports {node.module}"
+
+
+def test_no_modules_import_one_another_in_a_circle():
+    def imported(path):
+        for node in ast.parse(path.read_text("utf-8")).body:
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("parakeet_cli."):
+                yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+
+    names = [".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__") for path in SOURCES]
+    graph = {name: set(imported(path)) for name, path in zip(names, SOURCES, strict=True)}
+    assert set(names) <= set(TopologicalSorter(graph).static_order())
 
 
 def test_only_the_command_line_prints_or_exits():
@@ -56,7 +68,7 @@ def test_only_the_command_line_prints_or_exits():
 def test_help_does_not_import_onnxruntime(arguments):
     line = [sys.executable, "-X", "importtime", "-m", "parakeet_cli", *arguments]
     imported = subprocess.run(line, capture_output=True, text=True, check=True).stderr
-    assert "parakeet_cli.cli.app" in imported and "onnxruntime" not in imported
+    assert "parakeet_cli.cli.app" in imported and "onnxruntime" not in imported and "torch" not in imported
 
 
 def test_nothing_imports_a_module_that_only_unix_has_at_its_top():

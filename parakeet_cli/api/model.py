@@ -9,20 +9,20 @@ from typing import Any, Self
 from parakeet_cli.api.inputs import Audio, open_audio
 from parakeet_cli.api.segments import Segments
 from parakeet_cli.api.stream import Stream
-from parakeet_cli.engine.loading import load_recognizer, prepare_model
-from parakeet_cli.engine.recognizer import Recognizer
+from parakeet_cli.engine.loaded import Engine
+from parakeet_cli.engine.loading import load_engine, prepare_model
 from parakeet_cli.engine.session import Session
 from parakeet_cli.errors import UsageError
 from parakeet_cli.events import Transcript
-from parakeet_cli.options import Device, ModelChoice, Options, Precision, Selection
+from parakeet_cli.options import Backend, Device, ModelChoice, Options, Precision, Selection
 from parakeet_cli.units import SAMPLE_RATE
 
 
 class Model:
     """A loaded model, from `load`. Several threads may use one at once."""
 
-    def __init__(self, recognizer: Recognizer) -> None:
-        self._recognizer: Recognizer | None = recognizer
+    def __init__(self, engine: Engine) -> None:
+        self._engine: Engine | None = engine
 
     def transcribe(
         self, audio: Audio, options: Options | None = None, *, rate: int = SAMPLE_RATE, **keywords: Any
@@ -54,9 +54,9 @@ class Model:
 
     def close(self) -> None:
         """Stop the work in hand, and free the model's threads and memory."""
-        recognizer, self._recognizer = self._recognizer, None
-        if recognizer:
-            recognizer.close()
+        engine, self._engine = self._engine, None
+        if engine:
+            engine.close()
 
     def __enter__(self) -> Self:
         return self
@@ -64,10 +64,10 @@ class Model:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _open(self) -> Recognizer:
-        if not self._recognizer:
+    def _open(self) -> Engine:
+        if not self._engine:
             raise UsageError("this model is closed; load it again")
-        return self._recognizer
+        return self._engine
 
 
 def load(
@@ -77,13 +77,14 @@ def load(
     threads: int | None = None,
     device: Device = "cpu",
     low_latency: bool = False,
+    backend: Backend | None = None,
 ) -> Model:
     """Load a model by name, folder or `owner/repo`, downloading and building it on first use.
 
     With `low_latency`, all threads work on one window at a time, which suits live or short audio.
     """
-    choice = ModelChoice(None if model is None else os.fspath(model), precision, threads, device)
-    return Model(load_recognizer(prepare_model(choice), live=low_latency))
+    choice = ModelChoice(None if model is None else os.fspath(model), precision, threads, device, backend)
+    return Model(load_engine(prepare_model(choice), live=low_latency))
 
 
 def _merged(options: Options | None, keywords: dict[str, Any]) -> Options:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Self
 
 from parakeet_cli.engine.files import Begun, Ended, Opener, transcribe_recordings
-from parakeet_cli.engine.recognizer import Recognizer
+from parakeet_cli.engine.loaded import Engine
 from parakeet_cli.errors import ParakeetError, UsageError
 from parakeet_cli.events import Gap, Segment, Transcript
 from parakeet_cli.options import Options
@@ -13,9 +13,9 @@ from parakeet_cli.options import Options
 class Segments(Iterator[Segment]):
     """Yields each segment when it is ready. An error is raised after the last segment that could be made."""
 
-    def __init__(self, recognizer: Recognizer, options: Options, opener: Opener) -> None:
-        self._steps = transcribe_recordings(recognizer, options, [opener])
-        self._model = recognizer.name
+    def __init__(self, engine: Engine, options: Options, opener: Opener) -> None:
+        self._steps = transcribe_recordings(engine, options, [opener])
+        self._model = engine.name
         self._segments: list[Segment] = []
         self._gaps: list[Gap] = []
         self._begun: Begun | None = None

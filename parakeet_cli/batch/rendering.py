@@ -15,7 +15,7 @@ from parakeet_cli.events import Transcript
 from parakeet_cli.output import saving
 from parakeet_cli.output.reading import read_transcripts
 from parakeet_cli.output.writer import RecordingInfo, Sink
-from parakeet_cli.pipeline.assembly.order import in_order
+from parakeet_cli.transcript.segments import in_order
 
 
 class Saved(NamedTuple):

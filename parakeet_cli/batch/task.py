@@ -1,17 +1,17 @@
 """One task: a recording, transcribed into its outputs."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 from parakeet_cli.audio.decode.files import STDIN, name_of
 from parakeet_cli.audio.recording import Recording, open_recording
 from parakeet_cli.batch.outputs import Outputs
 from parakeet_cli.engine.files import Begun, Ended, Opener, transcribe_recordings
-from parakeet_cli.engine.recognizer import Recognizer
+from parakeet_cli.engine.loaded import Engine
 from parakeet_cli.errors import OutputError, ParakeetError
 from parakeet_cli.events import Gap, Progress
 from parakeet_cli.options import Options, Selection
@@ -39,6 +39,12 @@ class Task:
     outputs: dict[str, Path | None]  # by format; None is standard output
     settings: Settings = field(default_factory=Settings)
 
+    @property
+    def is_all_files(self) -> bool:
+        """Whether another process can do it."""
+        paths = [self.source, *self.outputs.values()]
+        return all(path and path != STDIN and not saving.is_stream(path) for path in paths)
+
 
 @dataclass(frozen=True)
 class TaskResult:
@@ -51,10 +57,10 @@ class TaskResult:
 OnProgress = Callable[[int, Recording, float], None]  # a task's index, its recording, and the time reached
 
 
-def run_task(recognizer: Recognizer, task: Task, on_progress: OnProgress, position: int = 0) -> TaskResult:
+def run_task(engine: Engine, task: Task, on_progress: OnProgress, position: int = 0) -> TaskResult:
     """Running it twice does no harm. `position` is its place among those that share standard output."""
     parts: list[str] = []
-    (result,) = run_tasks(recognizer, [task], parts.append, on_progress, first_position=position)
+    (result,) = run_tasks(engine, [task], parts.append, on_progress, first_position=position)
     return replace(result, stdout="".join(parts))
 
 
@@ -63,28 +69,34 @@ def open_source(task: Task) -> Recording:
 
 
 def run_tasks(
-    recognizer: Recognizer,
-    tasks: Sequence[Task],
+    engine: Engine,
+    tasks: Iterable[Task],
     stdout: Sink,
     on_progress: OnProgress,
     opened: Recording | None = None,
     first_position: int = 0,
 ) -> Generator[TaskResult, None, None]:
     """Tasks with the same settings, in order. The first one's recording may be `opened` already."""
-    settings, positions = tasks[0].settings, count(first_position)
+    rest = iter(tasks)
+    if not (begun := list(islice(rest, 1))):
+        return
+    settings, positions = begun[0].settings, count(first_position)
 
-    def opener(task: Task) -> Opener:
-        return (lambda: opened) if opened and task is tasks[0] else partial(open_source, task)
+    def openers() -> Iterator[Opener]:
+        yield (lambda: opened) if opened else partial(open_source, begun[0])
+        for task in rest:
+            begun.append(task)
+            yield partial(open_source, task)
 
     outputs: Outputs | None = None
     gaps: list[Gap] = []
-    with closing(transcribe_recordings(recognizer, settings.options, map(opener, tasks))) as steps:
+    with closing(transcribe_recordings(engine, settings.options, openers())) as steps:
         try:
             for index, step in steps:
-                task = tasks[index]
+                task = begun[index]
                 if isinstance(step, Begun):
                     recording, position = step.recording, next(positions) if settings.shares_stdout else None
-                    outputs = _open_outputs(task, recognizer.name, position, stdout)
+                    outputs = _open_outputs(task, engine.name, position, stdout)
                     on_progress(index, recording, recording.start)
                 elif isinstance(step, Ended):
                     yield TaskResult(task.source, tuple(gaps), finish(outputs, step, settings))

@@ -12,8 +12,8 @@ from parakeet_cli.bench.dataset import Item
 from parakeet_cli.bench.machine import peak_memory_mb
 from parakeet_cli.engine.files import Ended, transcribe_recordings
 from parakeet_cli.engine.live import run_live
-from parakeet_cli.engine.loading import Prepared, load_recognizer
-from parakeet_cli.engine.recognizer import Recognizer, Setup
+from parakeet_cli.engine.loaded import Engine, Setup
+from parakeet_cli.engine.loading import Prepared, load_engine
 from parakeet_cli.engine.session import Session
 from parakeet_cli.events import EndOfUtterance, Gap, Progress, Segment, Word
 from parakeet_cli.options import Options
@@ -52,6 +52,8 @@ class Measured:
     encoded_seconds: float
     repaired_seconds: float
     peak_memory_mb: float | None
+    batch_size: int
+    gpu_memory_mb: float | None
 
 
 def measure(
@@ -63,13 +65,13 @@ def measure(
 ) -> Measured:
     total, outcomes = sum(item.seconds for item in items), [Outcome() for _ in items]
     began = time.perf_counter()
-    recognizer = load_recognizer(prepared, total, live)
+    engine = load_engine(prepared, total, live)
     loaded = time.perf_counter()
-    (_play if live else _read)(recognizer, options, items, outcomes, lambda done: progress(done, total))
-    stats = recognizer.stats
+    (_play if live else _read)(engine, options, items, outcomes, lambda done: progress(done, total))
+    stats = engine.stats
     return Measured(
-        recognizer.name,
-        recognizer.setup,
+        engine.name,
+        engine.setup,
         live,
         outcomes,
         loaded - began,
@@ -78,11 +80,13 @@ def measure(
         to_seconds(stats.frames["encoded"]),
         to_seconds(stats.frames["repaired"]),
         peak_memory_mb(),
+        engine.batcher.backend.batch_size,
+        engine.gpu_memory_mb(),
     )
 
 
 def _read(
-    recognizer: Recognizer,
+    engine: Engine,
     options: Options,
     items: Sequence[Item],
     outcomes: Sequence[Outcome],
@@ -90,7 +94,7 @@ def _read(
 ) -> None:
     done = 0.0
     for index, step in transcribe_recordings(
-        recognizer, options, (partial(open_recording, i.path, i.selection) for i in items)
+        engine, options, (partial(open_recording, i.path, i.selection) for i in items)
     ):
         outcomes[index].note(step, items[index].selection.start)
         if isinstance(step, Progress):
@@ -102,7 +106,7 @@ def _read(
 
 
 def _play(
-    recognizer: Recognizer,
+    engine: Engine,
     options: Options,
     items: Sequence[Item],
     outcomes: Sequence[Outcome],
@@ -111,7 +115,7 @@ def _play(
     done = 0.0
     for item, outcome in zip(items, outcomes, strict=True):
         capture = Capture(paced(open_recording(item.path, item.selection, live=True)))
-        for event in run_live(Session(recognizer, options, live=True), capture, partials=True):
+        for event in run_live(Session(engine, options, live=True), capture, partials=True):
             outcome.note(event)
             if isinstance(event, EndOfUtterance):
                 outcome.markers.append((event.time, time.monotonic() - capture.began))

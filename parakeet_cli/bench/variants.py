@@ -11,7 +11,7 @@ from parakeet_cli.errors import ModelError, ParakeetError, UsageError
 from parakeet_cli.options import ModelChoice, Options, require_choice
 
 T = TypeVar("T")
-_NAMES = ("chunking", "precision", "threads", "repair", "fast", "model")
+_NAMES = ("chunking", "precision", "threads", "repair", "fast", "model", "backend", "device")
 _SWITCH = {"on": True, "off": False, "true": True, "false": False, "yes": True, "no": False}
 
 

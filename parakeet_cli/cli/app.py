@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from parakeet_cli import __version__
 from parakeet_cli.cli import bench, console, models, render, serve, stream_mic, transcribe
 from parakeet_cli.cli.helptext import Command, Group, examples
+from parakeet_cli.version import __version__
 
 app = typer.Typer(
     cls=Group,

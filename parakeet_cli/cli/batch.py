@@ -8,6 +8,7 @@ from contextlib import closing
 
 from parakeet_cli.audio.decode.files import name_of
 from parakeet_cli.audio.recording import Recording
+from parakeet_cli.batch.processes import process_count, run_in_processes
 from parakeet_cli.batch.task import Task, TaskResult, open_source, run_tasks
 from parakeet_cli.cli import console, loading
 from parakeet_cli.cli.gaps import warn_of_gaps
@@ -54,9 +55,15 @@ def run_here(tasks: Sequence[Task], choice: ModelChoice, store: Store | None) ->
             show_progress(tasks, first + index, recording.start, recording.duration, reached)
 
         seconds = (opened.duration or math.inf) if task is tasks[-1] else math.inf
-        recognizer = loading.load(prepare_model(choice, task.settings.options, store), seconds)
+        prepared = prepare_model(choice, task.settings.options, store)
+        if (count := process_count(prepared, tasks[first:])) > 1:
+            opened.close()
+            _log.debug("running in %d processes", count)
+            yield from _counted(run_in_processes(prepared, tasks[first:], count), len(tasks) - first)
+            return
+        engine = loading.load(prepared, seconds)
         began = time.perf_counter()
-        yield from run_tasks(recognizer, tasks[first:], console.write, on_progress, opened)
+        yield from run_tasks(engine, tasks[first:], console.write, on_progress, opened)
         _log.debug("transcribed in %.1f s", time.perf_counter() - began)
         return
 
@@ -66,12 +73,17 @@ def run_on_cluster(
 ) -> Generator[TaskResult, None, None]:
     from parakeet_cli.batch.cluster.client import spread
 
-    console.show_bar("cluster", 0, len(tasks), f"0 / {len(tasks)}")
-    with closing(spread(address, tasks, choice, store)) as results:
+    return _counted(spread(address, tasks, choice, store), len(tasks))
+
+
+def _counted(results: Generator[TaskResult, None, None], total: int) -> Generator[TaskResult, None, None]:
+    """Results that come from other processes."""
+    console.show_bar("starting", 0, total, f"0 / {total}")
+    with closing(results):
         for done, result in enumerate(results, 1):
             if result.stdout:
                 console.write(result.stdout)
-            console.show_bar(result.source.name, done, len(tasks), f"{done} / {len(tasks)}")
+            console.show_bar(result.source.name, done, total, f"{done} / {total}")
             yield result
 
 

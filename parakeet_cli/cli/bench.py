@@ -4,7 +4,7 @@ import json
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,7 +12,7 @@ from parakeet_cli.cli import console, flags, settings
 from parakeet_cli.cli.flags import OUTPUT, flag
 from parakeet_cli.cli.tables import write_table
 from parakeet_cli.errors import ExitCode, ParakeetError, UsageError
-from parakeet_cli.options import ModelChoice, Options, require_range
+from parakeet_cli.options import require_range
 from parakeet_cli.package_data import EXAMPLE
 
 EXAMPLES = (
@@ -23,10 +23,13 @@ EXAMPLES = (
 )
 _MEASURE = "Measuring"
 _PATHS_HELP = "Audio files, a NeMo manifest.jsonl, a LibriSpeech folder, or a folder with a .txt beside each recording."
-_COMPARE_HELP = "Run once for each value of chunking, precision, threads, repair, fast or model."
+_COMPARE_HELP = "Run once for each value of chunking, precision, threads, repair, fast, model, backend or device."
 _log = logging.getLogger(__name__)
 
 
+@flags.taking(
+    flags.Speakers, flags.VoiceModel, flags.Decoding, flags.Windows, flags.Model, flags.Messages, without=("voices",)
+)
 def bench(
     ctx: typer.Context,
     paths: Annotated[
@@ -37,25 +40,7 @@ def bench(
     live: Annotated[bool, flag(_MEASURE, "Play at real pace, and time the markers.", "--live")] = False,
     max_wer: Annotated[float | None, flag(_MEASURE, "Exit with status 6 above this.", metavar="PERCENT")] = None,
     as_json: Annotated[bool, flag(OUTPUT, "Write the figures as JSON.", "--json")] = False,
-    speakers: flags.Speakers = False,
-    max_speakers: flags.MaxSpeakers = None,
-    speaker_model: flags.SpeakerModel = None,
-    language: flags.Language = None,
-    hotword_files: flags.HotwordFiles = None,
-    hotword_phrases: flags.HotwordPhrases = None,
-    hotword_boost: flags.HotwordBoost = Options.hotword_boost,
-    eou_silence: flags.EouSilence = Options.eou_silence,
-    chunking: flags.Chunking = Options.chunking,
-    center: flags.Center = Options.center,
-    context: flags.Context = Options.context,
-    no_repair: flags.NoRepair = False,
-    fast: flags.Fast = False,
-    model: flags.Model = None,
-    precision: flags.Precision = ModelChoice.precision,
-    threads: flags.Threads = None,
-    device: flags.Device = ModelChoice.device,
-    quiet: flags.Quiet = False,
-    verbose: flags.Verbose = False,
+    **given: Any,
 ) -> None:
     """Measure speed, memory and accuracy on this machine."""
     from parakeet_cli.bench.dataset import read_dataset
@@ -64,10 +49,10 @@ def bench(
     from parakeet_cli.bench.variants import in_new_process, variants
     from parakeet_cli.engine.loading import prepare_model
 
-    console.set_verbosity(quiet, verbose)
-    options, items = settings.options_of(ctx.params), read_dataset(paths or [EXAMPLE])
+    console.set_verbosity(given["quiet"], given.get("verbose", False))
+    options, items = settings.options_of(given), read_dataset(paths or [EXAMPLE])
     options = replace(options, speakers=True) if any(item.turns is not None for item in items) else options
-    runs = variants(compare, settings.choice_of(ctx.params), options)
+    runs = variants(compare, settings.choice_of(given), options)
     if max_wer is not None:
         require_range("--max-wer", max_wer, 0, 1000)
         if all(item.text is None for item in items):
@@ -83,7 +68,7 @@ def bench(
             measured = in_new_process(measure, items, prepared, run.options, live)
         else:
             measured = measure(items, prepared, run.options, live, _show_progress)
-        results.append({"label": run.label} | figures(items, measured, language))
+        results.append({"label": run.label} | figures(items, measured, given["language"]))
     console.clear_status()
     if as_json:
         console.write(json.dumps({"runs": results} if compare else results[0], ensure_ascii=False, indent=2) + "\n")

@@ -1,21 +1,42 @@
-"""The options that several subcommands have, each declared once."""
+"""The options that several subcommands have. Each group is declared once, and `taking` adds it to a command."""
 
+import inspect
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from parakeet_cli import options
-from parakeet_cli.output.style import FORMATS
+from parakeet_cli.options import ModelChoice, Options
+from parakeet_cli.output.style import FORMATS, Style
 
 INPUT, OUTPUT, TEXT, CUES, SPEAKERS = "Input", "Output", "Text", "Subtitles", "Speakers"
 DECODING, MODEL, MESSAGES = "Decoding", "Model", "Messages"
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def flag(panel: str, help: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
+
+
+def taking(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """The command gets these flags in its `**given`."""
+
+    def extend(command: Command) -> Command:
+        own = [p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
+        shared = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(group, name), annotation=kind)
+            for group in groups
+            for name, kind in inspect.get_annotations(group).items()
+            if name not in without
+        ]
+        vars(command)["__signature__"] = inspect.Signature([*own, *shared])
+        return command
+
+    return extend
 
 
 def seconds(text: str) -> float:
@@ -28,80 +49,113 @@ def seconds(text: str) -> float:
     return total
 
 
-Model = Annotated[
-    str | None,
-    flag(MODEL, "A name from `models list`, a folder, or owner/repo.", metavar="NAME", envvar="PARAKEET_MODEL"),
-]
-Precision = Annotated[options.Precision, flag(MODEL, "The weights: int8 is the faster and smaller.")]
-Threads = Annotated[
-    int | None, flag(MODEL, "Threads to use.", metavar="N", envvar="PARAKEET_THREADS", show_default="all usable cores")
-]
-Device = Annotated[options.Device, flag(MODEL, "Where the encoder runs. A GPU takes fp32.", envvar="PARAKEET_DEVICE")]
-
-Chunking = Annotated[options.Chunking, flag(DECODING, "Cut windows at pauses, or on a fixed grid.")]
-Center = Annotated[float, flag(DECODING, "A window's centre: at most this, or exactly if fixed.", metavar="SECONDS")]
-Context = Annotated[float, flag(DECODING, "Heard on each side: at most this, or exactly if fixed.", metavar="SECONDS")]
-NoRepair = Annotated[bool, flag(DECODING, "Do not listen again to sound that gave no words.", "--no-repair")]
-Language = Annotated[
-    str | None,
-    flag(DECODING, "Hold the text to this language: fr, French, pt-BR or auto.", metavar="CODE", show_default="auto"),
-]
-Fast = Annotated[bool, flag(DECODING, "About a fifth faster, for a few more errors.", "--fast")]
-HotwordFiles = Annotated[
-    list[Path] | None, flag(DECODING, "Names and phrases to favour, one a line.", "--hotwords", metavar="FILE")
-]
-HotwordPhrases = Annotated[
-    list[str] | None, flag(DECODING, "A name or phrase to favour. Repeatable.", "--hotword", metavar="PHRASE")
-]
-HotwordBoost = Annotated[float, flag(DECODING, "How strongly to favour them, from 0 to 5.", metavar="N")]
-EouSilence = Annotated[
-    float, flag(DECODING, "The pause that ends an utterance; less after a finished sentence.", metavar="SECONDS")
-]
-
-Eou = Annotated[bool, flag(OUTPUT, r"Mark the end of each utterance with \[EOU].", "--eou")]
-Overwrite = Annotated[bool, flag(OUTPUT, "Replace output files that exist.", "--overwrite")]
-MaxLineWidth = Annotated[int, flag(CUES, "Characters on a line.", metavar="N")]
-MaxLines = Annotated[int, flag(CUES, "Lines in a cue.", metavar="N")]
-MaxCueSeconds = Annotated[float, flag(CUES, "The longest that a cue is shown.", metavar="SECONDS")]
-MaxCps = Annotated[float, flag(CUES, "The reading speed, in characters a second.", metavar="N")]
-MinCueSeconds = Annotated[float, flag(CUES, "The shortest that a cue is shown, if there is room.", metavar="SECONDS")]
-
-Formats = Annotated[
-    list[str] | None,
-    flag(
-        OUTPUT,
-        f"{', '.join(FORMATS)} or all. Several may be given.",
-        "--format",
-        "-f",
-        metavar="NAME",
-        show_default="txt",
-    ),
-]
-Output = Annotated[
-    str | None,
-    flag(
-        OUTPUT,
-        "A file, whose extension picks the format, or a folder.",
-        "--output",
-        "-o",
-        metavar="PATH",
-        show_default="stdout",
-    ),
-]
-SkipExisting = Annotated[bool, flag(OUTPUT, "Resume: leave finished outputs alone.", "--skip-existing")]
-MarkGaps = Annotated[bool, flag(TEXT, r"Write \[inaudible] where speech gave no words.", "--mark-gaps")]
-Clean = Annotated[bool, flag(TEXT, "Leave out fillers and stutters.", "--clean")]
-Digits = Annotated[bool, flag(TEXT, "Write spoken numbers as figures.", "--digits")]
-
-Speakers = Annotated[bool, flag(SPEAKERS, "Say who spoke.", "--speakers")]
-MaxSpeakers = Annotated[int | None, flag(SPEAKERS, "Find at most this many.", metavar="N")]
-Voices = Annotated[
-    list[str] | None,
-    flag(SPEAKERS, "Give this name to the voice in the clip. Repeatable.", "--voice", metavar="NAME=CLIP"),
-]
-SpeakerModel = Annotated[
-    str | None, flag(SPEAKERS, "A local copy of the voice model.", metavar="FILE", envvar="PARAKEET_SPEAKER_MODEL")
-]
-
+Precision = Annotated[options.Precision, flag(MODEL, "The weights: int8 is the faster, and means fp16 on a GPU.")]
 Quiet = Annotated[bool, flag(MESSAGES, "Show only warnings and errors.", "--quiet", "-q")]
-Verbose = Annotated[bool, flag(MESSAGES, "Show the set-up and timings too.", "--verbose", "-v")]
+Backend = Annotated[
+    options.Backend | None, flag(MODEL, "What runs the model.", show_default="torch on a GPU, else onnx")
+]
+_FORMATS_HELP = f"{', '.join(FORMATS)} or all. Several may be given."
+_OUTPUT_HELP = "A file, whose extension picks the format, or a folder."
+
+
+class Outputs:
+    formats: Annotated[
+        list[str] | None, flag(OUTPUT, _FORMATS_HELP, "--format", "-f", metavar="NAME", show_default="txt")
+    ] = None
+    output: Annotated[
+        str | None, flag(OUTPUT, _OUTPUT_HELP, "--output", "-o", metavar="PATH", show_default="stdout")
+    ] = None
+    overwrite: Annotated[bool, flag(OUTPUT, "Replace output files that exist.", "--overwrite")] = False
+    skip_existing: Annotated[bool, flag(OUTPUT, "Resume: leave finished outputs alone.", "--skip-existing")] = False
+    eou: Annotated[bool, flag(OUTPUT, r"Mark the end of each utterance with \[EOU].", "--eou")] = False
+
+
+class Text:
+    mark_gaps: Annotated[bool, flag(TEXT, r"Write \[inaudible] where speech gave no words.", "--mark-gaps")] = False
+    clean: Annotated[bool, flag(TEXT, "Leave out fillers and stutters.", "--clean")] = False
+    digits: Annotated[bool, flag(TEXT, "Write spoken numbers as figures.", "--digits")] = False
+
+
+class Cues:
+    max_line_width: Annotated[int, flag(CUES, "Characters on a line.", metavar="N")] = Style.max_line_width
+    max_lines: Annotated[int, flag(CUES, "Lines in a cue.", metavar="N")] = Style.max_lines
+    max_cue_seconds: Annotated[float, flag(CUES, "The longest that a cue is shown.", metavar="SECONDS")] = (
+        Style.max_cue_seconds
+    )
+    min_cue_seconds: Annotated[
+        float, flag(CUES, "The shortest that a cue is shown, if there is room.", metavar="SECONDS")
+    ] = Style.min_cue_seconds
+    max_cps: Annotated[float, flag(CUES, "The reading speed, in characters a second.", metavar="N")] = Style.max_cps
+
+
+class Speakers:
+    speakers: Annotated[bool, flag(SPEAKERS, "Say who spoke.", "--speakers")] = False
+    max_speakers: Annotated[int | None, flag(SPEAKERS, "Find at most this many.", metavar="N")] = None
+    voices: Annotated[
+        list[str] | None,
+        flag(SPEAKERS, "Give this name to the voice in the clip. Repeatable.", "--voice", metavar="NAME=CLIP"),
+    ] = None
+
+
+class VoiceModel:
+    speaker_model: Annotated[
+        str | None, flag(SPEAKERS, "A local copy of the voice model.", metavar="FILE", envvar="PARAKEET_SPEAKER_MODEL")
+    ] = None
+
+
+class Decoding:
+    language: Annotated[
+        str | None,
+        flag(
+            DECODING, "Hold the text to this language: fr, French, pt-BR or auto.", metavar="CODE", show_default="auto"
+        ),
+    ] = None
+    hotword_files: Annotated[
+        list[Path] | None, flag(DECODING, "Names and phrases to favour, one a line.", "--hotwords", metavar="FILE")
+    ] = None
+    hotword_phrases: Annotated[
+        list[str] | None, flag(DECODING, "A name or phrase to favour. Repeatable.", "--hotword", metavar="PHRASE")
+    ] = None
+    hotword_boost: Annotated[float, flag(DECODING, "How strongly to favour them, from 0 to 5.", metavar="N")] = (
+        Options.hotword_boost
+    )
+    eou_silence: Annotated[
+        float, flag(DECODING, "The pause that ends an utterance; less after a finished sentence.", metavar="SECONDS")
+    ] = Options.eou_silence
+    fast: Annotated[bool, flag(DECODING, "About a fifth faster, for a few more errors.", "--fast")] = False
+
+
+class Windows:
+    chunking: Annotated[options.Chunking, flag(DECODING, "Cut windows at pauses, or on a fixed grid.")] = (
+        Options.chunking
+    )
+    center: Annotated[
+        float, flag(DECODING, "A window's centre: at most this, or exactly if fixed.", metavar="SECONDS")
+    ] = Options.center
+    context: Annotated[
+        float, flag(DECODING, "Heard on each side: at most this, or exactly if fixed.", metavar="SECONDS")
+    ] = Options.context
+    no_repair: Annotated[bool, flag(DECODING, "Do not listen again to sound that gave no words.", "--no-repair")] = (
+        False
+    )
+
+
+class Model:
+    model: Annotated[
+        str | None,
+        flag(MODEL, "A name from `models list`, a folder, or owner/repo.", metavar="NAME", envvar="PARAKEET_MODEL"),
+    ] = None
+    precision: Precision = ModelChoice.precision
+    threads: Annotated[
+        int | None,
+        flag(MODEL, "Threads to use.", metavar="N", envvar="PARAKEET_THREADS", show_default="all usable cores"),
+    ] = None
+    device: Annotated[options.Device, flag(MODEL, "Where the model runs.", envvar="PARAKEET_DEVICE")] = (
+        ModelChoice.device
+    )
+    backend: Backend = None
+
+
+class Messages:
+    quiet: Quiet = False
+    verbose: Annotated[bool, flag(MESSAGES, "Show the set-up and timings too.", "--verbose", "-v")] = False

@@ -48,11 +48,11 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
         stack.enter_context(signals.finishing_with(capture.stop))
         if not plan.source.can_wait:
             capture.start()  # what is said during the load counts
-        recognizer = loading.load(prepared, live=True)
-        session = Session(recognizer, options, live=True)
+        engine = loading.load(prepared, live=True)
+        session = Session(engine, options, live=True)
         sink = stack.enter_context(direct_sink(plan.output)) if plan.output else console.write
-        info = RecordingInfo(recognizer.name, speakers=options.has_speakers, live=True)
-        writers = [open_writer(plan.format, sink, style, replace(info, word_by_word=recognizer.is_stepped))]
+        info = RecordingInfo(engine.name, speakers=options.has_speakers, live=True)
+        writers = [open_writer(plan.format, sink, style, replace(info, word_by_word=engine.is_stepped))]
         if plan.output and console.has_status():
             writers.append(open_writer("txt", console.show_text, style, info))
         gaps: list[Gap] = []

@@ -53,6 +53,7 @@ def pull(
         ),
     ] = None,
     precision: flags.Precision = ModelChoice.precision,
+    backend: flags.Backend = None,
     quiet: flags.Quiet = False,
 ) -> None:
     """Download and build a model now, for use without a network."""
@@ -64,7 +65,7 @@ def pull(
     if name in (voice_entry().name, voice_entry().repo):
         _log.info("%s is ready in %s", name, prepare_voice_model(None).parent)
         return
-    prepared = prepare_model(ModelChoice(name, precision))
+    prepared = prepare_model(ModelChoice(name, precision, backend=backend))
     _log.info("%s is ready in %s", prepared.name, prepared.source)
 
 

@@ -2,13 +2,12 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from parakeet_cli.cli import console, flags, settings
 from parakeet_cli.cli.flags import TEXT, flag
-from parakeet_cli.output.style import Style
 
 EXAMPLES = (
     "parakeet render talk.json -o talk.srt",
@@ -19,23 +18,12 @@ _PATHS_HELP = "JSON or JSON-lines transcripts, folders, or - for standard input.
 _log = logging.getLogger(__name__)
 
 
+@flags.taking(flags.Outputs, flags.Text, flags.Cues, flags.Messages, without=("eou", "verbose"))
 def render(
     ctx: typer.Context,
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help=_PATHS_HELP, readable=False)],
-    formats: flags.Formats = None,
-    output: flags.Output = None,
-    overwrite: flags.Overwrite = False,
-    skip_existing: flags.SkipExisting = False,
     rename: Annotated[list[str] | None, flag(TEXT, "Rename a speaker. Repeatable.", metavar="OLD=NEW")] = None,
-    mark_gaps: flags.MarkGaps = False,
-    clean: flags.Clean = False,
-    digits: flags.Digits = False,
-    max_line_width: flags.MaxLineWidth = Style.max_line_width,
-    max_lines: flags.MaxLines = Style.max_lines,
-    max_cue_seconds: flags.MaxCueSeconds = Style.max_cue_seconds,
-    min_cue_seconds: flags.MinCueSeconds = Style.min_cue_seconds,
-    max_cps: flags.MaxCps = Style.max_cps,
-    quiet: flags.Quiet = False,
+    **given: Any,
 ) -> int:
     """Turn saved transcripts into any format, without a model."""
     from parakeet_cli.batch.find import find_transcripts
@@ -44,8 +32,8 @@ def render(
     from parakeet_cli.batch.task import Settings
     from parakeet_cli.cli.batch import report
 
-    console.set_verbosity(quiet)
-    style, names = settings.style_of(ctx.params), settings.format_names(formats, speakers=True)
+    console.set_verbosity(given["quiet"], given.get("verbose", False))
+    style, names = settings.style_of(ctx.params), settings.format_names(given["formats"], speakers=True)
     files = find_transcripts(paths)
     listed = list_saved(files)
     speakers = {speaker for saved in listed.values() for speaker in saved.speakers}
@@ -53,8 +41,10 @@ def render(
         _log.warning(
             "--rename: nobody is called %r; the speakers are: %s", unknown, ", ".join(sorted(speakers)) or "none"
         )
-    named = name_outputs(paths, list(listed), names, output)
+    named = name_outputs(paths, list(listed), names, given["output"])
     if len(names) > 1:
         named = [without_pointless(task, listed[task.source]) for task in named]
-    tasks = still_to_do(named, Settings(style=style, overwrite=overwrite, skip_existing=skip_existing), files)
+    tasks = still_to_do(
+        named, Settings(style=style, overwrite=given["overwrite"], skip_existing=given["skip_existing"]), files
+    )
     return report(render_tasks(tasks, listed, console.write), skipped=len(named) - len(tasks), verb="rendered")

@@ -1,14 +1,13 @@
 """`parakeet serve`."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from parakeet_cli.cli import console, flags, settings, signals
 from parakeet_cli.cli.extras import require_extra
 from parakeet_cli.cli.flags import flag
-from parakeet_cli.options import ModelChoice, Options
 from parakeet_cli.serve.settings import ServerSettings
 
 EXAMPLES = ("parakeet serve", "parakeet serve --wyoming 10300", "parakeet serve --host 0.0.0.0 --api-key KEY")
@@ -16,6 +15,7 @@ _ACCESS, _LIMITS = "Access", "Limits"
 _KEY_HELP = "Require this bearer token on every route but /health."
 
 
+@flags.taking(flags.VoiceModel, flags.Decoding, flags.Model, flags.Messages)
 def serve(
     ctx: typer.Context,
     host: Annotated[str, flag(_ACCESS, "The address to listen on.", metavar="ADDRESS")] = ServerSettings.host,
@@ -39,22 +39,10 @@ def serve(
     idle_seconds: Annotated[
         float, flag(_LIMITS, "Close a connection that is silent for this long.", metavar="SECONDS")
     ] = ServerSettings.idle_seconds,
-    speaker_model: flags.SpeakerModel = None,
-    language: flags.Language = None,
-    hotword_files: flags.HotwordFiles = None,
-    hotword_phrases: flags.HotwordPhrases = None,
-    hotword_boost: flags.HotwordBoost = Options.hotword_boost,
-    eou_silence: flags.EouSilence = Options.eou_silence,
-    fast: flags.Fast = False,
-    model: flags.Model = None,
-    precision: flags.Precision = ModelChoice.precision,
-    threads: flags.Threads = None,
-    device: flags.Device = ModelChoice.device,
-    quiet: flags.Quiet = False,
-    verbose: flags.Verbose = False,
+    **given: Any,
 ) -> None:
     """Serve OpenAI clients, voice agents and Home Assistant."""
-    console.set_verbosity(quiet, verbose)
+    console.set_verbosity(given["quiet"], given.get("verbose", False))
     require_extra("serve", "parakeet serve")
 
     from parakeet_cli.cli.loading import load
@@ -67,7 +55,7 @@ def serve(
         settings.options_of(ctx.params),
     )
     sockets = server.listen(server_settings)
-    checked = replace(options, speakers=bool(speaker_model))
+    checked = replace(options, speakers=bool(given["speaker_model"]))
     service = Service(load(prepare_model(settings.choice_of(ctx.params), checked, ctx.obj)), options, server_settings)
     with signals.finishing_with(service.stop):
         server.serve(service, sockets)

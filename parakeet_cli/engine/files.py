@@ -6,15 +6,15 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from parakeet_cli.audio.recording import Recording
-from parakeet_cli.engine.recognizer import Recognizer
-from parakeet_cli.engine.scheduler import JobQueue
+from parakeet_cli.engine.batcher import JobQueue
+from parakeet_cli.engine.loaded import Engine
 from parakeet_cli.engine.session import POLL_SECONDS, Session
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Event
 from parakeet_cli.options import Options
 
 Opener = Callable[[], Recording]
-_MAX_OPEN = 64  # recordings that wait behind a slow one; enough for a backlog of one-word files
+_MAX_OPEN = 512  # recordings that wait behind a slow one; enough to fill batches with one-word files
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,11 @@ class _Run:
         self._error: InputError | None = None
         self._is_read = False
 
-    def feed(self, recognizer: Recognizer, options: Options, queue: JobQueue, opener: Opener) -> Iterator[None]:
+    def feed(self, engine: Engine, options: Options, queue: JobQueue, opener: Opener) -> Iterator[None]:
         """Pauses after each block."""
         try:
             with closing(opener()) as recording:
-                self.session = Session(
-                    recognizer, options, start=recording.start, channels=recording.channels, queue=queue
-                )
+                self.session = Session(engine, options, start=recording.start, channels=recording.channels, queue=queue)
                 self.steps.append(Begun(recording))
                 for block in recording.blocks:
                     self.steps += self.session.feed(block)
@@ -72,10 +70,10 @@ class _Run:
 
 
 def transcribe_recordings(
-    recognizer: Recognizer, options: Options, openers: Iterable[Opener]
+    engine: Engine, options: Options, openers: Iterable[Opener]
 ) -> Generator[tuple[int, Step], None, None]:
     """Each recording's steps with its index, all of one before any of the next."""
-    queue = JobQueue(recognizer.scheduler)
+    queue = JobQueue(engine.batcher)
     runs: deque[_Run] = deque()
 
     def ready(timeout: float) -> Iterator[tuple[int, Step]]:
@@ -91,7 +89,7 @@ def transcribe_recordings(
     try:
         for index, opener in enumerate(openers):
             runs.append(_Run(index))
-            for _ in runs[-1].feed(recognizer, options, queue, opener):
+            for _ in runs[-1].feed(engine, options, queue, opener):
                 yield from ready(0)
             while len(runs) >= _MAX_OPEN:
                 yield from ready(POLL_SECONDS)

@@ -1,16 +1,18 @@
-"""From a choice of model to a recognizer, in two steps: the one that may download, and the one that loads."""
+"""From a choice of model to an engine, in two steps: the one that may download, and the one that loads."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from parakeet_cli.cpu import MAX_THREADS, share, usable_cores
-from parakeet_cli.engine.recognizer import Recognizer, Setup
+from parakeet_cli.engine.loaded import Engine, Setup
 from parakeet_cli.engine.speakers import check_voices
+from parakeet_cli.errors import ModelError, UsageError
 from parakeet_cli.models.interface import ModelSource, Runtime
 from parakeet_cli.models.runtime import wants_cuda
-from parakeet_cli.models.store.prepare import prepare
+from parakeet_cli.models.store.prepare import is_checkpoint, prepare, prepare_checkpoint
 from parakeet_cli.models.store.registry import Entry, default_name, entries, resolve
 from parakeet_cli.options import ModelChoice, Options
 from parakeet_cli.text.languages import language_code
@@ -28,7 +30,8 @@ class Prepared:
     name: str
     source: ModelSource
     languages: tuple[str, ...]
-    cuda: bool
+    device: str
+    backend: str
     threads: int
 
 
@@ -44,15 +47,42 @@ def prepare_model(choice: ModelChoice, options: Options | None = None, store: St
         language_code(options.language, languages)
     if options and options.has_speakers:
         check_voices(options)
-    cuda = wants_cuda(choice.device)
-    source = (store or prepare)(model, "fp32" if cuda else choice.precision)
-    return Prepared(name, source, languages, cuda, choice.threads or min(usable_cores(), MAX_THREADS))
+    backend, device = _placement(choice, model)
+    precision: str = choice.precision
+    if (backend, device) != ("onnx", "cpu"):  # 8 bits are for ONNX Runtime on a CPU
+        precision = "fp16" if backend == "torch" and device != "cpu" and precision != "fp32" else "fp32"
+    source = (store or (prepare_checkpoint if backend == "torch" else prepare))(model, precision)
+    return Prepared(name, source, languages, device, backend, choice.threads or min(usable_cores(), MAX_THREADS))
 
 
-def load_recognizer(prepared: Prepared, seconds: float = math.inf, live: bool = False) -> Recognizer:
+def load_engine(prepared: Prepared, seconds: float = math.inf, live: bool = False) -> Engine:
     """Load for a job of about `seconds` of audio."""
     one_at_a_time = live or prepared.source.is_stepped
     workers, each = share(prepared.threads, 1 if one_at_a_time else seconds / _WINDOW_SECONDS)
-    model = prepared.source.load(Runtime(each, prepared.cuda, prepack=live or seconds > _PREPACK_SECONDS))
-    setup = Setup(prepared.source.precision, "cuda" if prepared.cuda else "cpu", workers, each)
-    return Recognizer(model, prepared.name, setup, prepared.languages)
+    if prepared.backend == "torch":  # one worker runs a batch, while the others go on with the answers
+        workers, each = max(prepared.threads, 2), prepared.threads if prepared.device == "cpu" else 1
+    model = prepared.source.load(Runtime(each, prepared.device, prepack=live or seconds > _PREPACK_SECONDS))
+    setup = Setup(prepared.source.precision, prepared.device, workers, each, prepared.backend, prepared.threads)
+    return Engine(model, prepared.name, setup, prepared.languages)
+
+
+def _placement(choice: ModelChoice, model: Entry | Path) -> tuple[str, str]:
+    """The back end and the device. A GPU means torch, if that is installed and can run this model on it."""
+    needs_torch = choice.backend == "torch" or choice.device == "mps"
+    if choice.backend == "onnx" and needs_torch:
+        raise UsageError("only torch runs on mps; leave out `backend`")
+    if needs_torch and not find_spec("torch"):
+        raise UsageError("torch is not installed; run pip install '.[gpu]' in the checkout")
+    prefers_torch = not choice.backend and choice.device != "cpu" and find_spec("torch") and is_checkpoint(model)
+    if needs_torch or prefers_torch:
+        from parakeet_cli.models.torch import has_device
+
+        if has_device(device := "cuda" if choice.device == "auto" else choice.device):
+            return "torch", device
+        if needs_torch and choice.device != "auto":
+            raise ModelError(
+                f"torch finds no {device} device; check the driver and torch's build, or use the `device` cpu"
+            )
+    if needs_torch:
+        return "torch", "cpu"
+    return "onnx", "cuda" if wants_cuda(choice.device) else "cpu"

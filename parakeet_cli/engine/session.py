@@ -2,31 +2,32 @@
 
 from collections.abc import Sequence
 
-from parakeet_cli.engine.recognizer import Recognizer
-from parakeet_cli.engine.scheduler import JobQueue
+from parakeet_cli.engine.batcher import JobQueue
+from parakeet_cli.engine.loaded import Engine
 from parakeet_cli.errors import UsageError
 from parakeet_cli.events import Event, Gap, Progress
 from parakeet_cli.options import Options
-from parakeet_cli.pipeline.assembly.order import BySegment, ByWord
-from parakeet_cli.pipeline.stream import Origin
 from parakeet_cli.speakers.pieces import RecentAudio
 from parakeet_cli.speakers.running import RunningLabeller
 from parakeet_cli.speakers.whole import WholeLabeller
+from parakeet_cli.transcript.segments import BySegment, ByWord
+from parakeet_cli.transcript.timeline import Origin
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 POLL_SECONDS = 0.1  # how long a caller with nothing else to do waits at a time
+_FEED_SAMPLES = 10 * SAMPLE_RATE  # between looks at the backlog; smaller arrays cost more than their arithmetic
 
 
 class Session:
     """Use it from one thread at a time.
 
     A `live` session answers at each pause, before files. It and a session `by_word` give `Words` as well as segments.
-    Sessions that share a `queue` share one turn at the scheduler, and one backlog.
+    Sessions that share a `queue` share one turn at the batcher, and one backlog.
     """
 
     def __init__(
         self,
-        recognizer: Recognizer,
+        engine: Engine,
         options: Options,
         *,
         start: float = 0.0,
@@ -37,16 +38,16 @@ class Session:
     ) -> None:
         if live and options.chunking == "fixed":
             raise UsageError("live speech is always cut at pauses; leave out fixed chunking")
-        self._queue = queue or JobQueue(recognizer.scheduler, live)
-        self._streams = [recognizer.open(options, self._queue.submit, Origin(start, c), live) for c in channels]
+        self._queue = queue or JobQueue(engine.batcher, live)
+        self._streams = [engine.open(options, self._queue, Origin(start, c), live) for c in channels]
         order = ByWord() if live or by_word else BySegment(channels, options.eou_silence)
         self._audio = RecentAudio(start, channels) if options.has_speakers else None
         self._labeller: RunningLabeller | WholeLabeller | None = None
         if self._audio:
-            model, names = recognizer.voices.open(options)
+            model, names = engine.voices.open(options)
             if isinstance(order, BySegment):
                 self._labeller = WholeLabeller(
-                    order, self._audio, model, names, options.max_speakers, self._queue.submit
+                    order, self._audio, model, names, options.max_speakers, lambda *job: self._queue.submit(*job).future
                 )
             else:
                 self._labeller = RunningLabeller(self._audio, model, names, options.max_speakers)
@@ -71,16 +72,16 @@ class Session:
         if isinstance(block, Gap):  # audio that the source has lost
             self._pass_on(block)
             return self._take_ready()
-        for at in range(0, len(block), SAMPLE_RATE):
+        for at in range(0, len(block), _FEED_SAMPLES):
             if self._ended:
                 break
             self._queue.wait_for_room()
-            second = block[at : at + SAMPLE_RATE]
-            self._samples += len(second)
+            part = block[at : at + _FEED_SAMPLES]
+            self._samples += len(part)
             if self._audio:
-                self._audio.append(second)
+                self._audio.append(part)
             for column, stream in enumerate(self._streams):
-                stream.feed(second[:, column])
+                stream.feed(part[:, column])
             self._collect(0)
         return self._take_ready()
 
@@ -120,7 +121,7 @@ class Session:
                 self._pass_on(event)
         if self.error:
             self.end()
-        if self._ended and all(stream.is_drained() for stream in self._streams):
+        if self._ended and all(stream.is_drained for stream in self._streams):
             self._drained = True
             self._ready += self._order.finish()
 

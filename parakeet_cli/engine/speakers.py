@@ -1,4 +1,4 @@
-"""The voice model and the known voices of one recognizer, loaded when speakers are first asked for."""
+"""The voice model and the known voices of one engine, loaded when speakers are first asked for."""
 
 import os
 import threading

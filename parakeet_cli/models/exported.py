@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from parakeet_cli.models.interface import Arrays, Cancel, Runtime, StepModel, WindowModel
+from parakeet_cli.models.interface import Cancel, Runtime, StepModel, WindowModel
+from parakeet_cli.models.requests import Arrays
 from parakeet_cli.models.runtime import OnnxSession
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
@@ -22,9 +23,9 @@ class _Encoder:
     def _feed(self, features: Floats) -> dict[str, Floats]:
         return {"audio_signal": features.T[None].copy(), "length": np.array([len(features)], np.int64)}
 
-    def encode(self, features: Floats, cancel: Cancel) -> Floats:
+    def encode(self, features: Floats, steering: Floats | None, cancel: Cancel) -> tuple[Floats, None]:
         frames, lengths = self._session.run(["outputs", "encoded_lengths"], self._feed(features), cancel)
-        return np.ascontiguousarray(frames[0].T[: lengths[0]])
+        return np.ascontiguousarray(frames[0].T[: lengths[0]]), None
 
 
 class _StepEncoder(_Encoder):

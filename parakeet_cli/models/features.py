@@ -12,8 +12,9 @@ FFT_SAMPLES = 512
 HANN_SAMPLES = 400
 PREEMPHASIS = 0.97
 POWER_FLOOR = 2.0**-24
+MIN_DEVIATION = 1e-5
 
-_TAPER = np.pad(np.hanning(HANN_SAMPLES), (FFT_SAMPLES - HANN_SAMPLES) // 2).astype(np.float32)
+TAPER = np.pad(np.hanning(HANN_SAMPLES), (FFT_SAMPLES - HANN_SAMPLES) // 2).astype(np.float32)
 # The Slaney scale: 200/3 Hz a mel up to 1 kHz (mel 15), then 27 mels for each factor of 6.4.
 _KNEE_HZ, _KNEE_MEL, _LOG_STEP = 1000.0, 15.0, np.log(6.4) / 27
 
@@ -39,7 +40,7 @@ def log_mel(samples: Floats, bands: int) -> Floats:
 
 def normalise(mel: Floats) -> Floats:
     """Zero mean and unit deviation for each band, over the window."""
-    scaled: Floats = (mel - mel.mean(axis=0)) / (mel.std(axis=0, ddof=1) + np.float32(1e-5))
+    scaled: Floats = (mel - mel.mean(axis=0)) / (mel.std(axis=0, ddof=1) + np.float32(MIN_DEVIATION))
     return scaled
 
 
@@ -65,7 +66,7 @@ class MelStream:
 
 def _spectra(padded: Floats, count: int, bands: int) -> Floats:
     frames = sliding_window_view(padded, FFT_SAMPLES)[::HOP_SAMPLES][:count]
-    spectrum = np.fft.rfft(frames * _TAPER)
+    spectrum = np.fft.rfft(frames * TAPER)
     power = spectrum.real**2 + spectrum.imag**2
     # A sparse sum: a BLAS product would start threads that compete with the encoder's.
     bins, weights, firsts = _filters(bands)
@@ -74,8 +75,8 @@ def _spectra(padded: Floats, count: int, bands: int) -> Floats:
 
 
 @cache
-def _filters(bands: int) -> tuple[NDArray[np.intp], Floats, NDArray[np.intp]]:
-    """The triangles' non-zero entries: FFT bin, weight, and where each band's entries begin."""
+def mel_filters(bands: int) -> Floats:
+    """Triangles [bands, FFT bins]."""
     top = _KNEE_MEL + np.log(SAMPLE_RATE / 2 / _KNEE_HZ) / _LOG_STEP
     mels = np.linspace(0, top, bands + 2)[:, None]
     above = _KNEE_HZ * np.exp((mels - _KNEE_MEL) * _LOG_STEP)
@@ -83,6 +84,11 @@ def _filters(bands: int) -> tuple[NDArray[np.intp], Floats, NDArray[np.intp]]:
     low, peak, high = corners[:-2], corners[1:-1], corners[2:]
     hz = np.fft.rfftfreq(FFT_SAMPLES, 1 / SAMPLE_RATE)
     triangles = np.minimum((hz - low) / (peak - low), (high - hz) / (high - peak))
-    band, bins = np.nonzero(triangles > 0)
-    weights = (triangles * 2 / (high - low))[band, bins].astype(np.float32)
-    return bins, weights, np.searchsorted(band, np.arange(bands))
+    return np.asarray(np.maximum(triangles, 0) * 2 / (high - low), np.float32)
+
+
+@cache
+def _filters(bands: int) -> tuple[NDArray[np.intp], Floats, NDArray[np.intp]]:
+    """The triangles' non-zero entries: FFT bin, weight, and where each band's entries begin."""
+    band, bins = np.nonzero(mel_filters(bands))
+    return bins, mel_filters(bands)[band, bins], np.searchsorted(band, np.arange(bands))

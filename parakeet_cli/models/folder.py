@@ -28,6 +28,10 @@ class ModelFolder:
     def is_stepped(self) -> bool:
         return self.contents.layout == "eou"
 
+    @property
+    def backend(self) -> str:
+        return "torch" if self.contents.layout == "transformers" else "onnx"
+
     def __str__(self) -> str:
         return str(self.path)
 
@@ -45,6 +49,10 @@ class ModelFolder:
             match self.contents.layout:
                 case "native":
                     return load_native(self.path, runtime, self.calibration)
+                case "transformers":
+                    from parakeet_cli.models.torch import load_torch
+
+                    return load_torch(files, runtime, self.precision == "fp16", self.calibration)
                 case "sherpa":
                     return load_sherpa(files[0], files[1], files[2], files[3], runtime)
                 case "eou":

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
-
-from numpy.typing import NDArray
+from typing import Protocol
 
 from parakeet_cli.models.calibration import LanguageVectors
+from parakeet_cli.models.requests import Arrays, Batches
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
-
-Arrays = tuple[NDArray[Any], ...]  # state whose meaning only the model knows
 
 
 class CancelledError(Exception):
@@ -54,18 +51,11 @@ class WindowEncoder(Protocol):
     @property
     def bands(self) -> int: ...
 
-    def encode(self, features: Floats, cancel: Cancel) -> Floats:
-        """Normalised features [hops, bands] to frames [ceil(hops / 8), width]."""
+    def encode(self, features: Floats, steering: Floats | None, cancel: Cancel) -> tuple[Floats, Floats | None]:
+        """Normalised features [hops, bands] to frames [ceil(hops / 8), width].
 
-
-class Steerable(Protocol):
-    """An encoder that can tell the language, and be held to one."""
-
-    @property
-    def vectors(self) -> LanguageVectors: ...
-
-    def encode_steered(self, features: Floats, steering: Floats | None, cancel: Cancel) -> tuple[Floats, Floats]:
-        """The frames, and the output of the layer that tells the language, a row for each frame."""
+        A model with language vectors takes `steering`, and also gives the output of the layer that tells the language.
+        """
 
 
 class StepEncoder(Protocol):
@@ -83,7 +73,8 @@ class WindowModel:
     encoder: WindowEncoder
     transducer: Transducer
     vocabulary: Vocabulary
-    steerable: Steerable | None = None
+    vectors: LanguageVectors | None = None
+    batches: Batches | None = None
 
 
 @dataclass(frozen=True)
@@ -100,7 +91,7 @@ class Runtime:
     """How a session runs. It is fixed when the session loads, and changes no result."""
 
     threads: int = 1
-    cuda: bool = False
+    device: str = "cpu"
     prepack: bool = True  # packing weights at load pays only if they are used several times
 
 

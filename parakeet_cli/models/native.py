@@ -6,34 +6,25 @@ from pathlib import Path
 import numpy as np
 
 from parakeet_cli.models.calibration import Calibration, LanguageVectors
-from parakeet_cli.models.interface import Arrays, Cancel, Runtime, WindowModel
+from parakeet_cli.models.interface import Cancel, Runtime, WindowModel
+from parakeet_cli.models.requests import Arrays
 from parakeet_cli.models.runtime import OnnxSession
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
 
 
 class _Encoder:
-    def __init__(self, folder: Path, runtime: Runtime) -> None:
-        self._session = OnnxSession(folder / "encoder.onnx", runtime)
+    def __init__(self, folder: Path, runtime: Runtime, vectors: LanguageVectors | None) -> None:
+        self._session, self._vectors = OnnxSession(folder / "encoder.onnx", runtime), vectors
         self.bands: int = self._session.inputs["features"][0]
 
-    def encode(self, features: Floats, cancel: Cancel) -> Floats:
-        return self._session.run(["frames"], {"features": features.T.copy()}, cancel)[0]
-
-
-class _SteerableEncoder(_Encoder):
-    def __init__(self, folder: Path, runtime: Runtime, vectors: LanguageVectors) -> None:
-        super().__init__(folder, runtime)
-        self.vectors = vectors
-
-    def encode(self, features: Floats, cancel: Cancel) -> Floats:
-        return self.encode_steered(features, None, cancel)[0]
-
-    def encode_steered(self, features: Floats, steering: Floats | None, cancel: Cancel) -> tuple[Floats, Floats]:
-        steering = np.zeros_like(self.vectors.steering[0]) if steering is None else steering
-        inputs = {"features": features.T.copy(), "steering": steering}
-        frames, language = self._session.run(["frames", "language"], inputs, cancel)
-        return frames, language[0]
+    def encode(self, features: Floats, steering: Floats | None, cancel: Cancel) -> tuple[Floats, Floats | None]:
+        inputs = {"features": features.T.copy()}
+        if not self._vectors:
+            return self._session.run(["frames"], inputs, cancel)[0], None
+        inputs["steering"] = np.zeros_like(self._vectors.steering[0]) if steering is None else steering
+        frames, middle = self._session.run(["frames", "language"], inputs, cancel)
+        return frames, middle[0]
 
 
 class _Transducer:
@@ -56,5 +47,5 @@ class _Transducer:
 
 def load_native(folder: Path, runtime: Runtime, calibration: Calibration | None = None) -> WindowModel:
     vocabulary = Vocabulary.from_tokenizer(folder / "tokenizer.json")
-    steerable = _SteerableEncoder(folder, runtime, calibration.languages()) if calibration else None
-    return WindowModel(steerable or _Encoder(folder, runtime), _Transducer(folder), vocabulary, steerable)
+    vectors = calibration.languages() if calibration else None
+    return WindowModel(_Encoder(folder, runtime, vectors), _Transducer(folder), vocabulary, vectors)

@@ -14,7 +14,7 @@ from parakeet_cli.errors import ModelError, reason
 from parakeet_cli.models.interface import Cancel, CancelledError, Runtime
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-_INSTALL_CUDA = "replace the onnxruntime package with `onnxruntime-gpu[cuda,cudnn]`"
+_INSTALL_CUDA = "run pip install '.[gpu]' in the checkout (for the onnx `backend`, `onnxruntime-gpu[cuda,cudnn]`)"
 _NO_CUDA = f"CUDA did not start; check the driver, {_INSTALL_CUDA}, or use the `device` cpu"
 
 
@@ -40,7 +40,7 @@ def wants_cuda(device: str) -> bool:
             raise ModelError(f"this ONNX Runtime has no CUDA support; {_INSTALL_CUDA}, or use the `device` cpu")
         with redirect_stdout(io.StringIO()):  # where the library complains
             _onnxruntime().preload_dlls()
-            OnnxSession(PROBE, Runtime(cuda=True))
+            OnnxSession(PROBE, Runtime(device="cuda"))
     except ModelError:
         if device == "cuda":
             raise
@@ -52,21 +52,21 @@ class OnnxSession:
     """One loaded graph. Safe to run from several threads."""
 
     def __init__(self, graph: Path | bytes, runtime: Runtime) -> None:
-        ort = _onnxruntime()
+        ort, is_cuda = _onnxruntime(), runtime.device == "cuda"
         options = ort.SessionOptions()
         options.log_severity_level = 4
         options.intra_op_num_threads = runtime.threads
         options.enable_mem_pattern = False  # it would keep a plan for every window length
         options.add_session_config_entry("session.disable_prepacking", str(int(not runtime.prepack)))
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        providers = [_CUDA, _CPU] if runtime.cuda else [_CPU]
+        providers = [_CUDA, _CPU] if is_cuda else [_CPU]
         try:
             self._session = ort.InferenceSession(graph, options, providers, enable_fallback=False)
         except Exception as error:  # its exceptions share no narrower base
-            if runtime.cuda and graph is PROBE:
+            if is_cuda and graph is PROBE:
                 raise ModelError(_NO_CUDA) from error
             raise ModelError(f"cannot load {graph!s:.200} ({reason(error)}); get the model's files again") from error
-        if runtime.cuda and _CUDA not in self._session.get_providers():
+        if is_cuda and _CUDA not in self._session.get_providers():
             raise ModelError(_NO_CUDA)
         self._run_options = ort.RunOptions
         self.inputs: dict[str, list[Any]] = {i.name: i.shape for i in self._session.get_inputs()}

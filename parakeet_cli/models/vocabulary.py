@@ -5,9 +5,13 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from parakeet_cli.text.languages import scripts_in
+from parakeet_cli.units import Floats
 
 WORD_MARK = "▁"
 _SPECIAL = re.compile(r"<.+>")
@@ -21,6 +25,7 @@ class Vocabulary:
         self.texts = tuple("" if _SPECIAL.fullmatch(p) else p.replace(WORD_MARK, " ") for p in pieces)
         self.blank = len(pieces) - 1
         self._tokenizer = tokenizer
+        self._masks: dict[str, Floats] = {}
 
     @classmethod
     def from_tokenizer(cls, path: Path) -> "Vocabulary":
@@ -47,11 +52,14 @@ class Vocabulary:
         if self._tokenizer is None:
             spellings = [self._longest_pieces(phrase) for phrase in phrases]
         else:
-            from tokenizers import Tokenizer
-
-            tokenizer = Tokenizer.from_file(str(self._tokenizer)).compile()
-            spellings = [tokenizer.encode(phrase).ids for phrase in phrases]
+            spellings = [self._compiled.encode(phrase).ids for phrase in phrases]
         return [ids if all(self.texts[token] for token in ids) else [] for ids in spellings]
+
+    def script_mask(self, script: str) -> Floats:
+        """Added to the token scores, it rules out the letters of other scripts."""
+        if script not in self._masks:
+            self._masks[script] = np.array([-np.inf if scripts_in(t) - {script} else 0 for t in self.texts], np.float32)
+        return self._masks[script]
 
     def _longest_pieces(self, phrase: str) -> list[int]:
         """Without merge rules, take the longest piece that fits, again and again."""
@@ -69,6 +77,12 @@ class Vocabulary:
         """The tokens that begin with a capital, and those that begin with a small letter."""
         initials = [text.lstrip()[:1] for text in self.texts]
         return np.flatnonzero([c.isupper() for c in initials]), np.flatnonzero([c.islower() for c in initials])
+
+    @cached_property
+    def _compiled(self) -> Any:
+        from tokenizers import Tokenizer
+
+        return Tokenizer.from_file(str(self._tokenizer)).compile()
 
     @cached_property
     def _ids(self) -> dict[str, int]:

@@ -13,7 +13,7 @@ from parakeet_cli.output.subtitles import SrtWriter, VttWriter
 from parakeet_cli.output.table import TsvWriter
 from parakeet_cli.output.text import SentenceWriter, UtteranceWriter, WordWriter
 from parakeet_cli.output.writer import RecordingInfo, Sink, Writer
-from parakeet_cli.pipeline.assembly.order import in_order
+from parakeet_cli.transcript.segments import in_order
 
 _WRITERS: dict[str, type[Writer]] = {
     "txt": SentenceWriter,

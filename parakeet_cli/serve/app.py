@@ -27,10 +27,10 @@ def make_app(service: Service) -> Starlette:
         return JSONResponse({"status": "ok"})
 
     async def models(request: Request) -> Response:
-        return JSONResponse({"object": "list", "data": [described(service.recognizer.name)]})
+        return JSONResponse({"object": "list", "data": [described(service.engine.name)]})
 
     async def model(request: Request) -> Response:
-        return JSONResponse(described(service.recognizer.name))
+        return JSONResponse(described(service.engine.name))
 
     async def translate(request: Request) -> Response:
         raise Refusal("Parakeet cannot translate; use /v1/audio/transcriptions", code="unsupported")

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import ExitStack
 from typing import TypeVar
 
-from parakeet_cli.engine.scheduler import JobQueue
+from parakeet_cli.engine.batcher import JobQueue, Priority
 from parakeet_cli.engine.session import POLL_SECONDS, Session
 from parakeet_cli.events import Event
 from parakeet_cli.options import Options
@@ -25,7 +25,7 @@ class Listener:
     def __init__(self, service: Service, options: Options, start: float, ends_turns: bool) -> None:
         self.ends_turns, self.position = ends_turns, start
         self._service, self._options, self._start, self._began = service, options, start, time.monotonic()
-        self._queue = JobQueue(service.recognizer.scheduler, live=True)
+        self._queue = JobQueue(service.engine.batcher, live=True)
         self._session: Session | None = None
         self._held = ExitStack()
         self._held.enter_context(service.transcription())
@@ -35,7 +35,7 @@ class Listener:
         if not self.ends_turns:  # its text is kept until the end
             self._service.require_within_length(self.position - self._start)
         if self.position - self._start > time.monotonic() - self._began + _AHEAD_SECONDS:
-            self._queue.demote()
+            self._queue.priority = Priority.FILE
         return await self._service.in_thread(self._feed, samples)
 
     def poll(self, partials: bool = False) -> list[Event]:
@@ -54,7 +54,7 @@ class Listener:
 
     def _feed(self, samples: Floats) -> list[Event]:
         self._session = self._session or Session(
-            self._service.recognizer,
+            self._service.engine,
             self._options,
             start=self._start,
             live=self.ends_turns,

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
-from parakeet_cli.engine.recognizer import Recognizer
+from parakeet_cli.engine.loaded import Engine
 from parakeet_cli.errors import ModelError
 from parakeet_cli.options import MAX_HOTWORD_LETTERS, Options
 from parakeet_cli.serve.refusals import Refusal
@@ -23,8 +23,8 @@ _log = logging.getLogger(__name__)
 
 
 class Service:
-    def __init__(self, recognizer: Recognizer, options: Options, settings: ServerSettings) -> None:
-        self.recognizer, self.settings, self._options = recognizer, settings, options
+    def __init__(self, engine: Engine, options: Options, settings: ServerSettings) -> None:
+        self.engine, self.settings, self._options = engine, settings, options
         self.is_stopping = False
         self._in_use: Counter[str] = Counter()
         self._threads = CapacityLimiter(settings.max_queue)
@@ -58,7 +58,7 @@ class Service:
 
     def options_for(self, languages: Sequence[str], prompt: str | None, keywords: Sequence[str]) -> Options:
         """The server's own, with a client's wishes. Given several languages, the model finds which is spoken."""
-        codes = {language_code(name, self.recognizer.languages) for name in languages if name.strip()}
+        codes = {language_code(name, self.engine.languages) for name in languages if name.strip()}
         language = codes.pop() if len(codes) == 1 else None if codes else self._options.language
         phrases = [*self._options.hotwords, *keywords, *_phrases_of(prompt or "")]
         return replace(self._options, language=language, hotwords=tuple(dict.fromkeys(filter(str.strip, phrases))))

@@ -10,7 +10,6 @@ from wyoming.event import Event as Frame
 from wyoming.event import async_read_event, async_write_event
 from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 
-from parakeet_cli import __version__
 from parakeet_cli.audio.live.pcm import PcmDecoder
 from parakeet_cli.errors import ParakeetError
 from parakeet_cli.events import Event, Gap, Segment, Words
@@ -19,6 +18,7 @@ from parakeet_cli.serve.listener import Listener, with_ticks
 from parakeet_cli.serve.refusals import Refusal, as_refusal, field
 from parakeet_cli.serve.service import Service
 from parakeet_cli.serve.settings import MAX_MESSAGE_BYTES
+from parakeet_cli.version import __version__
 
 _ENCODINGS = {1: "PCM_U8", 2: "PCM_16", 3: "PCM_24", 4: "PCM_32"}  # by width
 _MAKER = Attribution(name="NVIDIA", url="https://huggingface.co/nvidia/parakeet-tdt-0.6b-v3")
@@ -118,11 +118,9 @@ class WyomingConnection:
         await asyncio.wait_for(async_write_event(frame, self._writer), self._service.settings.idle_seconds)
 
     def _info(self) -> Info:
-        recognizer = self._service.recognizer
+        engine = self._service.engine
         shared: dict[str, Any] = {"attribution": _MAKER, "installed": True, "version": __version__}
-        model = AsrModel(
-            name=recognizer.name, description=recognizer.name, languages=list(recognizer.languages), **shared
-        )
+        model = AsrModel(name=engine.name, description=engine.name, languages=list(engine.languages), **shared)
         return Info(asr=[AsrProgram(name="parakeet", description="Speech to text on a CPU", models=[model], **shared)])
 
 

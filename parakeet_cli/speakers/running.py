@@ -7,10 +7,10 @@ import numpy as np
 
 from parakeet_cli.events import Event, Progress, Word, Words
 from parakeet_cli.models.voice import VoiceModel
-from parakeet_cli.pipeline.assembly.order import ByWord
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, unit
 from parakeet_cli.speakers.names import Names
 from parakeet_cli.speakers.pieces import Piece, RecentAudio, cut, is_boundary, seconds_of
+from parakeet_cli.transcript.segments import ByWord
 from parakeet_cli.units import Floats
 
 # A piece whose cosine with every speaker is under this is a new one. A short piece is less like even its own speaker.

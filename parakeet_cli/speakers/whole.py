@@ -1,6 +1,7 @@
 """Labelling a whole recording. Its text is held back, since the speakers are known only at the end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -8,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from parakeet_cli.events import Event, Gap, Progress, Segment
+from parakeet_cli.models.requests import Call, Work, answer_to
 from parakeet_cli.models.voice import VoiceModel
-from parakeet_cli.pipeline.assembly.order import BySegment, in_order
-from parakeet_cli.pipeline.assembly.segments import by_speaker
-from parakeet_cli.pipeline.jobs import Job, Submit
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, Clusters, similarities
 from parakeet_cli.speakers.names import Names
 from parakeet_cli.speakers.pieces import Piece, RecentAudio, cut, is_boundary, seconds_of
+from parakeet_cli.transcript.segments import BySegment, by_speaker, in_order
 from parakeet_cli.units import Floats
 
 _MIN_SPEAKER_SECONDS = 2.0  # a cluster with less is a cough, or two people at once
@@ -31,13 +31,19 @@ class WholeLabeller:
     """Takes the place of `BySegment`, and gives its events with speakers."""
 
     def __init__(
-        self, order: BySegment, audio: RecentAudio, model: VoiceModel, names: Names, most: int | None, submit: Submit
+        self,
+        order: BySegment,
+        audio: RecentAudio,
+        model: VoiceModel,
+        names: Names,
+        most: int | None,
+        submit: Callable[[Work[Floats], float], Future[Floats]],
     ) -> None:
         self._order, self._audio, self._model = order, audio, model
         self._names, self._most, self._submit = names, most, submit
         self._segments: list[Segment] = []
         self._gaps: list[Gap] = []
-        self._jobs: list[tuple[Piece, int | None, Job[Floats]]] = []
+        self._jobs: list[tuple[Piece, int | None, Future[Floats]]] = []
         self._embedded: list[_Embedded] = []
         self._clusters = Clusters()
 
@@ -78,12 +84,14 @@ class WholeLabeller:
             self._segments.append(segment)
             for piece in cut(segment.words):
                 work = partial(self._model.embed, self._audio.of(piece, segment.channel))
-                self._jobs.append((piece, segment.channel, self._submit(work)))
+                self._jobs.append(
+                    (piece, segment.channel, self._submit(answer_to(Call(work, "speakers")), seconds_of(piece)))
+                )
 
     def _collect(self, wait: bool) -> None:
-        while self._jobs and (wait or self._jobs[0][2].future.done()):
+        while self._jobs and (wait or self._jobs[0][2].done()):
             piece, channel, job = self._jobs.pop(0)
-            self._embedded.append(_Embedded(piece, channel, job.future.result()))
+            self._embedded.append(_Embedded(piece, channel, job.result()))
             if seconds_of(piece) >= MIN_PIECE_SECONDS:
                 self._clusters.add(self._embedded[-1].embedding, seconds_of(piece))
 

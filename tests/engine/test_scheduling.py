@@ -10,34 +10,39 @@ import pytest
 
 from parakeet_cli import Model, ParakeetError, Words
 from parakeet_cli.audio.live.capture import Capture
-from parakeet_cli.engine.scheduler import JobQueue, Scheduler
+from parakeet_cli.engine.batcher import JobQueue
 from parakeet_cli.errors import ModelError
+from parakeet_cli.models.requests import Call, answer_to
 from tests.scripted import SENTENCES, hush, loaded, said, speak, text
 
 
-def held(scheduler):
+def call(work):
+    return answer_to(Call(work))
+
+
+def held(batcher):
     """Occupy the only worker until the event is set."""
     started, release = threading.Event(), threading.Event()
-    JobQueue(scheduler).submit(lambda cancel: started.set() or release.wait(30))
+    JobQueue(batcher).submit(call(lambda: started.set() or release.wait(30)))
     assert started.wait(30)
     return release
 
 
 def test_live_goes_before_files_before_partials_and_files_take_turns():
-    scheduler, order = Scheduler(1), []
-    release, live, first, second = held(scheduler), JobQueue(scheduler, True), JobQueue(scheduler), JobQueue(scheduler)
+    batcher, order = loaded(1).batcher, []
+    release, live, first, second = held(batcher), JobQueue(batcher, True), JobQueue(batcher), JobQueue(batcher)
     plan = [(live, "partial"), (first, "a1"), (first, "a2"), (first, "a3"), (second, "b1"), (live, "live")]
-    jobs = [queue.submit(lambda cancel, name=name: order.append(name), name == "partial") for queue, name in plan]
+    jobs = [queue.submit(call(lambda name=name: order.append(name)), partial=name == "partial") for queue, name in plan]
     release.set()
     jobs[0].future.result(30)
     assert order == ["live", "a1", "b1", "a2", "a3", "partial"]
 
 
 def test_polling_returns_while_every_worker_is_held():
-    recognizer = loaded(1)
-    release, stream = held(recognizer.scheduler), Model(recognizer).stream(live=True)
+    engine = loaded(1)
+    release, stream = held(engine.batcher), Model(engine).stream(live=True)
     events = stream.feed(speak("_ One two three")) + stream.poll(0) + stream.poll(0)
-    assert not release.is_set() and not recognizer.model.encoder.lengths and not text(events)
+    assert not release.is_set() and not engine.model.encoder.lengths and not text(events)
     release.set()
     assert text(stream.finish()) == "One two three"
 
@@ -50,14 +55,14 @@ def test_a_cancelled_stream_stops_the_window_in_hand_and_starts_no_other():
         started.set()
         stopped.wait(5)
 
-    recognizer = loaded(1, before=wait_for_abort)
-    stream = Model(recognizer).stream()
+    engine = loaded(1, before=wait_for_abort)
+    stream = Model(engine).stream()
     stream.feed(speak(SENTENCES * 4))
     assert started.wait(30)
     stream.cancel()
     assert stopped.is_set()
-    JobQueue(recognizer.scheduler).submit(lambda cancel: None).future.result(30)
-    assert len(recognizer.model.encoder.lengths) == 1
+    JobQueue(engine.batcher).submit(call(lambda: None)).future.result(30)
+    assert len(engine.model.encoder.lengths) == 1
 
 
 def test_the_words_before_a_failure_are_delivered_and_then_the_error():

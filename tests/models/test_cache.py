@@ -21,7 +21,7 @@ import pytest
 from huggingface_hub.errors import GatedRepoError
 
 from parakeet_cli.errors import ParakeetError
-from parakeet_cli.models import build
+from parakeet_cli.models import graphs
 from parakeet_cli.models.calibration import Calibration
 from parakeet_cli.models.interface import Cancel, Runtime
 from parakeet_cli.models.quantise import WeightRange
@@ -178,7 +178,7 @@ def test_two_builders_whose_lock_does_nothing_do_not_share_a_folder(entry, fetch
 
 def test_a_released_cache_is_upgraded_without_a_download(entry, fetched, monkeypatch, tmp_path):
     features = np.random.default_rng(0).normal(size=(96, 80)).astype(np.float32)
-    before = prepare.prepare(entry, "int8").load(Runtime()).encoder.encode(features, Cancel())
+    before = prepare.prepare(entry, "int8").load(Runtime()).encoder.encode(features, None, Cancel())[0]
     vectors = {
         "center": np.zeros(32),
         "nuisances": np.zeros((1, 32)),
@@ -189,9 +189,7 @@ def test_a_released_cache_is_upgraded_without_a_download(entry, fetched, monkeyp
     np.savez("tiny.idle-units.npz", block_count=2, blocks=[0, 0], units=[0, 1], means=[0, 0])
     monkeypatch.setattr(prepare, "Calibration", lambda name: Calibration(name, tmp_path))
     model = prepare.prepare(replace(entry, calibrated=True), "int8").load(Runtime())
-    plain, steered = (
-        model.steerable.encode_steered(features, s, Cancel())[0] for s in (None, np.ones((1, 32), np.float32))
-    )
+    plain, steered = (model.encoder.encode(features, s, Cancel())[0] for s in (None, np.ones((1, 32), np.float32)))
     assert (
         len(fetched) == 3
         and len(kept()) == 1
@@ -215,7 +213,7 @@ def test_a_disk_that_fills_during_the_build_leaves_nothing(entry, fetched, monke
     def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(build.Graph, "save", full)
+    monkeypatch.setattr(graphs.Graph, "save", full)
     with pytest.raises(ParakeetError, match="No space left"):
         prepare.prepare(entry, "int8")
     assert kept() == []

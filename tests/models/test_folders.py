@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from parakeet_cli.engine.loading import load_recognizer, prepare_model
+from parakeet_cli.engine.loading import load_engine, prepare_model
 from parakeet_cli.models.interface import Cancel
 from parakeet_cli.options import ModelChoice
 from tests.models.graphs import write_checkpoint, write_eou, write_exported
@@ -18,8 +18,8 @@ def test_an_exported_tdt_or_rnnt_transcribes(command, recording, tmp_path, durat
 
 def test_a_checkpoint_is_built_from_its_own_config_and_int8_follows_fp32(tmp_path):
     folder, features = write_checkpoint(tmp_path / "tuned"), np.random.default_rng(0).normal(size=(99, 80))
-    int8, fp32 = (load_recognizer(prepare_model(ModelChoice(str(folder), p))).model for p in ("int8", "fp32"))
-    rough, exact = (model.encoder.encode(features.astype(np.float32), Cancel()) for model in (int8, fp32))
+    int8, fp32 = (load_engine(prepare_model(ModelChoice(str(folder), p))).model for p in ("int8", "fp32"))
+    rough, exact = (model.encoder.encode(features.astype(np.float32), None, Cancel())[0] for model in (int8, fp32))
     assert (exact.shape, int8.transducer.durations, int8.transducer.blank) == ((13, 16), (0, 1, 2), 5)
     assert 0 < np.abs(rough - exact).max() < 0.05 * np.abs(exact).max()
 

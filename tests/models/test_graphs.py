@@ -17,7 +17,7 @@ REFERENCE = np.load(Path(__file__).parent / "reference.npz")  # from scripts/mak
 
 def test_the_builder_agrees_with_transformers(tmp_path):
     model = prepare(write_checkpoint(tmp_path / "tiny"), "fp32").load(Runtime())
-    frames, memory, scores = model.encoder.encode(REFERENCE["features"].astype(np.float32), Cancel()), None, []
+    frames, memory, scores = model.encoder.encode(REFERENCE["features"].astype(np.float32), None, Cancel())[0], None, []
     for token in REFERENCE["tokens"]:
         row, memory = model.transducer.joint(frames[7], model.transducer.predict(token, memory))
         scores.append(row)

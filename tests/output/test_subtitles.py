@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parakeet_cli import Segment, Transcript, Word, Words, render
-from parakeet_cli.pipeline.assembly.segments import Segmenter
+from parakeet_cli.transcript.segments import Segmenter
 from tests.places import ffmpeg
 
 WORD = st.tuples(

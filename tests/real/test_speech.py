@@ -70,7 +70,7 @@ def test_speech_that_ends_just_after_a_boundary_keeps_its_last_words_once(model,
 def test_quiet_audio_gives_the_words_of_loud_audio(model, talk):
     clip = np.concatenate([part(talk, 0, 39.9), hush(2), part(talk, 39.9, 42.2)])
     quiet = clip * 0.026 / np.abs(clip).max()
-    assert letters(model.transcribe(quiet).text) == letters(model.transcribe(clip).text)
+    assert letters(model.transcribe(quiet).text) == letters(model.transcribe(clip).text) != []
 
 
 @pytest.mark.parametrize("sound", ["applause", "music"])
@@ -140,15 +140,13 @@ def test_a_four_word_phrase_stays_in_latin_letters(model, utterances):
         words = model.transcribe(row["samples"][: 8 * RATE]).words
         phrase = part(row["samples"], max(words[0].start - 0.2, 0), words[3].end)
         results.append(model.transcribe(phrase))
-    assert scripts_in(" ".join(result.text for result in results)) == {"LATIN"}
-    dropped = [result for result in results if not result.words]  # which one varies with the CPU's rounding
-    assert len(dropped) <= 1 and all(result.gaps for result in dropped)
+    assert [scripts_in(result.text) for result in results] == [{"LATIN"}] * 10
 
 
 def test_speech_outside_the_script_of_the_language_becomes_a_gap(model, talk):
     english, russian = (model.transcribe(part(talk, 0, 4), Options(language=code)) for code in ("en", "ru"))
     assert scripts_in(english.text) == {"LATIN"} and not english.gaps
-    assert "LATIN" not in scripts_in(russian.text) and (russian.words or russian.gaps)
+    assert (russian.text, [gap.end - gap.start > 2 for gap in russian.gaps]) == ("", [True])
 
 
 def test_a_recording_may_change_language(model, utterances):
@@ -170,10 +168,9 @@ def test_chinese_and_japanese_are_gaps_not_text(model, utterances):
 
 def test_a_language_without_a_vector_is_not_forced_into_its_neighbours(model, utterances, monkeypatch):
     samples, text = joined(utterances("languages", "pl-")[:6])
-    with_vector, encoder = score(text, model.transcribe(samples).text, "pl"), model._recognizer.model.steerable
-    old, others = encoder.vectors, [code != "pl" for code in encoder.vectors.codes]
+    with_vector, engine = score(text, model.transcribe(samples).text, "pl"), model._engine
+    old, others = engine.model.vectors, [code != "pl" for code in engine.model.vectors.codes]
     codes = tuple(code for code in old.codes if code != "pl")
-    monkeypatch.setattr(
-        encoder, "vectors", replace(old, codes=codes, means=old.means[others], steering=old.steering[others])
-    )
+    vectors = replace(old, codes=codes, means=old.means[others], steering=old.steering[others])
+    monkeypatch.setattr(engine, "model", replace(engine.model, vectors=vectors))
     assert score(text, model.transcribe(samples).text, "pl").wer <= with_vector.wer + 2

@@ -35,10 +35,10 @@ class Served(NamedTuple):
 def start(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
-    def started(recognizer=None, **limits):
+    def started(engine=None, **limits):
         settings = ServerSettings(port=0, wyoming=0, **limits)
         options = Options(speaker_model=write_voice(tmp_path / "voice.onnx"))
-        service, sockets = Service(recognizer or scripted.loaded(), options, settings), listen(settings)
+        service, sockets = Service(engine or scripted.loaded(), options, settings), listen(settings)
         served = Served(service, sockets.http.getsockname()[1], sockets.wyoming.getsockname()[1])
         thread = threading.Thread(target=serve, args=(service, sockets), daemon=True)
         thread.start()

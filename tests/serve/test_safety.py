@@ -123,7 +123,7 @@ def test_a_client_that_leaves_cancels_its_work(start, recording, stream):
     assert started.wait(30)
     connection.close()
     served.wait_until_idle()
-    assert len(served.service.recognizer.model.encoder.lengths) < 25  # of about 70
+    assert len(served.service.engine.model.encoder.lengths) < 25  # of about 70
 
 
 def test_sigterm_finishes_what_is_running_and_the_log_holds_no_text_or_key(spawn, recording):

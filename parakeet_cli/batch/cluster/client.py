@@ -16,9 +16,9 @@ from typing import Any
 
 from distributed import Client, Future, KilledWorker
 
-from parakeet_cli.batch.cluster.order import longest_first
 from parakeet_cli.batch.cluster.remote import remote_call, result_of
 from parakeet_cli.batch.cluster.worker import MAX_ATTEMPTS, Run, check_disk, killer, work
+from parakeet_cli.batch.order import longest_first
 from parakeet_cli.batch.task import Settings, Task, TaskResult, open_source
 from parakeet_cli.engine.loading import Store
 from parakeet_cli.errors import ModelError, ParakeetError, UsageError, reason, writing

@@ -4,8 +4,8 @@ import pickle
 from collections.abc import Callable
 from typing import Any
 
-from parakeet_cli import __version__
 from parakeet_cli.errors import ModelError, ParakeetError
+from parakeet_cli.version import __version__
 
 Answer = tuple[str, bytes | None]  # the worker's version, and what the call gave if that is ours
 

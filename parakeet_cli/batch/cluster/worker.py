@@ -11,8 +11,8 @@ from distributed import get_client, get_worker
 
 from parakeet_cli.batch.task import Task, TaskResult, run_task
 from parakeet_cli.cpu import usable_cores
-from parakeet_cli.engine.loading import Store, load_recognizer, prepare_model
-from parakeet_cli.engine.recognizer import Recognizer
+from parakeet_cli.engine.loaded import Engine
+from parakeet_cli.engine.loading import Store, load_engine, prepare_model
 from parakeet_cli.errors import InputError, OutputError
 from parakeet_cli.models.interface import CancelledError
 from parakeet_cli.options import ModelChoice
@@ -44,16 +44,16 @@ class _Process:
 
     def __init__(self) -> None:
         self._loading, self._changed = threading.Lock(), threading.Condition()
-        self._loaded: tuple[str, Recognizer] | None = None
+        self._loaded: tuple[str, Engine] | None = None
         self._running = self._alone = 0
 
-    def recognizer(self, run: Run, task: Task) -> Recognizer:
+    def engine(self, run: Run, task: Task) -> Engine:
         choice = replace(run.choice, threads=run.choice.threads or min(get_worker().state.nthreads, usable_cores()))
         with self._loading:
             if not self._loaded or self._loaded[0] != repr((choice, run.store)):
                 self._loaded = None  # frees the old one first
-                recognizer = load_recognizer(prepare_model(choice, task.settings.options, run.store))
-                self._loaded = repr((choice, run.store)), recognizer
+                engine = load_engine(prepare_model(choice, task.settings.options, run.store))
+                self._loaded = repr((choice, run.store)), engine
             return self._loaded[1]
 
     @contextmanager
@@ -89,11 +89,11 @@ def work(run: Run, task: Task, index: int) -> TaskResult:
     attempts = client.get_metadata(counter, 0)
     if attempts >= MAX_ATTEMPTS:
         return killer(task)
-    recognizer = _process.recognizer(run, task)
+    engine = _process.engine(run, task)
     with _process.turn(alone=attempts > 0):
         client.set_metadata(counter, attempts + 1)
         try:
-            return run_task(recognizer, task, stop_if_cancelled, position=index)
+            return run_task(engine, task, stop_if_cancelled, position=index)
         except CancelledError:
             return TaskResult(task.source, error=InputError(f"{task.source} was cancelled"))
 

@@ -25,6 +25,29 @@ def cache_name(model: Entry | Path) -> str:
     return f"{model.name}-{hashlib.sha256(bytes(model)).hexdigest()[:8]}"
 
 
+def is_checkpoint(model: Entry | Path) -> bool:
+    """Whether torch can run it. Of a repo outside the registry, that is known only when it is fetched."""
+    if isinstance(model, Entry):
+        return model.layout == "transformers"
+    return identify(str(model), file_names(model), "fp32").layout == "transformers"
+
+
+def prepare_checkpoint(model: Entry | Path, precision: str, verify: bool = False) -> ModelFolder:
+    """For torch, which runs the safetensors as they are: in place, or kept in the cache."""
+    name, folder, calibration = str(model), model, None
+    if isinstance(folder, Entry):
+        entry, name = folder, folder.name
+        if entry.layout not in (None, "transformers"):
+            raise ModelError(f"{name} has no safetensors, which torch needs; give `backend` onnx")
+        folder = cache.ensure(name, "torch", str(entry.revision), partial(_from_hub, entry, None), verify)
+        calibration = Calibration(name) if entry.calibrated else None
+    contents = identify(name, file_names(folder), precision)
+    if contents.layout != "transformers":
+        raise ModelError(f"{name} has no safetensors, which torch needs; give `backend` onnx")
+    check_config(name, folder / "config.json")
+    return ModelFolder(folder, contents, calibration, partial(prepare_checkpoint, model, precision, verify=True))
+
+
 def prepare(model: Entry | Path, precision: str, verify: bool = False) -> ModelFolder:
     calibration = None
     if isinstance(model, Path):
@@ -66,7 +89,7 @@ def _specialised(entry: Entry, precision: str, verify: bool) -> tuple[Path, Cali
     plain = cache.folder_of(entry.name) / variant
 
     def make(target: Path, scratch: Path) -> None:
-        from parakeet_cli.models.build.specialise import specialise
+        from parakeet_cli.models.graphs.specialise import specialise
 
         if cache.is_ready(source := plain, recipe, verify=True):
             _log.info("upgrading the cached %s, once", entry.name)
@@ -88,13 +111,14 @@ def _specialised(entry: Entry, precision: str, verify: bool) -> tuple[Path, Cali
     return folder, calibration
 
 
-def _from_hub(entry: Entry, precision: str, target: Path, scratch: Path) -> None:
+def _from_hub(entry: Entry, precision: str | None, target: Path, scratch: Path) -> None:
+    """Without a precision, nothing is built."""
     from parakeet_cli.models.store.download import fetch, plan
 
-    layout, listed = plan(entry, precision)
-    share = _BUILT_SHARE[precision] if layout == "transformers" else 0
+    layout, listed = plan(entry, precision or "fp32")
+    share = _BUILT_SHARE[precision] if precision and layout == "transformers" else 0
     files = fetch(entry, listed, scratch, int(share * sum(file.size or 0 for file in listed)))
-    if layout == "transformers":
+    if precision and layout == "transformers":
         _build(entry.name, files, target, _variant(precision)[1])
     else:
         for name, path in files.items():
@@ -113,7 +137,7 @@ def _variant(precision: str) -> tuple[str, WeightRange | None]:
 
 
 def _build(name: str, files: dict[str, Path], target: Path, limit: WeightRange | None) -> None:
-    from parakeet_cli.models.build import build
+    from parakeet_cli.models.graphs import build
 
     _log.info("building %s for this CPU, once", name)
     build(name, files, target, limit)

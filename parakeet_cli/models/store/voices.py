@@ -22,7 +22,7 @@ def prepare_voice_model(local: str | os.PathLike[str] | None, verify: bool = Fal
         raise ModelError(f"cannot read {copy} ({reason(error)}); give `speaker_model` an ONNX file") from None
 
     def make(target: Path, scratch: Path) -> None:
-        from parakeet_cli.models.build.voice import quantise_voice_model
+        from parakeet_cli.models.graphs.voice import quantise_voice_model
         from parakeet_cli.models.store.download import fetch
 
         quantise_voice_model(copy or fetch(entry, [file], scratch, 0)[file.name], target / _GRAPH)

@@ -10,7 +10,7 @@ from parakeet_cli.errors import InputError
 from parakeet_cli.events import EndOfUtterance, Gap, GapReason, Segment, Transcript, Words
 from parakeet_cli.output.reading.documents import Record, read_records
 from parakeet_cli.output.reading.words import read_words, records, seconds, text
-from parakeet_cli.pipeline.assembly.segments import Segmenter, by_speaker
+from parakeet_cli.transcript.segments import Segmenter, by_speaker
 
 _log = logging.getLogger(__name__)
 

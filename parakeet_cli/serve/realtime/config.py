@@ -19,7 +19,7 @@ class Config:
         self._service = service
         self.input = input or {
             "format": {"type": "audio/pcm", "rate": 24_000},
-            "transcription": {"model": service.recognizer.name},
+            "transcription": {"model": service.engine.name},
             "turn_detection": {"type": "server_vad"},
             "noise_reduction": None,
         }

@@ -34,7 +34,7 @@ class Uploads:
         with self._service.transcription():
             async with request.form(max_files=1, max_fields=_MAX_FIELDS, max_part_size=MAX_MESSAGE_BYTES) as form:
                 wanted = read_form(form, self._service)
-                answer = Answer(wanted, self._service.recognizer.name)
+                answer = Answer(wanted, self._service.engine.name)
                 async with aclosing(self._segments(request, wanted, answer)) as segments:
                     if wanted.stream:
                         events = _as_events(await anext(segments, None), segments, answer)  # a bad file gets its status
@@ -65,7 +65,7 @@ class Uploads:
 
     def _steps(self, wanted: Wanted) -> Generator[Step, None, None]:
         with closing(
-            transcribe_recordings(self._service.recognizer, wanted.options, [lambda: self._open(wanted)])
+            transcribe_recordings(self._service.engine, wanted.options, [lambda: self._open(wanted)])
         ) as steps:
             for _, step in steps:
                 if isinstance(step, Ended) and step.error and not isinstance(step.error, InputError):

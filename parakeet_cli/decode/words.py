@@ -1,0 +1,91 @@
+"""Tokens to words, timed in frames, and the hypothesis that holds them."""
+
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from parakeet_cli.models.requests import State, Token
+from parakeet_cli.models.vocabulary import Vocabulary
+
+_OPENERS = "¿¡"
+
+
+class DecodedWord(NamedTuple):
+    """A word, and what stitching needs to know about it."""
+
+    text: str
+    start: int
+    end: int
+    confidence: float
+    continues: bool = False  # the rest of a word that began before the decoded span
+    after_cut: bool = False  # decoded without the word before it
+    opening_capital: bool = False  # has its capital only because it came first
+    language: str | None = None
+    mark_confidence: float = 0.0  # of the punctuation at its end
+    tokens: tuple[int, ...] = ()
+
+    def within(self, span: range) -> "DecodedWord":
+        start = min(max(self.start, span.start), span.stop - 1)
+        return self._replace(start=start, end=min(max(self.end, start + 1), span.stop))
+
+    @property
+    def key(self) -> str:
+        return key_of(self.text)
+
+
+class Hypothesis(NamedTuple):
+    """One path through one encoding. The words, which keep their tokens, are on the stream's clock."""
+
+    words: list[DecodedWord]
+    log_probability: float = 0.0  # with the blanks and durations, so that a dropped word has a cost
+    state: State = State()
+
+
+def key_of(text: str) -> str:
+    """A word without case and punctuation."""
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
+def mean_confidence(words: Iterable[DecodedWord]) -> float:
+    return fmean([word.confidence for word in words] or [0.0])
+
+
+def text_of(words: Iterable[DecodedWord]) -> str:
+    return " ".join(word.text for word in words)
+
+
+def assemble(tokens: Sequence[Token], vocabulary: Vocabulary) -> list[DecodedWord]:
+    """Group tokens at spaces."""
+    groups: list[list[Token]] = []
+    for token in tokens:
+        text = vocabulary.texts[token.id]
+        if text.startswith(" ") or (text and not groups):
+            groups.append([token])
+        elif text:
+            groups[-1].append(token)
+    words: list[DecodedWord] = []
+    for group in groups:
+        word = _word(group, vocabulary)
+        if not word.text or (group[0].flushed and words and word.key == words[-1].key):
+            continue
+        is_mark = not word.key and word.text not in _OPENERS
+        if words and (is_mark or words[-1].text in _OPENERS):
+            both = {"text": words[-1].text + word.text, "tokens": words[-1].tokens + word.tokens}
+            words[-1] = (words[-1] if is_mark else word)._replace(**both)  # type: ignore[arg-type]
+        else:
+            words.append(word)
+    return words
+
+
+def _word(group: list[Token], vocabulary: Vocabulary) -> DecodedWord:
+    texts = [vocabulary.texts[token.id] for token in group]
+    spoken = [t for t, text in zip(group, texts, strict=True) if any(map(str.isalnum, text))] or group
+    return DecodedWord(
+        "".join(texts).strip(),
+        group[0].frame,
+        spoken[-1].frame + max(spoken[-1].duration, 1),
+        fmean([token.confidence for token in spoken]),
+        continues=not texts[0].startswith(" "),
+        mark_confidence=0.0 if group[-1] is spoken[-1] else group[-1].confidence,
+        tokens=tuple(token.id for token in group),
+    )

@@ -1,0 +1,175 @@
+"""One model's workers. They answer the requests of all its windows, files and clients, as many at once as they can."""
+
+import os
+import threading
+from collections import deque
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, Generic, TypeVar
+
+from parakeet_cli.engine.backend import Backend
+from parakeet_cli.errors import UsageError
+from parakeet_cli.models.interface import Cancel
+from parakeet_cli.models.requests import Encode, Work
+
+T = TypeVar("T")
+_WAKE_SECONDS = 0.2  # an endless wait is deaf to Ctrl-C on Windows
+_WINDOW_SECONDS = 11.2  # of backlog, for each window that the workers should have in hand
+
+
+class Priority(IntEnum):
+    LIVE = 0
+    FILE = 1
+    PARTIAL = 2
+
+
+@dataclass(eq=False)
+class Job(Generic[T]):
+    work: Work[T]
+    queue: "JobQueue"
+    priority: Priority
+    request: Any = None  # that it waits to have answered
+    future: Future[T] = field(default_factory=Future)
+    switch: Cancel = field(default_factory=Cancel)
+
+    def cancel(self) -> None:
+        """Keep the job from going on, or stop it where it is."""
+        self.future.cancel()
+        self.switch.set()
+
+
+class Batcher:
+    """Serves the most urgent job first, and queues of one priority in turn. A thread exists only while it has work.
+
+    Nothing waits for a batch to fill: a batch is whatever has gathered while the one before it ran.
+    """
+
+    def __init__(self, backend: Backend, workers: int) -> None:
+        self.backend, self.workers = backend, workers
+        self._lock = threading.Lock()
+        self._turns: dict[Priority, dict[JobQueue, deque[Job[Any]]]] = {priority: {} for priority in Priority}
+        self._unfinished: set[Job[Any]] = set()
+        self._threads: list[threading.Thread] = []
+        self._busy = 0
+        self._is_batch_running = self._closed = False
+        self._process = os.getpid()
+
+    def require_usable(self) -> None:
+        if os.getpid() != self._process:
+            raise UsageError("a model's threads do not survive a fork; load the model in the child process")
+        if self._closed:
+            raise UsageError("this model is closed; load it again")
+
+    def start(self, job: Job[Any]) -> None:
+        self.require_usable()
+        self._unfinished.add(job)
+        job.future.add_done_callback(lambda _: self._unfinished.discard(job))
+        self._advance(job, None, is_new=True)
+
+    def close(self) -> None:
+        """Cancel every job, and wait for the threads."""
+        if os.getpid() == self._process:
+            with self._lock:
+                self._closed = True
+            for job in self._unfinished.copy():
+                job.cancel()
+            for thread in self._threads:
+                thread.join()
+
+    def _advance(self, job: Job[Any], answer: Any, is_new: bool = False) -> None:
+        """Run the job up to its next request. One that has begun goes before those that have not."""
+        with suppress(InvalidStateError):  # it has been cancelled
+            try:
+                job.request = job.work.throw(answer) if isinstance(answer, Exception) else job.work.send(answer)
+            except StopIteration as stop:
+                return job.future.set_result(stop.value)
+            except Exception as error:
+                return job.future.set_exception(error)
+            if isinstance(job.request, Future):
+                job.request.add_done_callback(lambda _: self._put(job, is_new))
+            else:
+                self._put(job, is_new)
+
+    def _put(self, job: Job[Any], at_back: bool) -> None:
+        with self._lock:
+            jobs = self._turns[job.priority].setdefault(job.queue, deque())
+            jobs.insert(len(jobs) if at_back else 0, job)
+            self._add_worker()
+
+    def _add_worker(self) -> None:
+        if self._busy < self.workers and not self._closed:
+            worker = threading.Thread(target=self._work, name="parakeet-worker")
+            worker.start()
+            self._busy += 1
+            self._threads = [*(thread for thread in self._threads if thread.is_alive()), worker]
+
+    def _work(self) -> None:
+        while jobs := self._take():
+            answers = self.backend.answer([job.request for job in jobs], jobs[0].switch)
+            if self.backend.batches(jobs[0].request):
+                with self._lock:  # the next batch runs while these answers are worked on
+                    self._is_batch_running = False
+                    self._add_worker()
+            for job, answer in zip(jobs, answers, strict=True):
+                self._advance(job, answer)
+
+    def _take(self) -> list[Job[Any]]:
+        with self._lock:
+            for turns in self._turns.values():
+                if taken := self._next_batch([j for jobs in turns.values() for j in jobs if not j.future.cancelled()]):
+                    turns[taken[0].queue] = turns.pop(taken[0].queue)  # its next turn comes last
+                for queue, jobs in list(turns.items()):
+                    turns[queue] = deque(job for job in jobs if job not in taken and not job.future.cancelled())
+                    if not turns[queue]:
+                        del turns[queue]
+                if taken:
+                    return taken
+            self._busy -= 1
+            return []
+
+    def _next_batch(self, waiting: list[Job[Any]]) -> list[Job[Any]]:
+        """The first job that can run now, with those of its kind that are nearest to it in length."""
+        first = next(
+            (job for job in waiting if not (self._is_batch_running and self.backend.batches(job.request))), None
+        )
+        if not first or not self.backend.batches(first.request):
+            return [first] if first else []
+        self._is_batch_running = True
+        alike = [job for job in waiting if type(job.request) is type(first.request)]
+        if isinstance(first.request, Encode):
+            alike.sort(key=lambda job: abs(len(job.request.stretch.samples) - len(first.request.stretch.samples)))
+        return alike[: self.backend.batch_size]
+
+
+class JobQueue:
+    """One client's place at the batcher."""
+
+    def __init__(self, batcher: Batcher, live: bool = False) -> None:
+        batcher.require_usable()
+        self.priority = Priority.LIVE if live else Priority.FILE
+        self._batcher = batcher
+        self._backlog_seconds = 0.0
+        self._changed = threading.Condition()
+
+    def submit(self, work: Work[T], seconds: float = 0.0, partial: bool = False) -> Job[T]:
+        """Work on that much audio. It never waits. `partial` text is worked on only when there is nothing else."""
+        job = Job(work, self, Priority.PARTIAL if partial else self.priority)
+        self._count(seconds)
+        job.future.add_done_callback(lambda _: self._count(-seconds))
+        self._batcher.start(job)
+        return job
+
+    def wait_for_room(self) -> None:
+        """Called before taking more audio, which is what keeps memory flat."""
+        self._batcher.require_usable()
+        in_hand = max(self._batcher.workers, self._batcher.backend.batch_size)
+        with self._changed:
+            while self._backlog_seconds >= (2 * in_hand + 1) * _WINDOW_SECONDS:
+                self._changed.wait(_WAKE_SECONDS)
+
+    def _count(self, seconds: float) -> None:
+        with self._changed:
+            self._backlog_seconds += seconds
+            self._changed.notify_all()

@@ -1,0 +1,95 @@
+"""What is asked of a model, and its answers. Work is a generator that yields a request and is sent the answer."""
+
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from numpy.typing import NDArray
+
+from parakeet_cli.models.stretch import Hops, Stretch
+from parakeet_cli.units import Floats
+
+T = TypeVar("T")
+Arrays = tuple[NDArray[Any], ...]  # state whose meaning only the model knows
+MAX_SYMBOLS_PER_FRAME = 10
+
+
+class Encode(NamedTuple):
+    stretch: Stretch
+    steering: Floats | None = None  # [steered layers, width]
+
+
+class Encoded(NamedTuple):
+    frames: Floats
+    hops: Hops  # where each hop of the features lies in the stretch
+    middle: Floats | None = None  # for each frame, the output of the layer that tells the language
+
+
+class Token(NamedTuple):
+    id: int
+    frame: int
+    duration: int
+    confidence: float
+    flushed: bool = False
+
+
+class State(NamedTuple):
+    """What the decoder carries from one span to the next."""
+
+    token: int | None = None  # the last one; None before the first
+    memory: Arrays | None = None  # the predictor's, before it has seen that token
+    prediction: Arrays | None = None  # cached: the predictor runs only after a token
+    jump: int = 0  # how far the last duration overshot the span
+
+
+class Decode(NamedTuple):
+    """Greedy decoding of a span of the frames."""
+
+    frames: Floats
+    span: range
+    state: State = State()
+    mask: Floats | None = None  # added to the token scores, to rule some out
+    flush: bool = False  # go on at the last frame until a blank
+
+
+class Decoded(NamedTuple):
+    tokens: list[Token]
+    log_probability: float  # of the whole path, with its blanks and durations
+    state: State
+
+
+class NextToken(NamedTuple):
+    """Answered with the token scores at one frame, after these tokens."""
+
+    frame: Floats
+    tokens: Sequence[int]
+
+
+class Call(NamedTuple):
+    """Work for a core that no batch can share."""
+
+    work: Callable[[], Any]
+    stage: str = "decoder"
+
+
+Batchable = Encode | Decode | NextToken
+Request = Batchable | Call | Future[Any]  # a future is answered with its result, and occupies no worker meanwhile
+Work = Generator[Request, Any, T]
+
+
+class Batches(Protocol):
+    """A back end that answers many requests of one kind at once. It raises MemoryError if they are too many."""
+
+    @property
+    def size(self) -> int:
+        """How many to begin with."""
+
+    def answer(self, requests: Sequence[Any]) -> Sequence[Any]: ...
+
+    def peak_memory_mb(self) -> float | None:
+        """On a GPU."""
+
+
+def answer_to(request: Request) -> Work[Any]:
+    """Work of one request."""
+    return (yield request)

@@ -1,1 +1,0 @@
-"""Audio blocks in, events out. Positions in here are encoder frames."""

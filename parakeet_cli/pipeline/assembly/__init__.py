@@ -1,1 +1,0 @@
-"""The words of windows to sentences, gaps and utterance ends."""

@@ -1,1 +1,0 @@
-"""Samples to windows: levels, voice activity and where to cut."""

@@ -1,1 +1,0 @@
-"""A window to words: encoding, greedy decoding, hotwords and language."""

@@ -1,1 +1,0 @@
-"""Decoding again what the model dropped, without inventing."""

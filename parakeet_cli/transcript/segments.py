@@ -1,0 +1,146 @@
+"""Words to sentences, and the orders in which a session gives them with its other events."""
+
+import heapq
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Progress, Segment, Word, Words
+from parakeet_cli.text.sentences import ends_sentence
+
+_PAUSE_SECONDS = 2.0  # nobody pauses longer inside a sentence, whatever the punctuation says
+_MAX_WORDS = 100  # speech without punctuation still has to come out
+
+
+class Segmenter:
+    """A segment stays open until the next word or `patience` seconds, since an utterance may end it."""
+
+    def __init__(self, channels: Sequence[int | None] = (None,), patience: float = 0.0) -> None:
+        self._open: dict[int | None, list[Word]] = {channel: [] for channel in channels}
+        self._closed: list[tuple[float, int, int, Segment]] = []
+        self._count = 0  # keeps the heap from comparing segments
+        self._patience = max(patience, _PAUSE_SECONDS)
+        self._time = 0.0
+
+    def push(self, event: Event) -> list[Segment]:
+        if isinstance(event, Words):
+            for word in event.words:
+                self._add(word, event.channel)
+        elif isinstance(event, EndOfUtterance):
+            self._close(event.channel, event.time)
+        elif isinstance(event, Progress):
+            self._time = event.time
+            for channel, words in self._open.items():
+                if words and event.time - words[-1].end > self._patience:
+                    self._close(channel)
+        if len(self._open) == 1:
+            return self._release(math.inf)
+        return self._release(min([self._time, *self._open_starts()]))
+
+    @property
+    def held_from(self) -> float:
+        """The start of the first word that has not come out yet."""
+        return min([math.inf, *self._open_starts(), *(start for start, *_ in self._closed)])
+
+    def finish(self) -> list[Segment]:
+        for channel in self._open:
+            self._close(channel)
+        return self._release(math.inf)
+
+    def _open_starts(self) -> list[float]:
+        return [words[0].start for words in self._open.values() if words]
+
+    def _add(self, word: Word, channel: int | None) -> None:
+        words = self._open[channel]
+        if words and _is_break(words[-1], word):
+            self._close(channel)
+        elif len(words) >= _MAX_WORDS:
+            cut = max(range(_MAX_WORDS // 2, _MAX_WORDS), key=lambda i: words[i].start - words[i - 1].end)
+            self._open[channel] = words[:cut]
+            self._close(channel)
+            self._open[channel] = words[cut:]
+        self._open[channel].append(word)
+
+    def _close(self, channel: int | None, eou_time: float | None = None) -> None:
+        words, self._open[channel] = self._open[channel], []
+        if words:
+            self._count += 1
+            segment = Segment(tuple(words), channel, eou_time is not None, eou_time=eou_time)
+            # Ties go by channel, not by arrival.
+            heapq.heappush(self._closed, (words[0].start, channel or 0, self._count, segment))
+
+    def _release(self, before: float) -> list[Segment]:
+        ready = []
+        while self._closed and self._closed[0][0] < before:
+            ready.append(heapq.heappop(self._closed)[-1])
+        return ready
+
+
+def by_speaker(segment: Segment, words: Sequence[Word]) -> list[Segment]:
+    """The segment with these words, broken where their speaker changes."""
+    runs = [tuple(run) for _, run in groupby(words, key=lambda word: word.speaker)]
+    return [*(Segment(run, segment.channel) for run in runs[:-1]), replace(segment, words=runs[-1])]
+
+
+def _is_break(before: Word, after: Word) -> bool:
+    is_apart = after.start - before.end > _PAUSE_SECONDS or after.speaker != before.speaker
+    return is_apart or ends_sentence(before.text, after.text, before.language)
+
+
+class BySegment:
+    """Segments in the place of words, each after the gaps that begin before its last word."""
+
+    def __init__(self, channels: Sequence[int | None], eou_silence: float) -> None:
+        self._segmenter = Segmenter(channels, patience=2 * eou_silence + 1)  # longer than any wait for an utterance end
+        self._gaps: list[Gap] = []
+
+    def push(self, event: Event) -> list[Event]:
+        if isinstance(event, Gap):
+            self._gaps.append(event)
+        ordered = self._ordered(self._segmenter.push(event))
+        return [*ordered, event] if isinstance(event, Progress) else ordered
+
+    @property
+    def held_from(self) -> float:
+        return self._segmenter.held_from
+
+    def finish(self) -> list[Event]:
+        return self._ordered(self._segmenter.finish()) + in_order([], self._gaps)
+
+    def _ordered(self, segments: list[Segment]) -> list[Event]:
+        events: list[Event] = []
+        for segment in segments:
+            due = [gap for gap in self._gaps if _precedes(gap, segment)]
+            self._gaps = [gap for gap in self._gaps if not _precedes(gap, segment)]
+            events += in_order([segment], due)
+        return events
+
+
+class ByWord:
+    """Every event as soon as it is known, and each segment too once it is complete."""
+
+    def __init__(self) -> None:
+        self._segmenter = Segmenter(patience=math.inf)  # only the end of an utterance closes live speech
+
+    def push(self, event: Event) -> list[Event]:
+        return [*self._segmenter.push(event), event]
+
+    def finish(self) -> list[Event]:
+        return [*self._segmenter.finish()]
+
+
+def in_order(segments: Sequence[Segment], gaps: Sequence[Gap]) -> list[Event]:
+    """The events of a transcript, as `BySegment` gives them."""
+    events: list[Event] = []
+    waiting = sorted(gaps, key=lambda gap: (gap.start, gap.channel or 0))
+    for segment in segments:
+        events += [*(gap for gap in waiting if _precedes(gap, segment)), segment]
+        waiting = [gap for gap in waiting if not _precedes(gap, segment)]
+        if segment.eou:
+            events.append(EndOfUtterance(segment.eou_time or segment.end, segment.channel))
+    return [*events, *waiting]
+
+
+def _precedes(gap: Gap, segment: Segment) -> bool:
+    return gap.start < segment.words[-1].start and gap.channel in (None, segment.channel)

@@ -1,0 +1,146 @@
+"""Final words to events, with the gaps and utterance ends between them. Frames become seconds here."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from parakeet_cli.decode.words import DecodedWord, text_of
+from parakeet_cli.events import EndOfUtterance, Event, Gap, GapReason, Partial, Progress, Word, Words
+from parakeet_cli.text.sentences import ends_sentence
+from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats, to_frames
+from parakeet_cli.windows.chunkers import PAUSE_FRAMES
+from parakeet_cli.windows.credibility import GAP_ACTIVE_FRAMES, GAP_FRAMES
+from parakeet_cli.windows.levels import ACTIVE_LEVEL
+
+APART_FRAMES = 25  # 2 s of quiet part two gaps, and nothing after them changes the punctuation before
+_SURELY_FINISHED, _FINISHED, _UNFINISHED = 0.5, 0.72, 1.28  # the wait after a sentence, times `eou_silence`
+_SURE_MARK = 0.7  # the model shares a doubtful stop with a comma; from here on it has all but ruled that out
+
+
+class Origin(NamedTuple):
+    """Where a stream's audio lies in its recording."""
+
+    start: float = 0.0
+    channel: int | None = None
+
+
+class Endpointer:
+    """When an utterance has ended. Only words hold one open; the level says where the last of them stopped."""
+
+    def __init__(self, silence_seconds: float) -> None:
+        waits = (to_frames(silence_seconds * share) for share in (_SURELY_FINISHED, _FINISHED, _UNFINISHED))
+        self.shortest_wait, self._short_wait, self._long_wait = (max(wait, PAUSE_FRAMES + 1) for wait in waits)
+        self.voiced: deque[int] = deque()
+        self.last: DecodedWord | None = None  # of the open utterance
+
+    def finished_wait(self, last: DecodedWord) -> int:
+        """If that word ends a sentence."""
+        return self.shortest_wait if last.mark_confidence >= _SURE_MARK else self._short_wait
+
+    def advance(self, frame: int) -> int | None:
+        """Where the open utterance ended, given that no other word starts before `frame`."""
+        word = self.last
+        while self.voiced and self.voiced[0] < (word.start if word else frame):
+            self.voiced.popleft()
+        if word is None:
+            return None
+        stopped = word.end
+        for voiced in self.voiced:  # a drawn-out word sounds on after its last token
+            if voiced >= min(word.end + PAUSE_FRAMES - 1, frame):
+                break
+            stopped = voiced + 1
+        is_finished = ends_sentence(word.text, None, word.language)
+        end = max(stopped + (self.finished_wait(word) if is_finished else self._long_wait), word.end)
+        if end > frame:
+            return None
+        self.last = None
+        return end
+
+
+class _Sound(NamedTuple):
+    frame: int
+    reason: GapReason | None  # if it is known to be speech
+    is_noise: bool
+
+
+class Timeline:
+    def __init__(self, origin: Origin, endpointer: Endpointer | None) -> None:
+        self.total_samples: int | None = None  # once it is known, no time may lie past it
+        self._origin, self._endpointer = origin, endpointer
+        self._sounds: deque[_Sound] = deque()  # the active frames whose words may still come
+        self._wordless: list[_Sound] = []
+        self._progress = self._word_end = 0
+
+    def add_levels(
+        self, start: int, levels: Floats, lost: Sequence[tuple[range, GapReason]] = (), noise: Sequence[range] = ()
+    ) -> None:
+        reasons = {frame: reason for span, reason in lost for frame in span}
+        noisy = {frame for span in noise for frame in span}
+        active = (start + np.flatnonzero(levels > ACTIVE_LEVEL)).tolist()
+        self._sounds += [_Sound(frame, reasons.get(frame), frame in noisy) for frame in active]
+
+    def add(self, words: Sequence[DecodedWord]) -> list[Event]:
+        events: list[Event] = []
+        for decoded in words:
+            events += self._pass(decoded.start) + self._end_gap(decoded.start)
+            self._word_end = decoded.end
+            if self._endpointer:
+                self._endpointer.last = decoded
+            start, end = self._seconds(decoded.start, room=1), self._seconds(decoded.end)
+            word = Word(decoded.text, start, end, round(decoded.confidence, 3), language=decoded.language)
+            if events and isinstance(events[-1], Words):
+                events[-1] = Words((*events[-1].words, word), self._origin.channel)
+            else:
+                events.append(Words((word,), self._origin.channel))
+        return events
+
+    def advance(self, frame: int) -> list[Event]:
+        """Move on, given that no other word starts before `frame`."""
+        if frame <= self._progress:
+            return []
+        self._progress = frame
+        return [*self._pass(frame), Progress(self._seconds(frame, room=1))]
+
+    def end_utterance(self, frame: int) -> Event:
+        return EndOfUtterance(self._seconds(frame), self._origin.channel)
+
+    def partial(self, words: Sequence[DecodedWord]) -> Partial:
+        return Partial(text_of(words), self._seconds(words[0].start), self._seconds(words[-1].end))
+
+    def finish(self, frame: int) -> list[Event]:
+        events = self._pass(frame)
+        if self._endpointer and self._endpointer.last:
+            events.insert(0, self.end_utterance(frame))
+        return [*events, *self._end_gap(frame), Progress(self._seconds(frame))]
+
+    def _pass(self, frame: int) -> list[Event]:
+        """The utterance and the gaps that are over by then."""
+        end = self._endpointer.advance(frame) if self._endpointer else None
+        events = [] if end is None else [self.end_utterance(end)]
+        while self._sounds and self._sounds[0].frame < frame:
+            if (sound := self._sounds.popleft()).frame >= self._word_end:
+                events += self._end_gap(sound.frame, APART_FRAMES)
+                self._wordless.append(sound)
+        return events + self._end_gap(frame, APART_FRAMES)
+
+    def _end_gap(self, frame: int, after_frames: int = 0) -> list[Event]:
+        if not self._wordless or frame - self._wordless[-1].frame < after_frames + bool(after_frames):
+            return []
+        sounds, self._wordless = self._wordless, []
+        reasons = {sound.reason for sound in sounds} - {None}
+        is_known = bool(reasons) and len(sounds) > PAUSE_FRAMES  # less is left once the next window has found its word
+        if not is_known and (len(sounds) < GAP_ACTIVE_FRAMES or frame - self._word_end < GAP_FRAMES):
+            return []
+        speech = is_known or 2 * sum(sound.is_noise for sound in sounds) <= len(sounds)
+        times = self._seconds(sounds[0].frame), self._seconds(sounds[-1].frame + 1)
+        reason: GapReason = "language" if "language" in reasons else "no-words"
+        return [Gap(*times, self._origin.channel, reason=reason, speech=speech)]
+
+    def _seconds(self, frame: int, room: int = 0) -> float:
+        """`room` keeps a start that many milliseconds before the end of the audio."""
+        samples = frame * FRAME_SAMPLES
+        if self.total_samples is not None:
+            samples = min(samples, max(self.total_samples - room * SAMPLE_RATE // 1000, 0))
+        return round(self._origin.start + samples / SAMPLE_RATE, 3)

@@ -1,0 +1,107 @@
+"""Telling a window's language from the encoder, and steering the text back to it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from parakeet_cli.decode.combine import choose
+from parakeet_cli.decode.words import DecodedWord, mean_confidence, text_of
+from parakeet_cli.models.calibration import LanguageVectors
+from parakeet_cli.models.requests import Work
+from parakeet_cli.text.languages import has_english, script_of, scripts_in, told_by_spelling
+from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
+from parakeet_cli.windows.credibility import CERTAIN, FEW_WORDS
+from parakeet_cli.windows.levels import PHRASE_FRAMES, SECOND_FRAMES, smooth
+from parakeet_cli.windows.reader import SHORT_FRAMES, Encoding, Reader
+
+# Similarities are cosines: about 0.7 for the right language, and under 0.2 for one that the model does not know.
+_CLEAR, _UNLIKE = 0.5, 0.24
+_LEANING = (0.35, 0.1)  # added to that of the language before, in a word or two and in a sentence
+_FLUENT = 0.8  # text that is made up for an unknown language stays under this confidence
+_ALIEN = (0.12, 0.18)  # but a sentence from audio this unlike needs from certainty down to that
+_FOREIGN_PENALTY = 0.05  # of confidence, for words of another language than the audio's
+_CHANGE_MARGIN = 0.2  # by which each side of a change must prefer its own language to the other's
+_MIN_SIDE_FRAMES = PHRASE_FRAMES // 2 + 1  # less is a borrowed phrase, not a change of language
+
+
+class Identified(NamedTuple):
+    language: str | None
+    is_unknown: bool = False  # speech in a language that the model cannot write
+
+
+def identify(
+    vectors: LanguageVectors, encoding: Encoding, words: list[DecodedWord], before: Work[str | None]
+) -> Work[Identified]:
+    """`before` waits for the language of the earlier speech, so it is asked only in doubt."""
+    if encoding.middle is None:
+        return Identified(None)
+    scores = dict(zip(vectors.codes, vectors.similarities(encoding.middle.mean(axis=0)).tolist(), strict=True))
+    text, is_fluent = text_of(words), mean_confidence(words) >= _FLUENT
+    if is_fluent and (spelt := told_by_spelling(text)):
+        return Identified(spelt)
+    if max(scores.values()) < _CLEAR or len(encoding.frames) < SHORT_FRAMES[1]:
+        if (earlier := (yield from before)) in scores:
+            scores[earlier] += float(np.interp(len(encoding.frames), SHORT_FRAMES, _LEANING))
+        elif earlier and max(scores.values()) < _CLEAR:
+            return Identified(earlier)
+        if is_fluent and max(scores.values()) < _CLEAR:  # the script is then the better witness
+            scores = {code: score for code, score in scores.items() if script_of(code) in scripts_in(text)} or scores
+    language = max(scores, key=scores.__getitem__)
+    if scores[language] >= _UNLIKE:
+        return Identified(language)
+    needed = np.interp(scores[language], _ALIEN, (CERTAIN, _FLUENT)) if is_sentence(encoding, words) else _FLUENT
+    return Identified(None, is_unknown=bool(mean_confidence(words) < needed))
+
+
+def is_sentence(encoding: Encoding, words: list[DecodedWord]) -> bool:
+    """Less is often unlike even its own language."""
+    return len(words) > FEW_WORDS and len(encoding.frames) > PHRASE_FRAMES + 1
+
+
+def steer(
+    reader: Reader, window: Window, words: list[DecodedWord], language: str
+) -> Work[tuple[Reader, list[DecodedWord]]]:
+    """Read a doubtful or foreign text again, steered. Also gives the reader for later retries.
+
+    A language without a vector looks like its neighbour, and so keeps its own text whenever that is the surer.
+    """
+    steered, is_foreign = reader.steered(language), _is_foreign(words, language)
+    is_doubtful = mean_confidence(words) < CERTAIN and (language != "en" or len(window.span) < SHORT_FRAMES[1])
+    if not words or not (is_doubtful or is_foreign):
+        return steered, words
+    encoding = yield from steered.encode(window.span, window.pad)
+    again = window.own((yield from steered.decode(encoding, window.last)).words)
+    if not is_foreign and not _is_foreign(again, language):
+        return steered, choose(words, again)
+    lead = mean_confidence(again) - mean_confidence(words)
+    lead += _FOREIGN_PENALTY * (is_foreign - _is_foreign(again, language))
+    is_whole = 2 * len(text_of(again)) >= len(text_of(words))  # a sure scrap is no match for a sentence
+    return (steered, again) if is_whole and lead > 0 else (reader, words)
+
+
+def find_change(vectors: LanguageVectors, window: Window, encoding: Encoding) -> int | None:
+    """The frame at which one language clearly gives way to another, if it does."""
+    count = len(encoding.frames)
+    places = np.arange(_MIN_SIDE_FRAMES, count - _MIN_SIDE_FRAMES, PAUSE_FRAMES)
+    if encoding.middle is None or not len(places):
+        return None
+    sums, sizes = encoding.middle.cumsum(axis=0), places[:, None].astype(np.float32)
+    left = vectors.similarities(sums[places - 1] / sizes)
+    right = vectors.similarities((sums[-1] - sums[places - 1]) / (count - sizes))
+    best = int((left.max(axis=1) + right.max(axis=1)).argmax())
+    first, second = left[best].argmax(), right[best].argmax()
+    margin = min(left[best, first] - left[best, second], right[best, second] - right[best, first])
+    change = int(encoding.times[places[best]]) - window.center.start
+    # The encoder blurs a change by up to a second, so the pause nearby is the place.
+    low, high = (
+        max(change - SECOND_FRAMES + PAUSE_FRAMES, 1),
+        min(change + SECOND_FRAMES - PAUSE_FRAMES, len(window.center) - 1),
+    )
+    if margin < _CHANGE_MARGIN or low >= high:
+        return None
+    return window.center.start + low + int(smooth(window.levels)[low:high].argmin())
+
+
+def _is_foreign(words: list[DecodedWord], language: str) -> bool:
+    text = text_of(words)
+    return script_of(language) not in scripts_in(text) or (language != "en" and has_english(text))

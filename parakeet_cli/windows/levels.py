@@ -1,0 +1,147 @@
+"""How loud each frame is, judged against the audio around it so that the volume does not matter."""
+
+from collections import deque
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from parakeet_cli.models.features import emphasise_frames
+from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats, runs
+
+ACTIVE_LEVEL = 0.5  # a frame above this is loud enough to be a syllable
+PAUSE_LEVEL = 0.3  # and one below this is part of a pause
+WORD_FRAMES = 6  # about half a second, which is a word
+SECOND_FRAMES = 13
+PHRASE_FRAMES = 36  # about 3 s, from which the model has context enough
+
+_BAND_STARTS_HZ = (80, 400, 800, 1600, 3200)  # about an octave each, so that hum or hiss fills only some
+_BAND_BINS = np.array(_BAND_STARTS_HZ) * FRAME_SAMPLES // SAMPLE_RATE
+_BANDS, _VOWEL_BANDS, _COLUMNS = slice(1, -1), slice(1, 4), len(_BAND_BINS) + 2  # of a frame's measures
+_HARMONIC_BINS = slice(_BAND_BINS[0], _BAND_BINS[3])
+_PITCH_LAGS = slice(SAMPLE_RATE // 400, SAMPLE_RATE // 70)
+_TAPER = np.hanning(FRAME_SAMPLES + 2)[1:-1].astype(np.float32)
+_HISTORY_FRAMES = 750  # a minute
+_FLOOR_PERCENTILE = 10  # speech has more than a tenth of pauses, and as much of vowels
+_SPEECH_PERCENTILE = 100 - _FLOOR_PERCENTILE
+_MIN_SPAN_DB = 12.0  # keeps the ripple of steady noise from being stretched into levels of speech
+_DYNAMIC_RANGE_DB = 70  # a band this far under the loudest holds only rounding noise
+_AUDIBLE_DB = 7.0  # steady noise does not rise this far over its own floor, in any band
+_VOICE_DB = 8.0  # and a voice rises further
+
+_QUIET_VOICE_DB = 15.0  # the model minds no voice that is nearer to the others
+_LEFT_DB = 6.0  # of the difference stays, since the noise rises with the voice
+_PERIODIC = 0.4  # vowels are over this; breaths, clicks and rustling are not
+
+_VAD_FRAMES = 64  # noise that starts and stays becomes the floor within 5 s
+_DROPOUT_SHARE = 16  # the floor is the top of the quietest sixteenth, so one dropout does not set it
+_ECHO_DB = 28.0  # breaths and reverberation lie further than this below the speech before them
+_DECAY_DB = 4.0  # a word's time later that fades by this each frame, so that a quiet voice can answer
+
+
+def measure(frames: Floats) -> Floats:
+    """A row for each frame: pre-emphasised energy in dB, in all and in five bands, then periodicity. NaN for zeros."""
+    emphasised = emphasise_frames(frames)
+    power = np.abs(np.fft.rfft(emphasised * _TAPER)) ** 2
+    energies = np.column_stack([np.square(emphasised).sum(axis=1), np.add.reduceat(power, _BAND_BINS, axis=1)])
+    harmonics = np.zeros_like(power)
+    harmonics[:, _HARMONIC_BINS] = power[:, _HARMONIC_BINS] ** 0.7  # flattened a little
+    correlation = np.fft.irfft(harmonics)
+    periodicity = correlation[:, _PITCH_LAGS].max(axis=1) / (correlation[:, 0] + 1e-30)
+    rows = np.column_stack([10 * np.log10(energies + 1e-20), periodicity]).astype(np.float32)
+    rows[~frames.any(axis=1)] = np.nan
+    return rows
+
+
+def smooth(levels: Floats, frames: int = 5) -> Floats:
+    padded = np.concatenate([levels[:1].repeat(frames // 2), levels, levels[-1:].repeat(frames // 2)])
+    return (np.convolve(padded, np.ones(frames), "valid") / frames).astype(np.float32)
+
+
+class LevelHistory:
+    """The measures of the latest minute, addressed by frame."""
+
+    def __init__(self) -> None:
+        self.end = 0
+        self._rows = np.zeros((0, _COLUMNS), np.float32)
+        self._scaled: Floats | None = None
+
+    def extend(self, rows: Floats) -> None:
+        self._rows = np.concatenate([self._rows, rows], dtype=np.float32)[-_HISTORY_FRAMES:]
+        self.end, self._scaled = self.end + len(rows), None
+
+    def levels(self, span: range) -> Floats:
+        """Loudness with the 10th percentile at 0 and the 90th at 1. Digital zeros are 0."""
+        return self._scale()[self._slice(span), 0]
+
+    def voice_levels(self, span: range) -> Floats:
+        """Levels that count the lowest band too. Pre-emphasis alone takes an "m" or "n" for a pause."""
+        return np.asarray(self._scale()[self._slice(span), :2].mean(axis=1))
+
+    def gains(self, span: range) -> Floats:
+        """The decibels that bring a quiet voice up to the others. Beside a loud one, the model takes it for silence."""
+        return self._scale()[self._slice(span), 2]
+
+    def zeros(self, span: range) -> Flags:
+        return np.asarray(np.isnan(self._rows[self._slice(span), 0]))
+
+    def audible(self, span: range) -> Flags:
+        """The frames that stand out from the floor of this stretch. Hum and hiss have none."""
+        bands = self._rows[self._slice(span), _BANDS]
+        if not len(sounding := bands[~self.zeros(span)]):
+            return np.zeros(len(bands), np.bool_)
+        floor = np.maximum(np.percentile(sounding, _FLOOR_PERCENTILE, axis=0), sounding.max() - _DYNAMIC_RANGE_DB)
+        return np.asarray((bands > floor + _AUDIBLE_DB).any(axis=1))
+
+    def _scale(self) -> Floats:
+        """For each frame: its level, that of its lowest band, and its gain."""
+        if self._scaled is None:
+            self._scaled = np.zeros((len(self._rows), 3), np.float32)
+            if (sounding := ~np.isnan(self._rows[:, 0])).any():
+                self._scaled[:, 2] = _gains(self._rows[:, _VOWEL_BANDS].max(axis=1), self._rows[:, -1])
+                evened = (self._rows[:, :2] + self._scaled[:, 2:])[sounding]
+                low, high = np.percentile(evened, [_FLOOR_PERCENTILE, _SPEECH_PERCENTILE], axis=0)
+                self._scaled[sounding, :2] = (evened - low) / np.maximum(high - low, _MIN_SPAN_DB)
+        return self._scaled
+
+    def _slice(self, span: range) -> slice:
+        first = self.end - len(self._rows)
+        return slice(span.start - first, max(span.stop - first, 0))
+
+
+def _gains(loudness: Floats, periodicity: Floats) -> Floats:
+    """For each long valley in the loudness, if a word's worth of vowels stands out from its own floor."""
+    envelope = np.nan_to_num(loudness, nan=float(np.nanmin(loudness)))
+    for pick in (np.max, np.min):  # follows the peaks, and fills in dips of under a second
+        envelope = pick(sliding_window_view(np.pad(envelope, SECOND_FRAMES // 2, "edge"), SECOND_FRAMES), axis=1)
+    gain, loud = np.zeros(len(loudness), np.float32), np.percentile(envelope, _SPEECH_PERCENTILE)
+    for valley in runs(envelope < loud - _QUIET_VOICE_DB):
+        whole, inner = slice(valley.start, valley.stop), valley[WORD_FRAMES // 2 : -WORD_FRAMES // 2]
+        quiet = loudness[inner]  # without the tails of the loud speech beside it
+        if not np.isnan(quiet).all():
+            floor = np.percentile(quiet[~np.isnan(quiet)], _FLOOR_PERCENTILE)
+            vowels = quiet[(quiet > floor + _VOICE_DB) & (periodicity[inner] > _PERIODIC)]
+            if len(vowels) > WORD_FRAMES:
+                level = float(np.percentile(vowels, _SPEECH_PERCENTILE))
+                gain[whole] = np.maximum(loud - _LEFT_DB - np.maximum(envelope[whole], level), 0)
+    return gain
+
+
+class Vad:
+    """Voice activity detection: whether somebody may be speaking, decided as each frame arrives."""
+
+    def __init__(self) -> None:
+        self._recent: deque[Floats] = deque(maxlen=_VAD_FRAMES)
+        self._sounding = 0
+
+    def push(self, row: Floats) -> bool:
+        if np.isnan(row[0]):
+            self._sounding = 0
+            return False
+        self._sounding += 1
+        self._recent.append(row[_BANDS])
+        recent = np.array(self._recent)
+        floor = np.sort(recent, axis=0)[len(recent) // _DROPOUT_SHARE]
+        fading = _DECAY_DB * np.maximum(np.arange(len(recent)) - WORD_FRAMES - 1, 0)
+        peak = (recent.max(axis=1)[::-1] - fading).max()
+        loud = (row[_BANDS] > floor + _VOICE_DB) & (row[_BANDS] > peak - _ECHO_DB)
+        return bool(loud.any()) or self._sounding <= WORD_FRAMES  # sound out of nothing has no floor to be judged by

@@ -1,0 +1,145 @@
+"""A reading: one stretch of a window's audio through the encoder and the decoder, to a hypothesis."""
+
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from parakeet_cli.decode.greedy import greedy
+from parakeet_cli.decode.hotwords import Hotwords
+from parakeet_cli.decode.words import DecodedWord, Hypothesis, assemble, text_of
+from parakeet_cli.models.calibration import LanguageVectors
+from parakeet_cli.models.interface import WindowModel
+from parakeet_cli.models.requests import Call, Decode, Decoded, Encode, Encoded, NextToken, State, Token, Work
+from parakeet_cli.models.stretch import Stretch
+from parakeet_cli.options import Options
+from parakeet_cli.text.languages import LATIN, script_of, scripts_in
+from parakeet_cli.units import FRAME_SAMPLES, HOPS_PER_FRAME, MAX_WINDOW_FRAMES, Floats, Indices
+from parakeet_cli.windows.levels import PHRASE_FRAMES
+
+SHORT_FRAMES = (25, 60)  # from a word or two, which say little of their language, to a sentence
+_STEERING_STRENGTHS = (0.6, 0.3)  # at those lengths
+_BUDGET = 3  # after its first encoding, a window may have this many times as much again, which bounds the cost of noise
+_FAST_STRIDE = 1.3  # people speak this much faster themselves; past it the errors climb
+_HISS_DB = 14  # below the speech
+_NAME_SHARE = 0.3  # a word this likely to have a capital in mid-sentence keeps it
+
+
+@dataclass(frozen=True)
+class Context:
+    """What all the windows of a stream share."""
+
+    model: WindowModel
+    options: Options
+    hotwords: Hotwords | None = None
+
+    @property
+    def vectors(self) -> LanguageVectors | None:
+        """If the language is to be found, and can be."""
+        return None if self.options.language else self.model.vectors
+
+
+class Encoding(NamedTuple):
+    span: range
+    frames: Floats
+    times: Indices  # where each frame lies on the stream's clock
+    middle: Floats | None = None  # for each frame, the output of the layer that tells the language
+    stride: float = 1.0
+
+
+class Reader:
+    """Of one window's samples, which begin at frame `first`. Every encoding is made here, and counted."""
+
+    def __init__(self, context: Context, samples: Floats, first: int) -> None:
+        self.context, self._samples, self._first = context, samples, first
+        self.language = context.options.language  # that the encoder is steered to
+        self.encoded: list[int] = []  # the frames of each encoding
+
+    def steered(self, language: str) -> "Reader":
+        """It shares this one's budget."""
+        other = copy(self)
+        other.language = language
+        return other
+
+    def read(self, span: range, pad: tuple[int, int], pace: float = 1.0, hiss: bool = False) -> Work[Hypothesis]:
+        """A stretch on its own. Over the budget, it has no words."""
+        return (yield from self.decode((yield from self.encode(span, pad, pace, hiss))))
+
+    def encode(
+        self, span: range, pad: tuple[int, int], pace: float = 1.0, hiss: bool = False, trim: bool = True
+    ) -> Work[Encoding]:
+        """`trim` lets outer zeros be cut, which would distort the features' normalisation, and short pauses."""
+        begin, end = (max(frame - self._first, 0) * FRAME_SAMPLES for frame in (span.start, span.stop))
+        samples, fast = self._samples[begin:end], self.context.options.fast
+        sounding = samples != 0
+        if trim and sounding.any():
+            lead, tail = int(sounding.argmax()), int(sounding[::-1].argmax())
+            samples, begin = samples[lead : len(samples) - tail], begin + lead
+        stride = max(pace * (_FAST_STRIDE if fast else 1), len(span) / MAX_WINDOW_FRAMES)
+        frames = int(np.ceil(len(samples) / FRAME_SAMPLES / stride))
+        before, after = (min(n, max(MAX_WINDOW_FRAMES - frames, 0) // 2) for n in pad)
+        is_too_much = self.encoded and sum(self.encoded[1:]) + before + frames + after > _BUDGET * self.encoded[0]
+        if is_too_much or not sounding.any() or len(samples) < FRAME_SAMPLES:
+            return Encoding(span, np.zeros((0, 0), np.float32), np.zeros(0, np.intp))
+        if hiss:  # faint white noise brings back most of the sentences that padding does not
+            noise = np.random.default_rng(0).standard_normal(len(samples), np.float32)
+            samples = np.asarray(samples + noise * samples.std() * 10 ** (-_HISS_DB / 20), np.float32)
+        stretch = Stretch(samples, (before, after), stride, trim and fast and len(span) > PHRASE_FRAMES)
+        encoded: Encoded = yield Encode(stretch, self._steering(len(span)))
+        self.encoded.append(len(encoded.frames))
+        times = np.rint(encoded.hops[::HOPS_PER_FRAME] / HOPS_PER_FRAME).astype(np.intp)[: len(encoded.frames)]
+        times += self._first + round(begin / FRAME_SAMPLES)
+        return Encoding(span, encoded.frames, times, encoded.middle, stride)
+
+    def decode(
+        self, encoding: Encoding, flush: bool = False, part: range | None = None, state: State | None = None
+    ) -> Work[Hypothesis]:
+        """All the frames from a fresh state, or a `part` of the stream's from the `state` before it."""
+        if not len(encoding.frames):
+            return Hypothesis([])
+        vocabulary, language = self.context.model.vocabulary, self.context.options.language
+        span = range(*np.searchsorted(encoding.times, [part.start, part.stop])) if part else range(len(encoding.frames))
+        mask = vocabulary.script_mask(script_of(language)) if language else None
+        request = Decode(encoding.frames, span, state or State(), mask, flush)
+        best, tokens = yield from self._greedy(request, encoding)
+        if not language and (scripts := scripts_in(text_of(best.words))) - {LATIN}:
+            for script in sorted(scripts | {LATIN} if len(scripts) > 1 else {LATIN}):
+                # The encoder is sure of the script only on longer speech, so let each one have a try.
+                other = yield from self._greedy(request._replace(mask=vocabulary.script_mask(script)), encoding)
+                best, tokens = max((best, tokens), other, key=lambda pair: pair[0].log_probability)
+        if best.words and not state:
+            is_opening = best.words[0].text[0].isupper() and not (yield from self._is_name(encoding.frames, tokens))
+            best.words[0] = best.words[0]._replace(continues=False, opening_capital=is_opening)
+        hotwords = self.context.hotwords
+        return best._replace(words=hotwords.as_listed(best.words)) if hotwords else best
+
+    def _greedy(self, request: Decode, encoding: Encoding) -> Work[tuple[Hypothesis, list[Token]]]:
+        model, hotwords = self.context.model, self.context.hotwords
+        search = hotwords and Call(partial(greedy, model.transducer, request, hotwords.find_phrase))
+        decoded: Decoded = yield search or request
+        words = timed_words(decoded.tokens, encoding, model)
+        return Hypothesis(words, decoded.log_probability, decoded.state), decoded.tokens
+
+    def _is_name(self, frames: Floats, tokens: list[Token]) -> Work[bool]:
+        """Whether the first word would keep its capital after another word: here, the last one."""
+        vocabulary = self.context.model.vocabulary
+        spoken = [token for token in tokens if any(map(str.isalnum, vocabulary.texts[token.id]))]
+        scores: Floats = yield NextToken(frames[spoken[0].frame], [token.id for token in spoken[-4:]])
+        upper, lower = (np.exp(scores[ids] - scores.max()).sum() for ids in vocabulary.by_case)
+        return bool(upper >= _NAME_SHARE * (upper + lower))
+
+    def _steering(self, frames: int) -> Floats | None:
+        vectors = self.context.model.vectors
+        if not vectors or self.language not in vectors.codes:
+            return None
+        strength = np.float32(np.interp(frames, SHORT_FRAMES, _STEERING_STRENGTHS))
+        return np.asarray(strength * vectors.steering[vectors.codes.index(self.language)])
+
+
+def timed_words(tokens: list[Token], encoding: Encoding, model: WindowModel) -> list[DecodedWord]:
+    """On the stream's clock."""
+    times = encoding.times.tolist()
+    timed = [Token(t.id, times[t.frame], round(t.duration * encoding.stride), t.confidence, t.flushed) for t in tokens]
+    return [word.within(encoding.span) for word in assemble(timed, model.vocabulary)]

@@ -1,0 +1,93 @@
+"""The path of every window, from its samples to its words. Start reading here."""
+
+from concurrent.futures import Future
+from typing import NamedTuple
+
+import numpy as np
+
+from parakeet_cli.decode.combine import join
+from parakeet_cli.decode.words import DecodedWord
+from parakeet_cli.events import GapReason
+from parakeet_cli.models.requests import State, Work
+from parakeet_cli.units import FRAME_SAMPLES, Floats
+from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
+from parakeet_cli.windows.credibility import GAP_ACTIVE_FRAMES, Motion, find_holes, is_invented, missed_words
+from parakeet_cli.windows.language import Identified, find_change, identify, is_sentence, steer
+from parakeet_cli.windows.reader import Context, Encoding, Reader
+from parakeet_cli.windows.retry import fill_holes, reread
+
+
+class Recognised(NamedTuple):
+    words: list[DecodedWord]
+    lost: tuple[tuple[range, GapReason], ...] = ()  # speech that is known to have no words, however short it is
+    noise: tuple[range, ...] = ()  # sound that is clearly no speech
+    language: str | None = None  # of the latest speech, in this window or before it
+    state: State | None = None  # for the next window to go on from
+    retried_frames: int = 0
+
+
+def recognise(context: Context, window: Window, samples: Floats, previous: Future[Recognised]) -> Work[Recognised]:
+    """A window in which the language changes is done as two."""
+    is_classic = window.carries and not context.options.repair
+    reader = Reader(context, samples if is_classic else _amplified(samples, window.gains), window.span.start)
+    encoding = yield from reader.encode(window.span, window.pad, trim=not window.carries)
+    vectors = None if is_classic else context.vectors
+    if not vectors or (seam := find_change(vectors, window, encoding)) is None:
+        result = yield from _in_one_language(reader, window, encoding, previous)
+    else:
+        halves = []
+        for half in window.split(seam):  # both before any retry, which could use up the budget
+            halves.append((half, (yield from reader.encode(half.span, half.pad))))
+        first = yield from _in_one_language(reader, *halves[0], previous)
+        second = yield from _in_one_language(reader, *halves[1], previous)
+        words = window.own(join(first.words, second.words, seam, seam))
+        result = Recognised(words, first.lost + second.lost, first.noise + second.noise, second.language)
+    return result._replace(retried_frames=sum(reader.encoded[1:]))
+
+
+def guess(context: Context, span: range, samples: Floats) -> Work[list[DecodedWord]]:
+    """At speech that is still going on, as if a pause followed."""
+    return (yield from Reader(context, samples, span.start).read(span, (0, PAUSE_FRAMES))).words
+
+
+def _in_one_language(
+    reader: Reader, window: Window, encoding: Encoding, previous: Future[Recognised]
+) -> Work[Recognised]:
+    options, vectors, motion = reader.context.options, reader.context.vectors, Motion(window, encoding)
+    part, carried = (window.center, (yield previous).state) if window.carries else (None, None)
+    first = yield from reader.decode(encoding, window.last, part, carried)
+    language, is_unknown = Identified(options.language)
+    if vectors:
+        language, is_unknown = yield from identify(vectors, encoding, first.words, _language_of(previous))
+    words = first.words
+    if options.repair or not window.carries:
+        is_speech = motion.may_be_speech if is_sentence(encoding, words) else motion.is_speech
+        if is_unknown and is_speech(window.center) and len(motion.active) >= GAP_ACTIVE_FRAMES:
+            return Recognised([], ((window.center, "language"),))
+        if vectors and language and language in vectors.codes:
+            reader, words = yield from steer(reader, window, words, language)
+    was_heard = bool(words) and motion.may_be_speech(window.center)
+    if options.repair:
+        words = yield from reread(reader, window, [] if is_invented(words, window, motion) else words)
+        words = yield from fill_holes(reader, window, words, motion)
+    missed = [window.center] if was_heard and not words else missed_words(window, words, motion)
+    return Recognised(
+        [word._replace(language=language) for word in words],
+        lost=tuple((hole, "no-words") for hole in missed),
+        noise=tuple(hole for hole in find_holes(window, words, 1, 1) if not motion.may_be_speech(hole)),
+        language=language if words or not vectors else (yield from _language_of(previous)),
+        state=first.state if window.carries else None,
+    )
+
+
+def _language_of(previous: Future[Recognised]) -> Work[str | None]:
+    result: Recognised = yield previous
+    return result.language
+
+
+def _amplified(samples: Floats, gains: Floats | None) -> Floats:
+    """The gain changes gradually from the middle of one frame to the next."""
+    if gains is None or not gains.any():
+        return samples
+    middles = (np.arange(len(gains)) + 0.5) * FRAME_SAMPLES
+    return np.asarray(samples * np.interp(np.arange(len(samples)), middles, 10 ** (gains / 20)), np.float32)
