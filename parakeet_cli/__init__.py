@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from parakeet_cli.errors import ParakeetError
-from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Segment, Transcript, Word, Words
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Overlap, Partial, Progress, Segment, Transcript, Word, Words
 from parakeet_cli.version import __version__ as __version__
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Gap",
     "Model",
     "Options",
+    "Overlap",
     "ParakeetError",
     "Partial",
     "Progress",

@@ -1,10 +1,11 @@
 """Results and events. Times are seconds on the recording's clock."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-GapReason = Literal["no-words", "damaged", "dropped", "language"]
+GapReason = Literal["no-words", "damaged", "dropped", "language", "unscripted"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Word:
     confidence: float
     language: str | None = field(default=None, kw_only=True)
     speaker: str | None = field(default=None, kw_only=True)
+    aligned: bool = field(default=True, kw_only=True)  # False for a word of the user's text that was not spoken
+    paragraph: bool | None = field(default=None, kw_only=True)  # whether one begins here, if someone has said
 
 
 def _main_language(words: tuple[Word, ...]) -> str | None:
@@ -94,13 +97,25 @@ class Gap:
 
 
 @dataclass(frozen=True)
+class Overlap:
+    """Two or more people talk at once, so words may be missing."""
+
+    start: float
+    end: float
+    channel: int | None = None
+
+
+Mark = Gap | Overlap  # where the text may not be whole
+
+
+@dataclass(frozen=True)
 class Progress:
     """Every word that starts before `time` has been reported."""
 
     time: float
 
 
-Event = Words | Partial | EndOfUtterance | Gap | Progress
+Event = Words | Partial | EndOfUtterance | Gap | Overlap | Progress
 
 
 @dataclass(frozen=True)
@@ -110,6 +125,7 @@ class Transcript:
     duration: float
     model: str
     file: str | None = field(default=None, kw_only=True, compare=False)
+    overlaps: tuple[Overlap, ...] = field(default=(), kw_only=True)
 
     @property
     def text(self) -> str:
@@ -123,3 +139,11 @@ class Transcript:
     def language(self) -> str | None:
         """That of most of the words."""
         return _main_language(self.words)
+
+
+def transcript_of(events: Iterable[object], duration: float, model: str, file: str | None = None) -> Transcript:
+    listed = list(events)
+    gaps = [event for event in listed if isinstance(event, Gap)]
+    overlaps = [event for event in listed if isinstance(event, Overlap)]
+    segments = tuple(event for event in listed if isinstance(event, Segment))
+    return Transcript(segments, tuple(gaps), duration, model, file=file, overlaps=tuple(overlaps))

@@ -5,6 +5,7 @@ import os
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from numbers import Real
 from typing import Literal, get_args
 
@@ -46,6 +47,19 @@ def speaker_name(name: object) -> str:
     return plain
 
 
+def checked_replacements(replacements: Mapping[str, str] | None) -> dict[str, str]:
+    pairs = replacements or {}
+    if not isinstance(pairs, Mapping) or not all(isinstance(text, str) for pair in pairs.items() for text in pair):
+        raise UsageError("`replacements` must give the new text for each phrase, such as {'open ai': 'OpenAI'}")
+    require_range("the number of replacements", len(pairs), 0, MAX_HOTWORDS)
+    for old, new in pairs.items():
+        if not any(map(str.isalnum, old)) or max(len(old), len(new)) > MAX_HOTWORD_LETTERS:
+            raise UsageError(
+                f"a replacement needs words to replace, and at most {MAX_HOTWORD_LETTERS} characters, not {old!r:.60}"
+            )
+    return dict(pairs)
+
+
 @dataclass(frozen=True)
 class ModelChoice:
     """Which model to load, and how to run it. None means the default model, all cores, or the device's back end."""
@@ -63,15 +77,20 @@ class ModelChoice:
         require_range("`threads`", 1 if self.threads is None else self.threads, 1, MAX_THREADS)
 
 
+class Track(IntEnum):
+    AUTO = 1  # the default, which `is` tells from a 1 that was asked for
+
+
 @dataclass(frozen=True)
 class Selection:
     """The part of a recording to transcribe. Tracks and channels count from 1."""
 
-    track: int = 1
+    track: int = Track.AUTO
     start: float = 0.0
     end: float = math.inf
     channel: int | None = None
     split_channels: bool = False
+    split_tracks: bool = False
 
     def __post_init__(self) -> None:
         require_range("`track`", self.track, 1, math.inf)
@@ -82,6 +101,8 @@ class Selection:
             raise UsageError("`end` must be after `start`")
         if self.channel and self.split_channels:
             raise UsageError("give `channel` or `split_channels`, not both")
+        if self.split_tracks and (self.split_channels or self.track is not Track.AUTO):
+            raise UsageError("`split_tracks` takes every track as a whole; leave out `track` and `split_channels`")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,8 +119,11 @@ class Options:
     hotwords: Sequence[str] = ()
     hotword_boost: float = 1.0
     fast: bool = False
+    replacements: Mapping[str, str] = field(default_factory=dict, hash=False)
+    spoken_punctuation: bool = False
     speakers: bool = False
     max_speakers: int | None = None
+    num_speakers: int | None = None
     voices: Mapping[str, Clip] = field(default_factory=dict, hash=False)
     speaker_model: str | os.PathLike[str] | None = None
 
@@ -121,8 +145,15 @@ class Options:
             raise UsageError("`hotwords` must be a list of phrases, such as ['Servadac']")
         object.__setattr__(self, "hotwords", phrases)
         require_range("the number of hotwords", len(self.hotwords), 0, MAX_HOTWORDS)
-        require_range("a hotword's length", max(map(len, self.hotwords), default=0), 0, MAX_HOTWORD_LETTERS)
+        if len(longest_phrase := max(phrases, key=len, default="")) > MAX_HOTWORD_LETTERS:
+            raise UsageError(
+                f"the hotword {longest_phrase[:30]!r}... has over {MAX_HOTWORD_LETTERS} characters; shorten it"
+            )
         require_range("`max_speakers`", 1 if self.max_speakers is None else self.max_speakers, 1, MAX_VOICES)
+        require_range("`num_speakers`", 1 if self.num_speakers is None else self.num_speakers, 1, MAX_VOICES)
+        if self.num_speakers and self.max_speakers:
+            raise UsageError("give `num_speakers` or `max_speakers`, not both")
+        object.__setattr__(self, "replacements", checked_replacements(self.replacements))
         voices = self.voices or {}
         if not isinstance(voices, Mapping) or not all(
             isinstance(c, str | os.PathLike | bytes) for c in voices.values()
@@ -133,7 +164,7 @@ class Options:
 
     @property
     def has_speakers(self) -> bool:
-        return bool(self.speakers or self.max_speakers or self.voices)
+        return bool(self.speakers or self.max_speakers or self.num_speakers or self.voices)
 
     @property
     def center_frames(self) -> int:

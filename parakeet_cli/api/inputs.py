@@ -24,6 +24,8 @@ def open_audio(audio: Audio, rate: float, selection: Selection) -> Recording:
         raise InputError("the file is open as text; open it with mode 'rb'")
     if hasattr(audio, "read"):
         return open_recording(cast(BinaryIO, audio), selection)
+    if isinstance(audio, list | tuple) and len(audio) and all(isinstance(side, str | os.PathLike) for side in audio):
+        raise InputError("these are several recordings; give them to transcribe_many")
     samples: Any = audio
     if isinstance(audio, tuple) and len(samples) == 2 and hasattr(samples[0], "__len__"):  # from soundfile.read
         samples, rate = samples

@@ -1,40 +1,45 @@
 """A transcription that is under way."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Generator, Iterator
 from typing import Self
 
-from parakeet_cli.engine.files import Begun, Ended, Opener, transcribe_recordings
-from parakeet_cli.engine.loaded import Engine
+from parakeet_cli.engine.files import Begun, Ended, Step
 from parakeet_cli.errors import ParakeetError, UsageError
-from parakeet_cli.events import Gap, Segment, Transcript
-from parakeet_cli.options import Options
+from parakeet_cli.events import Gap, Mark, Progress, Segment, Transcript, transcript_of
+
+OnProgress = Callable[[float, float | None], object]  # the seconds that are done, and all of them if that is known
+_log = logging.getLogger(__name__)
 
 
 class Segments(Iterator[Segment]):
     """Yields each segment when it is ready. An error is raised after the last segment that could be made."""
 
-    def __init__(self, engine: Engine, options: Options, opener: Opener) -> None:
-        self._steps = transcribe_recordings(engine, options, [opener])
-        self._model = engine.name
-        self._segments: list[Segment] = []
-        self._gaps: list[Gap] = []
+    def __init__(self, steps: Iterator[tuple[int, Step]], model: str, progress: OnProgress | None = None) -> None:
+        """It takes the steps up to the end of one recording."""
+        self._steps, self._model, self._progress = steps, model, progress
+        self._events: list[Segment | Mark] = []
         self._begun: Begun | None = None
         self._ended: Ended | None = None
 
     @property
     def gaps(self) -> tuple[Gap, ...]:
         """The gaps so far."""
-        return tuple(self._gaps)
+        return tuple(event for event in self._events if isinstance(event, Gap))
 
     def __next__(self) -> Segment:
-        for _, step in self._steps:
+        while not self._ended and (step := next(self._steps, (0, None))[1]):
+            if isinstance(step, Segment | Mark):
+                self._events.append(step)
             if isinstance(step, Segment):
-                self._segments.append(step)
                 return step
-            if isinstance(step, Gap):
-                self._gaps.append(step)
-            elif isinstance(step, Begun):
+            if isinstance(step, Begun):
                 self._begun = step
+                if step.recording.notice:
+                    _log.warning("%s: %s", step.recording.file or "the audio", step.recording.notice)
+            elif isinstance(step, Progress) and self._progress and self._begun:
+                recording = self._begun.recording
+                self._progress(step.time - recording.start, recording.duration)
             elif isinstance(step, Ended):
                 self._ended = step
                 self._result()
@@ -48,7 +53,8 @@ class Segments(Iterator[Segment]):
 
     def close(self) -> None:
         """Abandon the rest."""
-        self._steps.close()
+        if isinstance(self._steps, Generator):
+            self._steps.close()
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +66,7 @@ class Segments(Iterator[Segment]):
         if not self._ended:
             raise UsageError("this transcription was closed before its end; start it again")
         file = self._begun.recording.file if self._begun else None
-        transcript = Transcript(tuple(self._segments), self.gaps, self._ended.end, self._model, file=file)
+        transcript = transcript_of(self._events, self._ended.end, self._model, file)
         if isinstance(self._ended.error, ParakeetError) and self._begun:
             self._ended.error.transcript = transcript
         if self._ended.error:

@@ -1,10 +1,11 @@
 """Audio in blocks, for a program that has its own source."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from parakeet_cli.audio.live.pcm import PcmDecoder
 from parakeet_cli.engine.session import POLL_SECONDS, Session
 from parakeet_cli.errors import InputError, UsageError
 from parakeet_cli.events import Event, Segment
@@ -17,19 +18,25 @@ class Stream:
     If the model fails, the words before the failure are returned first, and the next call raises the error.
     """
 
-    def __init__(self, session: Session, partials: bool) -> None:
+    def __init__(self, session: Session, partials: bool, rate: int, channels: int) -> None:
+        self._decoder = PcmDecoder("the stream", rate, channels)
         self._session, self._partials = session, partials
         self._unread: list[Event] = []
         self._ended = False
 
-    def feed(self, block: ArrayLike) -> list[Event]:
-        """Take any number of mono 16 kHz samples, and return the events that are ready."""
-        samples = as_floats(block)
+    def feed(self, block: ArrayLike | bytes) -> list[Event]:
+        """Take samples as [time] or [time, channels], or 16-bit PCM as bytes, and return the events that are ready."""
         if self._ended:
             raise UsageError("this stream has ended; open another")
-        if samples.ndim != 1 or not (np.abs(samples) < MAX_SAMPLE).all():
-            raise InputError("a block must be a one-dimensional array without NaN or infinite samples")
-        return self._deliver(self._session.feed(samples[:, None]))
+        if not isinstance(block, np.ndarray) and (data := _bytes_of(block)) is not None:
+            return self._deliver(self._session.feed(self._decoder.push(data)[:, None]))
+        samples, channels = as_floats(block), self._decoder.channels
+        columns = samples[:, None] if samples.ndim == 1 else samples
+        if columns.shape[1:] != (channels,) or not (np.abs(samples) < MAX_SAMPLE).all():
+            raise InputError(
+                f"a block must be [time] or [time, {channels}], without NaN or infinity; check it, and `channels`"
+            )
+        return self._deliver(self._session.feed(self._decoder.convert(columns)[:, None]))
 
     def poll(self, timeout: float = 0.0) -> list[Event]:
         """The events that have become ready, waiting up to `timeout` seconds for work in hand."""
@@ -46,6 +53,8 @@ class Stream:
 
     def end(self) -> None:
         """End the audio without waiting."""
+        if not self._ended:
+            self._unread += self._session.feed(self._decoder.push(b"", last=True)[:, None])
         self._ended = True
         self._session.end()
 
@@ -71,3 +80,12 @@ class Stream:
         if not events and self._session.error and self._session.is_drained():
             raise self._session.error
         return events
+
+
+def _bytes_of(block: Any) -> bytes | None:
+    """Of any plain buffer, such as those of sounddevice's raw streams."""
+    try:
+        view = memoryview(block)
+    except TypeError:
+        return None
+    return view.tobytes() if view.itemsize == 1 else None

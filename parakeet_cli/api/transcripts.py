@@ -1,18 +1,27 @@
 """Transcripts to text, and saved ones back."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any, Literal, overload
 
-from parakeet_cli.events import Transcript
-from parakeet_cli.options import require_choice
+from parakeet_cli.errors import UsageError
+from parakeet_cli.events import EndOfUtterance, Event, Progress, Segment, Transcript, transcript_of
+from parakeet_cli.options import checked_replacements, require_choice
 from parakeet_cli.output import formats, reading
-from parakeet_cli.output.style import FORMATS, Format, Style
+from parakeet_cli.output.style import FORMATS, Style
+from parakeet_cli.text.replacements import replacements_for
+from parakeet_cli.transcript.replacing import replaced_in
+from parakeet_cli.transcript.segments import ByWord
 
 
-def render(
-    transcript: Transcript,
-    format: Format = "txt",
+@overload
+def render(transcript: Transcript | Iterable[Event], format: Literal["docx"], **keywords: Any) -> bytes: ...
+@overload
+def render(transcript: Transcript | Iterable[Event], format: str = ..., **keywords: Any) -> str: ...
+def render(  # type: ignore[misc]
+    transcript: Transcript | Iterable[Event],
+    format: str = "txt",
     *,
     max_line_width: int = Style.max_line_width,
     max_lines: int = Style.max_lines,
@@ -23,13 +32,30 @@ def render(
     clean: bool = False,
     digits: bool = False,
     rename: Mapping[str, str] | None = None,
-) -> str:
-    """A transcript as the text of a file in that format."""
+    words: bool = False,
+    lines: bool = False,
+    replacements: Mapping[str, str] | None = None,
+    spoken_punctuation: bool = False,
+) -> str | bytes:
+    """A transcript, or a stream's events, as the content of a file in that format."""
     require_choice("the format", format, FORMATS)
+    whole = transcript if isinstance(transcript, Transcript) else _gathered(transcript)
+    if changes := replacements_for(checked_replacements(replacements), spoken_punctuation):
+        whole = replaced_in(whole, changes)
     limits = max_line_width, max_lines, max_cue_seconds, max_cps, min_cue_seconds
-    return formats.render(transcript, format, Style(*limits, mark_gaps, clean, digits, rename or {}))
+    return formats.render(whole, format, Style(*limits, mark_gaps, clean, digits, rename or {}, words, lines))
+
+
+def _gathered(events: Iterable[Event]) -> Transcript:
+    listed = list(events) if isinstance(events, Iterable) else [events]
+    if not all(isinstance(event, Event) for event in listed):
+        raise UsageError("give a Transcript, or the events of a stream")
+    order = ByWord()
+    ordered = [done for event in listed for done in ([event] if isinstance(event, Segment) else order.push(event))]
+    times = (event.time if isinstance(event, Progress | EndOfUtterance) else event.end for event in listed)
+    return transcript_of([*ordered, *order.finish()], max(times, default=0.0), "")
 
 
 def read_transcripts(path: str | os.PathLike[str]) -> list[Transcript]:
-    """The transcripts in a saved JSON or JSON-lines file: one for each recording."""
+    """The transcripts in saved JSON, JSON lines or subtitles: one for each recording."""
     return reading.read_transcripts(Path(path))

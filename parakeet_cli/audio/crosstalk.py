@@ -1,4 +1,4 @@
-"""Taking out of each channel what its microphone only overheard."""
+"""Taking out of each channel what its microphone only overheard, and the echo of the far end."""
 
 from collections import deque
 
@@ -7,7 +7,9 @@ import numpy as np
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats
 
 _AROUND_FRAMES = 2  # on each side of a frame, judged with it: in less, two voices can match by chance
-_MAX_DELAY_SAMPLES = SAMPLE_RATE // 25  # 40 ms is 13 metres of air
+MAX_ECHO_SAMPLES = 7 * FRAME_SAMPLES  # just over half a second, which a telephone line or a video call can take
+_FFT_SAMPLES = 16_384  # holds a frame, its surroundings, and that delay
+_EARLY_SAMPLES = SAMPLE_RATE // 25
 _SAME_SOUND = 0.35  # the correlation of an overheard voice with its source, even in a room; others stay under 0.25
 _LOUDER = 2.0  # in power: the source must be clearly the louder
 _FLOOR_FRAMES = 250
@@ -15,13 +17,13 @@ _FADE_SAMPLES = 160
 
 
 class Crosstalk:
-    """A frame that is mostly a weaker copy of the loudest channel becomes room noise.
+    """A frame that is mostly a weaker copy of another channel, at once or a little later, becomes room noise.
 
     Someone who talks at the same time drowns that copy in their own channel, and so is left alone.
     """
 
     def __init__(self, channels: int) -> None:
-        self._pending = np.zeros((_AROUND_FRAMES * FRAME_SAMPLES, channels), np.float32)
+        self._pending = np.zeros((MAX_ECHO_SAMPLES + _AROUND_FRAMES * FRAME_SAMPLES, channels), np.float32)
         self._loudness: deque[Floats] = deque(maxlen=_FLOOR_FRAMES)
         self._kept = np.ones(channels, np.float32)
         self._random = np.random.default_rng(0)
@@ -29,9 +31,10 @@ class Crosstalk:
     def push(self, block: Floats, last: bool = False) -> Floats:
         around = _AROUND_FRAMES * FRAME_SAMPLES
         samples = np.concatenate([self._pending, block])
-        starts = range(around, len(samples) if last else len(samples) - around - FRAME_SAMPLES + 1, FRAME_SAMPLES)
+        before = MAX_ECHO_SAMPLES + around
+        starts = range(before, len(samples) if last else len(samples) - around - FRAME_SAMPLES + 1, FRAME_SAMPLES)
         frames = [
-            self._frame(samples[at : at + FRAME_SAMPLES], samples[at - around : at + FRAME_SAMPLES + around])
+            self._frame(samples[at : at + FRAME_SAMPLES], samples[at - before : at + FRAME_SAMPLES + around])
             for at in starts
         ]
         self._pending = samples[len(starts) * FRAME_SAMPLES :]
@@ -48,10 +51,16 @@ class Crosstalk:
 
 
 def _is_overheard(changes: Floats) -> Floats:
-    """1 or 0 for each channel."""
-    power, spectra = np.square(changes, dtype=np.float64).sum(axis=0), np.fft.rfft(changes, 8192, axis=0)
-    source = power.argmax()
-    by_delay = np.abs(np.fft.irfft(spectra * spectra[:, [source]].conj(), axis=0))
-    best = np.maximum(by_delay[:_MAX_DELAY_SAMPLES].max(axis=0), by_delay[-_MAX_DELAY_SAMPLES:].max(axis=0))
-    is_copy = best > _SAME_SOUND * np.sqrt(power * power[source])
-    return np.asarray(is_copy & (power * _LOUDER < power[source]), np.float32)
+    """1 or 0 for each channel, from what it holds after the first `MAX_ECHO_SAMPLES`."""
+    own = changes[MAX_ECHO_SAMPLES:]
+    sums = np.square(np.pad(changes, ((1, 0), (0, 0))), dtype=np.float64).cumsum(axis=0)
+    powers = sums[len(own) :] - sums[: -len(own)]  # of each stretch that could be the source; the last is `own`
+    loudest = sums[-1].argsort()[::-1]
+    sources = np.where(np.arange(len(loudest)) == loudest[0], loudest[:2][-1], loudest[0])  # the loudest other one
+    spectra = np.fft.rfft(changes, _FFT_SAMPLES, axis=0)[:, sources] * np.fft.rfft(own, _FFT_SAMPLES, axis=0).conj()
+    products = np.fft.irfft(spectra, axis=0)
+    # The copy may also seem a little early, since microphones' own delays differ.
+    products = np.abs(products[: len(powers) + _EARLY_SAMPLES])
+    theirs, ours = np.pad(powers[:, sources], ((0, _EARLY_SAMPLES), (0, 0)), "edge"), powers[-1]
+    is_copy = (products > _SAME_SOUND * np.sqrt(theirs * ours)) & (theirs > _LOUDER * ours) & (ours > 0)
+    return np.asarray(is_copy.any(axis=0) & (sources != np.arange(len(sources))), np.float32)

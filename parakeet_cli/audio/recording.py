@@ -1,9 +1,10 @@
 """A file, pipe or array, opened and ready to be transcribed."""
 
 import os
-from collections.abc import Callable, Generator, Iterator
-from contextlib import nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
@@ -16,9 +17,10 @@ from parakeet_cli.audio.decode import files
 from parakeet_cli.audio.decode.background import in_background
 from parakeet_cli.audio.decode.decoded import MAX_CHANNELS, Decoded, check_shape
 from parakeet_cli.audio.outliers import without_outliers
+from parakeet_cli.audio.sides import side_by_side
 from parakeet_cli.errors import InputError, reason
 from parakeet_cli.events import Gap
-from parakeet_cli.options import Selection
+from parakeet_cli.options import Selection, Track
 from parakeet_cli.units import Floats, as_floats
 
 _Item = Decoded | Floats | Gap
@@ -33,6 +35,9 @@ class Recording:
     duration: float | None  # expected, from `start` on
     channels: tuple[int | None, ...]  # the label of each stream
     file: str | None
+    speakers: tuple[str, ...] = ()  # of each stream, if it is one person's
+    tracks: tuple[str, ...] = ()
+    notice: str | None = None  # what the user should know of how it was read
 
     def mono(self) -> Iterator[Floats]:
         """Only the samples."""
@@ -40,14 +45,42 @@ class Recording:
 
 
 def open_recording(
-    source: Path | BinaryIO, selection: Selection, live: bool = False, name: str | None = None
+    source: Path | BinaryIO, selection: Selection, live: bool = False, name: str | None = None, extension: str = ""
 ) -> Recording:
     """Decodes the first block at once, so that a bad file is known before any other work."""
+    if selection.split_tracks:
+        return _open_tracks(source, replace(selection, split_tracks=False), name)
     if not isinstance(source, Path):
-        return _begun(_read(name or "the audio", source, selection, live), selection, None)
+        return _begun(_read(name or "the audio", source, extension, selection, live), selection, None)
     name = name or files.name_of(source)
-    items = _read(name, source, selection, live)
+    items = _read(name, source, source.suffix, selection, live)
     return _begun(items if os.path.isfile(source) else in_background(items), selection, name)
+
+
+def open_conversation(paths: Sequence[Path], selection: Selection, names: Sequence[str]) -> Recording:
+    """Each file is one person's side, and gives that person its name."""
+    speakers = [path.stem for path in paths]
+    if len(set(speakers)) < len(paths):
+        speakers = [f"{path.parent.name}/{path.name}" for path in paths]
+    openers = [partial(open_recording, path, selection, name=name) for path, name in zip(paths, names, strict=True)]
+    return _of_sides(openers, speakers, share_a_clock=False)
+
+
+def _open_tracks(source: Path | BinaryIO, selection: Selection, name: str | None) -> Recording:
+    if not isinstance(source, Path) or (os.path.exists(source) and not os.path.isfile(source)) or source == files.STDIN:
+        raise InputError("`split_tracks` reads the file once for each track; give its path, not a pipe or bytes")
+    with closing(open_recording(source, replace(selection, track=1), name=name)) as first:
+        selections = [replace(selection, track=track) for track in range(1, len(first.tracks) + 1)]
+    return _of_sides([partial(open_recording, source, s, name=name) for s in selections], first.tracks, True)
+
+
+def _of_sides(openers: Sequence[Callable[[], Recording]], speakers: Sequence[str], share_a_clock: bool) -> Recording:
+    with ExitStack() as stack:
+        sides = [stack.enter_context(closing(opener())) for opener in openers]
+        blocks = side_by_side([side.blocks for side in sides], share_a_clock)
+        duration, channels = max(side.duration or 0 for side in sides) or None, tuple(range(1, len(sides) + 1))
+        first = sides[0]
+        return Recording(blocks, stack.pop_all().close, first.start, duration, channels, first.file, tuple(speakers))
 
 
 def from_array(samples: ArrayLike, rate: int, selection: Selection) -> Recording:
@@ -62,11 +95,14 @@ def from_array(samples: ArrayLike, rate: int, selection: Selection) -> Recording
     return _begun(_converted("the array", decoded, selection, False), selection, None)
 
 
-def _read(name: str, source: Path | BinaryIO, selection: Selection, live: bool) -> Generator[_Item, None, None]:
+def _read(
+    name: str, source: Path | BinaryIO, extension: str, selection: Selection, live: bool
+) -> Generator[_Item, None, None]:
     size = _size(source)
     try:
         with files.open_bytes(source) if isinstance(source, Path) else nullcontext(source) as file:
-            yield from _converted(name, files.decode(name, file, selection.track, selection.start), selection, live)
+            decoded = files.decode(name, file, selection.track, selection.start, extension)
+            yield from _converted(name, decoded, selection, live)
     except OSError as error:
         raise InputError(f"cannot read {name} ({reason(error)}); check the disk") from None
     if size != _size(source):
@@ -81,11 +117,16 @@ def _converted(name: str, decoded: Decoded, selection: Selection, live: bool) ->
 def _begun(items: Generator[_Item | None, None, None], selection: Selection, file: str | None) -> Recording:
     decoded = next(item for item in items if isinstance(item, Decoded))
     nothing_new = np.zeros((0, 1), np.float32)
-    blocks = (item if isinstance(item, np.ndarray | Gap) else nothing_new for item in items)
+    blocks: Iterator[Floats | Gap] = (item if isinstance(item, np.ndarray | Gap) else nothing_new for item in items)
     first = list(islice(blocks, 1))
     duration = None if decoded.duration is None else min(decoded.duration, selection.end) - selection.start
     channels = tuple(range(1, decoded.channels + 1)) if selection.split_channels else (None,)
-    return Recording(chain(first, blocks), items.close, selection.start, duration, channels, file)
+    notice = None
+    if len(decoded.tracks) > 1 and selection.track is Track.AUTO:
+        notice = f"only audio track {decoded.track} of {len(decoded.tracks)} is heard"
+        notice += "; give `track` N for another, or `split_tracks` for all"
+    blocks = chain(first, blocks)
+    return Recording(blocks, items.close, selection.start, duration, channels, file, (), decoded.tracks, notice)
 
 
 def _size(source: Path | BinaryIO) -> int | None:

@@ -2,32 +2,59 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from parakeet_cli.audio.decode import headerless
 from parakeet_cli.errors import InputError, reason
+from parakeet_cli.output.reading import subtitles
 
 MEDIA = frozenset(
     """3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb caf dts dv eac3 flac flv gsm m2ts m4a m4b m4v mka
     mkv mov mp2 mp3 mp4 mpeg mpg mpga mts mxf oga ogg ogv opus rf64 rm sph spx ts vob w64 wav wave weba webm wma
     wmv wv""".split()  # noqa: SIM905
+).union(headerless.EXTENSIONS)
+JSON = (".json", ".jsonl")
+_COMPANIONS = frozenset(
+    [
+        "ass",
+        "csv",
+        "docx",
+        "html",
+        "jpeg",
+        "jpg",
+        "json",
+        "jsonl",
+        "md",
+        "nfo",
+        "pdf",
+        "png",
+        "pptx",
+        "rttm",
+        "srt",
+        "textgrid",
+        "tsv",
+        "txt",
+        "vtt",
+    ]
 )
-_COMPANIONS = frozenset("ass csv docx html jpeg jpg json jsonl md nfo pdf png pptx rttm srt tsv txt vtt".split())  # noqa: SIM905
 _log = logging.getLogger(__name__)
 
 
 def find_transcripts(paths: Sequence[Path]) -> list[Path]:
-    """In a folder, JSON lines beside a JSON file of the same name are taken for the same transcript."""
-    found = [file for path in paths for file in (_saved_in(path) if os.path.isdir(path) else [path])]
+    """In a folder, subtitles count only if there is no JSON, from which they may have been made."""
+    found: list[Path] = []
+    for path in paths:
+        found += (files_in(path, JSON) or files_in(path, subtitles.EXTENSIONS)) if os.path.isdir(path) else [path]
     if not found:
-        raise InputError(f"no .json or .jsonl transcripts in {paths[0]}; make them with `transcribe -f json`")
+        raise InputError(f"no JSON transcripts or subtitles in {paths[0]}; make them with `transcribe -f json`")
     return list({os.path.abspath(file): file for file in found}.values())
 
 
-def _saved_in(folder: Path) -> list[Path]:
-    files = [path for path in _walk(folder) if path.suffix.lower() in (".json", ".jsonl") and not _is_special(path)]
-    listed = set(files)
-    return [file for file in files if file.suffix != ".jsonl" or file.with_suffix(".json") not in listed]
+def files_in(folder: Path, extensions: Collection[str]) -> list[Path]:
+    """Word's own lock files begin with ~$."""
+    files = (path for path in _walk(folder) if path.suffix.lower() in extensions)
+    return [path for path in files if not _is_special(path) and not path.name.startswith("~$")]
 
 
 def find(paths: Sequence[Path]) -> list[Path]:

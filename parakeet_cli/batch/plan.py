@@ -1,49 +1,66 @@
 """Which outputs each input gets, settled before any work."""
 
+import logging
 import os
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from parakeet_cli.audio.decode.files import STDIN
+from parakeet_cli.batch.stems import note_owner, stems_of
 from parakeet_cli.batch.task import Settings, Task
 from parakeet_cli.errors import UsageError
 from parakeet_cli.output import saving
-from parakeet_cli.output.style import FORMATS
+from parakeet_cli.output.style import FORMATS, WHOLE_FORMATS
+
+_log = logging.getLogger(__name__)
 
 
 def name_outputs(
-    given: Sequence[Path], sources: Sequence[Path], formats: Sequence[str], output: str | None
+    given: Sequence[Path],
+    sources: Sequence[Path],
+    formats: Sequence[str],
+    output: str | None,
+    defaults: Mapping[Path, str] | None = None,
 ) -> list[Task]:
+    """Without a format, a source gets its default, or txt."""
     formats = list(dict.fromkeys(formats))
+    wanted = {source: formats or [(defaults or {}).get(source, "txt")] for source in sources}
     if output is None or output == "-":
         if len(formats) > 1:
             raise UsageError("standard output takes one format; give -o FOLDER for more")
-        if len(sources) > 1 and formats in (["srt"], ["vtt"], ["html"]):
+        if len(sources) > 1 and any(kinds[0] in ("srt", "vtt", "ass", "html", "textgrid") for kinds in wanted.values()):
             raise UsageError("subtitles or pages of several files cannot share stdout; give -o FOLDER")
-        return [Task(source, dict.fromkeys(formats or ["txt"])) for source in sources]
+        if formats == ["docx"]:
+            raise UsageError("a Word file is no text for stdout; give -o FILE.docx")
+        return [Task(source, dict.fromkeys(kinds)) for source, kinds in wanted.items()]
     path = Path(output)
     named_format = path.suffix[1:].lower() in FORMATS
     is_folder = output.endswith(("/", os.sep)) or os.path.isdir(path)
     if is_folder or not (named_format or os.path.exists(path) or (path.suffix and len(sources) == 1)):
-        stems = _stems(given, sources)
-        return [Task(s, {kind: _in_folder(path / stems[s], kind) for kind in formats or ["txt"]}) for s in sources]
+        stems = stems_of(given, sources, path)
+        return [Task(s, {kind: _in_folder(path / stems[s], kind) for kind in kinds}) for s, kinds in wanted.items()]
     if len(sources) > 1:
         raise UsageError(f"-o {output} is one file, for {len(sources)} inputs; give a folder")
     if len(formats) > 1:
-        return [Task(sources[0], {kind: path.with_suffix(f".{kind}") for kind in formats})]
+        return [Task(sources[0], {kind: path.with_suffix(_suffix(kind)) for kind in formats})]
     return [Task(sources[0], {formats[0] if formats else format_of(path): path})]
 
 
 def _in_folder(stem: Path, format: str) -> Path:
-    return stem.with_name(saving.fitted(stem.name, f".{format}"))
+    return stem.with_name(saving.fitted(stem.name, _suffix(format)))
+
+
+def _suffix(format: str) -> str:
+    return ".TextGrid" if format == "textgrid" else f".{format}"
 
 
 def format_of(path: Path) -> str:
     extension = path.suffix[1:].lower() or "txt"
     if extension not in FORMATS:
-        raise UsageError(f"cannot tell a format from {path}; give --format, or end a folder with /")
+        raise UsageError(
+            f"{path} ends in none of {', '.join(FORMATS)}; use one of them, give --format, or end a folder with /"
+        )
     return extension
 
 
@@ -53,7 +70,7 @@ def still_to_do(tasks: Sequence[Task], settings: Settings, also_read: Sequence[P
     settings = replace(settings, shares_stdout=len(tasks) > 1 and None in tasks[0].outputs.values())
     if overwrite and skip_existing:
         raise UsageError("give --overwrite or --skip-existing, not both")
-    inputs = set(map(saving.identity, [*also_read, *(task.source for task in tasks)]))
+    inputs = set(map(saving.identity, [*also_read, *(path for task in tasks for path in (task.source, *task.others))]))
     remaining = []
     for task in tasks:
         outputs = {}
@@ -61,12 +78,18 @@ def still_to_do(tasks: Sequence[Task], settings: Settings, also_read: Sequence[P
             if path:
                 saving.refuse_input(path, inputs)
                 if skip_existing and saving.is_done(path):
+                    if saving.is_incomplete(path):
+                        _log.warning(
+                            "%s is from a damaged recording, but has been edited; only `overwrite` replaces it", path
+                        )
                     continue
                 if not skip_existing:
                     saving.refuse_existing(path, overwrite, "--overwrite, or --skip-existing to resume")
             outputs[kind] = path
-        remaining += [Task(task.source, outputs, settings)] if outputs else []
+        remaining += [replace(task, outputs=outputs, settings=settings)] if outputs else []
     saving.check_writable(path for task in remaining for path in task.outputs.values() if path)
+    for task in remaining:
+        note_owner(task.source, [path for path in task.outputs.values() if path])
     return remaining
 
 
@@ -78,8 +101,8 @@ def plan_live(
     format = format or (format_of(output) if output else "txt")
     if format == "json":
         raise UsageError("a JSON document is not valid until it ends; use --format jsonl")
-    if format == "html":
-        raise UsageError("a page is not valid until it ends; use --format jsonl, and then `parakeet render`")
+    if format in WHOLE_FORMATS:
+        raise UsageError(f"{format} is not valid until it ends; use --format jsonl, and then `parakeet render`")
     if audio and (audio.suffix.lower() != ".wav" or saving.is_stream(audio)):
         raise UsageError(f"--save-audio writes a WAV file; give a name that ends in .wav, not {audio}")
     paths = [path for path in (output, audio) if path]
@@ -90,24 +113,3 @@ def plan_live(
         saving.refuse_existing(path, overwrite)
     saving.check_writable(paths)
     return format, output
-
-
-def _stems(given: Sequence[Path], sources: Sequence[Path]) -> dict[Path, str]:
-    """Paths below the folder that all inputs share. Where two would clash, both keep their extension."""
-    tops = [os.path.abspath(path if os.path.isdir(path) else path.parent) for path in given if path != STDIN]
-    try:
-        root = os.path.commonpath(tops or [os.getcwd()])
-    except ValueError:
-        raise UsageError("the inputs are on different drives; run once for each") from None
-    full = {source: "stdin" if source == STDIN else os.path.relpath(source, root) for source in sources}
-    short = {source: os.path.splitext(name)[0] for source, name in full.items()}
-    claims = Counter(name.casefold() for source in sources for name in {full[source], short[source]})
-    stems, taken = {}, set()
-    for source in sources:
-        stem = base = short[source] if claims[short[source].casefold()] == 1 else full[source]
-        number = 1
-        while stem.casefold() in taken:  # names that differ only in case, which some disks merge
-            stem = f"{base}.{(number := number + 1)}"
-        taken.add(stem.casefold())
-        stems[source] = stem
-    return stems

@@ -15,7 +15,9 @@ from parakeet_cli.events import Transcript
 from parakeet_cli.output import saving
 from parakeet_cli.output.reading import read_transcripts
 from parakeet_cli.output.writer import RecordingInfo, Sink
-from parakeet_cli.transcript.segments import in_order
+from parakeet_cli.text.replacements import Replacements
+from parakeet_cli.transcript.replacing import replaced_in
+from parakeet_cli.transcript.segments import events_of
 
 
 class Saved(NamedTuple):
@@ -25,11 +27,13 @@ class Saved(NamedTuple):
     position: int = 0
     speakers: frozenset[str] = frozenset()
     transcript: Transcript | ParakeetError | None = None  # kept only if the file cannot be read twice
+    channels: frozenset[str] = frozenset()
 
 
 def list_saved(files: Sequence[Path]) -> dict[Path, Saved]:
     """By the name that its outputs are given. The recordings of one file are named as if it were their folder."""
-    listed = {}
+    listed: dict[Path, Saved] = {}
+    texts: dict[Path, int] = {}
     for file in files:
         is_pipe = not os.path.isfile(file)
         try:
@@ -37,13 +41,18 @@ def list_saved(files: Sequence[Path]) -> dict[Path, Saved]:
         except ParakeetError as error:
             listed[file] = Saved(file, transcript=error)
             continue
+        said = hash(tuple((word.text, word.speaker) for transcript in transcripts for word in transcript.words))
+        if file.suffix == ".jsonl" and texts.get(file.with_suffix(".json")) == said:  # the same transcript twice
+            continue
+        texts[file] = said
         for position, transcript in enumerate(transcripts):
             name = (
                 file if len(transcripts) == 1 else file.with_suffix("") / PurePath(transcript.file or "recording").name
             )
             name = name.with_stem(f"{name.stem}.{position + 1}") if name in listed else name
             speakers = frozenset(segment.speaker for segment in transcript.segments if segment.speaker)
-            listed[name] = Saved(file, position, speakers, transcript if is_pipe else None)
+            channels = frozenset(str(segment.channel) for segment in transcript.segments if segment.channel)
+            listed[name] = Saved(file, position, speakers, transcript if is_pipe else None, channels)
     return listed
 
 
@@ -57,7 +66,9 @@ def without_pointless(task: Task, saved: Saved) -> Task:
     return replace(task, outputs=outputs)
 
 
-def render_tasks(tasks: Sequence[Task], listed: dict[Path, Saved], stdout: Sink) -> Generator[TaskResult, None, None]:
+def render_tasks(
+    tasks: Sequence[Task], listed: dict[Path, Saved], stdout: Sink, replacements: Replacements | None
+) -> Generator[TaskResult, None, None]:
     read = lru_cache(maxsize=1)(lambda path: read_transcripts(path, warn=False))
     have_speakers, written = any(saved.speakers for saved in listed.values()), 0
     for task in tasks:
@@ -66,23 +77,24 @@ def render_tasks(tasks: Sequence[Task], listed: dict[Path, Saved], stdout: Sink)
             transcript = saved.transcript or read(saved.path)[saved.position]
             if isinstance(transcript, ParakeetError):
                 raise transcript
-            if "rttm" in task.outputs and transcript.segments and not saved.speakers:
+            if "rttm" in task.outputs and transcript.segments and not (saved.speakers or settings.style.names_channels):
                 raise InputError(f"{saved.path} has no speakers, which RTTM needs; transcribe with `speakers`")
         except ParakeetError as error:
             yield TaskResult(task.source, error=error)
             continue
-        info = replace(RecordingInfo.of(transcript), media=_media(saved.path, transcript.file))
+        transcript = replaced_in(transcript, replacements) if replacements else transcript
+        info = replace(RecordingInfo.of(transcript), media=media_of(saved.path, transcript.file))
         if settings.shares_stdout:
             info = replace(info, file=info.file or str(saved.path), speakers=have_speakers, position=written)
         outputs, written = Outputs(task.outputs, stdout, settings.style, info), written + 1
-        for event in in_order(transcript.segments, transcript.gaps):
+        for event in events_of(transcript):
             outputs.write(event)
         damage = InputError(f"{saved.path} is the text of a damaged recording; transcribe a whole copy for the rest")
         ended = Ended(transcript.duration, damage if saving.is_incomplete(saved.path) else None)
         yield TaskResult(task.source, error=finish(outputs, ended, settings))
 
 
-def _media(saved: Path, file: str | None) -> str | None:
+def media_of(saved: Path, file: str | None) -> str | None:
     """The recording was named from the folder where it was transcribed, and may since have moved with its text."""
     if file is None:
         return None

@@ -8,16 +8,16 @@ from itertools import count, islice
 from pathlib import Path
 
 from parakeet_cli.audio.decode.files import STDIN, name_of
-from parakeet_cli.audio.recording import Recording, open_recording
+from parakeet_cli.audio.recording import Recording, open_conversation, open_recording
 from parakeet_cli.batch.outputs import Outputs
 from parakeet_cli.engine.files import Begun, Ended, Opener, transcribe_recordings
 from parakeet_cli.engine.loaded import Engine
 from parakeet_cli.errors import OutputError, ParakeetError
-from parakeet_cli.events import Gap, Progress
+from parakeet_cli.events import Mark, Progress
 from parakeet_cli.options import Options, Selection
 from parakeet_cli.output import saving
 from parakeet_cli.output.style import Style
-from parakeet_cli.output.writer import RecordingInfo, Sink
+from parakeet_cli.output.writer import RecordingInfo, Sink, encoded
 
 
 @dataclass(frozen=True)
@@ -38,20 +38,22 @@ class Task:
     source: Path
     outputs: dict[str, Path | None]  # by format; None is standard output
     settings: Settings = field(default_factory=Settings)
+    others: tuple[Path, ...] = ()  # read with the source: the other sides of a conversation, or a text to align
 
     @property
     def is_all_files(self) -> bool:
         """Whether another process can do it."""
-        paths = [self.source, *self.outputs.values()]
+        paths = [self.source, *self.others, *self.outputs.values()]
         return all(path and path != STDIN and not saving.is_stream(path) for path in paths)
 
 
 @dataclass(frozen=True)
 class TaskResult:
     source: Path
-    gaps: tuple[Gap, ...] = ()
+    marks: tuple[Mark, ...] = ()
     error: ParakeetError | None = None
-    stdout: str = ""  # from `run_task`, which has none of its own
+    stdout: bytes = b""  # from `run_task`, which has none of its own
+    notice: str | None = None
 
 
 OnProgress = Callable[[int, Recording, float], None]  # a task's index, its recording, and the time reached
@@ -59,12 +61,17 @@ OnProgress = Callable[[int, Recording, float], None]  # a task's index, its reco
 
 def run_task(engine: Engine, task: Task, on_progress: OnProgress, position: int = 0) -> TaskResult:
     """Running it twice does no harm. `position` is its place among those that share standard output."""
-    parts: list[str] = []
+    parts: list[str | bytes] = []
     (result,) = run_tasks(engine, [task], parts.append, on_progress, first_position=position)
-    return replace(result, stdout="".join(parts))
+    return replace(result, stdout=b"".join(map(encoded, parts)))
 
 
 def open_source(task: Task) -> Recording:
+    if task.others:
+        paths = task.source, *task.others
+        return open_conversation(
+            [task.settings.folder / p for p in paths], task.settings.selection, list(map(name_of, paths))
+        )
     return open_recording(task.settings.folder / task.source, task.settings.selection, name=name_of(task.source))
 
 
@@ -89,22 +96,23 @@ def run_tasks(
             yield partial(open_source, task)
 
     outputs: Outputs | None = None
-    gaps: list[Gap] = []
+    marks: list[Mark] = []
     with closing(transcribe_recordings(engine, settings.options, openers())) as steps:
         try:
             for index, step in steps:
                 task = begun[index]
                 if isinstance(step, Begun):
                     recording, position = step.recording, next(positions) if settings.shares_stdout else None
-                    outputs = _open_outputs(task, engine.name, position, stdout)
+                    outputs = _open_outputs(task, recording, engine.name, position, stdout)
                     on_progress(index, recording, recording.start)
                 elif isinstance(step, Ended):
-                    yield TaskResult(task.source, tuple(gaps), finish(outputs, step, settings))
-                    outputs, gaps = None, []
+                    notice = recording.notice if outputs else None
+                    yield TaskResult(task.source, tuple(marks), finish(outputs, step, settings), notice=notice)
+                    outputs, marks = None, []
                 elif outputs:
                     outputs.write(step)
-                    if isinstance(step, Gap):
-                        gaps.append(step)
+                    if isinstance(step, Mark):
+                        marks.append(step)
                     elif isinstance(step, Progress):
                         on_progress(index, recording, step.time)
         finally:
@@ -112,9 +120,10 @@ def run_tasks(
                 outputs.abandon()
 
 
-def _open_outputs(task: Task, model: str, position: int | None, stdout: Sink) -> Outputs:
+def _open_outputs(task: Task, recording: Recording, model: str, position: int | None, stdout: Sink) -> Outputs:
     settings, folder = task.settings, task.settings.folder
-    split, speakers = settings.selection.split_channels, settings.options.has_speakers
+    split = recording.channels != (None,)
+    speakers = bool(settings.options.has_speakers or recording.speakers)
     media = None if task.source == STDIN else str(folder / task.source)
     info = RecordingInfo(model, name_of(task.source), split, speakers, position, media=media, folder=str(folder))
     return Outputs({kind: path and folder / path for kind, path in task.outputs.items()}, stdout, settings.style, info)

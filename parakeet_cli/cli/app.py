@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from parakeet_cli.cli import bench, console, models, render, serve, stream_mic, transcribe
+from parakeet_cli.cli import align, bench, console, models, render, serve, stream_mic, transcribe
 from parakeet_cli.cli.helptext import Command, Group, examples
 from parakeet_cli.version import __version__
 
@@ -28,11 +28,12 @@ def parakeet(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Speech to text on an ordinary CPU, with NVIDIA's Parakeet models."""
+    """Speech to text on a CPU or a GPU, with NVIDIA's Parakeet models."""
 
 
 app.command(cls=Command, epilog=examples(*transcribe.EXAMPLES))(transcribe.transcribe)
 app.command(cls=Command, epilog=examples(*stream_mic.EXAMPLES))(stream_mic.stream_mic)
+app.command(cls=Command, epilog=examples(*align.EXAMPLES))(align.align)
 app.command(cls=Command, epilog=examples(*render.EXAMPLES))(render.render)
 app.command(cls=Command, epilog=examples(*serve.EXAMPLES))(serve.serve)
 app.command(cls=Command, epilog=examples(*bench.EXAMPLES))(bench.bench)

@@ -11,7 +11,7 @@ from parakeet_cli.audio.recording import Recording
 from parakeet_cli.batch.processes import process_count, run_in_processes
 from parakeet_cli.batch.task import Task, TaskResult, open_source, run_tasks
 from parakeet_cli.cli import console, loading
-from parakeet_cli.cli.gaps import warn_of_gaps
+from parakeet_cli.cli.gaps import warn_of_marks
 from parakeet_cli.engine.loading import Store, prepare_model
 from parakeet_cli.errors import ExitCode, ParakeetError
 from parakeet_cli.options import ModelChoice
@@ -26,7 +26,9 @@ def report(results: Generator[TaskResult, None, None], skipped: int, verb: str =
     done, failed, status = 0, [], ExitCode.OK
     with closing(results):
         for result in results:
-            warn_of_gaps(result.gaps, name_of(result.source))
+            if result.notice:
+                _log.warning("%s: %s", name_of(result.source), result.notice)
+            warn_of_marks(result.marks, name_of(result.source))
             if result.error:
                 console.show_error(result.error)
                 failed.append(name_of(result.source))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from parakeet_cli.errors import writing
 from parakeet_cli.output.saving import write_now
+from parakeet_cli.output.writer import encoded
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -32,7 +33,7 @@ class _Messages(logging.Handler):
         elif record.levelno >= self.threshold and sys.stderr:
             prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
             with _status_hidden(), suppress(OSError):
-                print(prefix + printable(record.getMessage()), file=sys.stderr, flush=True)
+                print(prefix + printable(_with_flags(record.getMessage())), file=sys.stderr, flush=True)
 
     threshold = logging.INFO
 
@@ -51,8 +52,12 @@ def set_verbosity(quiet: bool = False, verbose: bool = False) -> None:
 
 
 def show_error(error: Exception) -> None:
+    logging.getLogger(__name__).error("%s", error)
+
+
+def _with_flags(message: str) -> str:
     """The library names an option as Python does; here it is a flag."""
-    logging.getLogger(__name__).error("%s", _OPTION.sub(lambda name: "--" + name[1].replace("_", "-"), str(error)))
+    return _OPTION.sub(lambda name: "--" + name[1].replace("_", "-"), message)
 
 
 def printable(text: str) -> str:
@@ -60,23 +65,23 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
-def write(text: str) -> None:
+def write(text: str | bytes) -> None:
     """To stdout, in UTF-8 and at once."""
     global _in_line
     with _status_hidden(), writing("standard output"):
         if sys.stdout is None:
             raise OSError("it is closed")
         write_now(sys.stdout.buffer, "standard output", text)
-        _in_line = sys.stdout.isatty() and not text.endswith("\n")
+        _in_line = sys.stdout.isatty() and not encoded(text).endswith(b"\n")
 
 
-def show_text(text: str) -> None:
+def show_text(text: str | bytes) -> None:
     """Lines that stay on the terminal, above the status."""
     from rich.console import Console
     from rich.text import Text
 
     with _status_hidden():
-        Console(stderr=True).print(Text(text), end="")
+        Console(stderr=True).print(Text(str(text)), end="")
 
 
 def has_status() -> bool:

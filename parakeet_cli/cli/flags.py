@@ -58,6 +58,12 @@ _FORMATS_HELP = f"{', '.join(FORMATS)} or all. Several may be given."
 _OUTPUT_HELP = "A file, whose extension picks the format, or a folder."
 
 
+class Tracks:
+    track: Annotated[
+        int, flag(INPUT, "The audio track, from 1.", metavar="N", min=1, show_default="the main one with sound")
+    ] = 1
+
+
 class Outputs:
     formats: Annotated[
         list[str] | None, flag(OUTPUT, _FORMATS_HELP, "--format", "-f", metavar="NAME", show_default="txt")
@@ -67,6 +73,9 @@ class Outputs:
     ] = None
     overwrite: Annotated[bool, flag(OUTPUT, "Replace output files that exist.", "--overwrite")] = False
     skip_existing: Annotated[bool, flag(OUTPUT, "Resume: leave finished outputs alone.", "--skip-existing")] = False
+    words: Annotated[bool, flag(OUTPUT, "A row for each word in tables; each word lit in vtt and ass.", "--words")] = (
+        False
+    )
     eou: Annotated[bool, flag(OUTPUT, r"Mark the end of each utterance with \[EOU].", "--eou")] = False
 
 
@@ -74,6 +83,28 @@ class Text:
     mark_gaps: Annotated[bool, flag(TEXT, r"Write \[inaudible] where speech gave no words.", "--mark-gaps")] = False
     clean: Annotated[bool, flag(TEXT, "Leave out fillers and stutters.", "--clean")] = False
     digits: Annotated[bool, flag(TEXT, "Write spoken numbers as figures.", "--digits")] = False
+
+
+class Replacing:
+    replace_pairs: Annotated[
+        list[str] | None, flag(TEXT, "Write a word or phrase another way. Repeatable.", "--replace", metavar="OLD=NEW")
+    ] = None
+    replacement_files: Annotated[
+        list[Path] | None, flag(TEXT, "Replacements, an OLD=NEW on each line.", "--replacements", metavar="FILE")
+    ] = None
+    spoken_punctuation: Annotated[
+        bool, flag(TEXT, 'Turn "comma" and "new paragraph" into what they name.', "--spoken-punctuation")
+    ] = False
+
+
+class Lines:
+    lines: Annotated[bool, flag(CUES, "Make each line of a text, or each segment, one cue.", "--lines")] = False
+
+
+class Names:
+    rename: Annotated[
+        list[str] | None, flag(TEXT, "Name a speaker, channel or track. Repeatable.", metavar="OLD=NEW")
+    ] = None
 
 
 class Cues:
@@ -91,6 +122,7 @@ class Cues:
 class Speakers:
     speakers: Annotated[bool, flag(SPEAKERS, "Say who spoke.", "--speakers")] = False
     max_speakers: Annotated[int | None, flag(SPEAKERS, "Find at most this many.", metavar="N")] = None
+    num_speakers: Annotated[int | None, flag(SPEAKERS, "Find exactly this many.", metavar="N")] = None
     voices: Annotated[
         list[str] | None,
         flag(SPEAKERS, "Give this name to the voice in the clip. Repeatable.", "--voice", metavar="NAME=CLIP"),

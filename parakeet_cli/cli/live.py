@@ -9,12 +9,12 @@ from parakeet_cli.audio.live.capture import Capture
 from parakeet_cli.audio.live.source import Source
 from parakeet_cli.audio.live.wav_writer import WavWriter
 from parakeet_cli.cli import console, loading, signals
-from parakeet_cli.cli.gaps import span_of, warn_of_gaps
+from parakeet_cli.cli.gaps import span_of, warn_of_marks
 from parakeet_cli.cli.meter import Meter
 from parakeet_cli.engine.live import run_live
 from parakeet_cli.engine.loading import Prepared
 from parakeet_cli.engine.session import Session
-from parakeet_cli.events import EndOfUtterance, Gap
+from parakeet_cli.events import EndOfUtterance, Gap, Mark
 from parakeet_cli.options import Options
 from parakeet_cli.output.formats import open_writer
 from parakeet_cli.output.saving import direct_sink
@@ -55,8 +55,8 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
         writers = [open_writer(plan.format, sink, style, replace(info, word_by_word=engine.is_stepped))]
         if plan.output and console.has_status():
             writers.append(open_writer("txt", console.show_text, style, info))
-        gaps: list[Gap] = []
-        stack.callback(lambda: warn_of_gaps(gaps, plan.source.name))
+        marks: list[Mark] = []
+        stack.callback(lambda: warn_of_marks(marks, plan.source.name))
 
         @stack.callback
         def close_writers() -> None:
@@ -70,10 +70,10 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
                 writer.write(event)
             if isinstance(event, Gap) and event.dropped:
                 _log.warning("the CPU cannot keep up: DROPPED the audio at %s", span_of(event))
-            elif isinstance(event, Gap):
-                gaps.append(event)
+            elif isinstance(event, Mark):
+                marks.append(event)
             elif isinstance(event, EndOfUtterance):
-                warn_of_gaps(gaps, plan.source.name)
-                gaps.clear()
+                warn_of_marks(marks, plan.source.name)
+                marks.clear()
                 if plan.once:
                     break

@@ -7,22 +7,28 @@ from typing import Annotated, Any
 import typer
 
 from parakeet_cli.cli import console, flags, settings
-from parakeet_cli.cli.flags import TEXT, flag
 
 EXAMPLES = (
     "parakeet render talk.json -o talk.srt",
     "parakeet render talk.json --rename 'Speaker 1=Ana' --clean -o talk.html",
     "parakeet render saved/ -f srt,md -o out/",
 )
-_PATHS_HELP = "JSON or JSON-lines transcripts, folders, or - for standard input."
+_PATHS_HELP = "JSON or JSON-lines transcripts, subtitles, folders, or - for standard input."
 _log = logging.getLogger(__name__)
 
 
-@flags.taking(flags.Outputs, flags.Text, flags.Cues, flags.Messages, without=("eou", "verbose"))
+@flags.taking(
+    flags.Outputs,
+    flags.Text,
+    flags.Names,
+    flags.Replacing,
+    flags.Lines,
+    flags.Cues,
+    flags.Messages,
+    without=("eou", "verbose"),
+)
 def render(
-    ctx: typer.Context,
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help=_PATHS_HELP, readable=False)],
-    rename: Annotated[list[str] | None, flag(TEXT, "Rename a speaker. Repeatable.", metavar="OLD=NEW")] = None,
     **given: Any,
 ) -> int:
     """Turn saved transcripts into any format, without a model."""
@@ -31,12 +37,15 @@ def render(
     from parakeet_cli.batch.rendering import list_saved, render_tasks, without_pointless
     from parakeet_cli.batch.task import Settings
     from parakeet_cli.cli.batch import report
+    from parakeet_cli.text.replacements import replacements_for
 
     console.set_verbosity(given["quiet"], given.get("verbose", False))
-    style, names = settings.style_of(ctx.params), settings.format_names(given["formats"], speakers=True)
+    style, names = settings.style_of(given), settings.format_names(given["formats"], speakers=True)
+    options = settings.options_of(given)
+    replacements = replacements_for(options.replacements, options.spoken_punctuation)
     files = find_transcripts(paths)
     listed = list_saved(files)
-    speakers = {speaker for saved in listed.values() for speaker in saved.speakers}
+    speakers = {speaker for saved in listed.values() for speaker in saved.speakers | saved.channels}
     for unknown in sorted(style.rename.keys() - speakers):
         _log.warning(
             "--rename: nobody is called %r; the speakers are: %s", unknown, ", ".join(sorted(speakers)) or "none"
@@ -47,4 +56,6 @@ def render(
     tasks = still_to_do(
         named, Settings(style=style, overwrite=given["overwrite"], skip_existing=given["skip_existing"]), files
     )
-    return report(render_tasks(tasks, listed, console.write), skipped=len(named) - len(tasks), verb="rendered")
+    return report(
+        render_tasks(tasks, listed, console.write, replacements), skipped=len(named) - len(tasks), verb="rendered"
+    )

@@ -15,7 +15,7 @@ _ACCESS, _LIMITS = "Access", "Limits"
 _KEY_HELP = "Require this bearer token on every route but /health."
 
 
-@flags.taking(flags.VoiceModel, flags.Decoding, flags.Model, flags.Messages)
+@flags.taking(flags.Replacing, flags.VoiceModel, flags.Decoding, flags.Model, flags.Messages)
 def serve(
     ctx: typer.Context,
     host: Annotated[str, flag(_ACCESS, "The address to listen on.", metavar="ADDRESS")] = ServerSettings.host,

@@ -17,7 +17,7 @@ EXAMPLES = (
     "arecord -f S16_LE -r 16000 -t raw | parakeet stream-mic --eou --input -",
 )
 _INPUT_HELP = "A file to play at real pace, or - for raw 16-bit PCM on standard input."
-_FORMAT_HELP = "txt, srt, vtt, tsv, jsonl, md or rttm."
+_FORMAT_HELP = "txt, srt, vtt, tsv, csv, jsonl, md or rttm."
 _OUTPUT_HELP = "A file, whose extension picks the format."
 
 
@@ -26,6 +26,7 @@ _OUTPUT_HELP = "A file, whose extension picks the format."
     flags.Text,
     flags.Cues,
     flags.Speakers,
+    flags.Replacing,
     flags.VoiceModel,
     flags.Decoding,
     flags.Windows,

@@ -1,6 +1,5 @@
 """`parakeet transcribe`."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,22 +9,26 @@ import typer
 from parakeet_cli.cli import console, flags, settings
 from parakeet_cli.cli.extras import require_extra
 from parakeet_cli.cli.flags import INPUT, MODEL, flag
-from parakeet_cli.options import Selection
+from parakeet_cli.errors import UsageError
 
 EXAMPLES = (
     "parakeet transcribe talk.wav",
     "parakeet transcribe film.mkv -o film.srt",
     "parakeet transcribe lectures/ -f srt -o subs/ --skip-existing",
     "parakeet transcribe interview.mp3 --speakers -o interview.html",
+    "parakeet transcribe --conversation agent.flac caller.flac -o call.md",
     "ffmpeg -i talk.mkv -f wav - | parakeet transcribe -",
 )
 
 
 @flags.taking(
+    flags.Tracks,
     flags.Outputs,
     flags.Text,
+    flags.Names,
     flags.Cues,
     flags.Speakers,
+    flags.Replacing,
     flags.VoiceModel,
     flags.Decoding,
     flags.Windows,
@@ -38,7 +41,6 @@ def transcribe(
         list[Path],
         typer.Argument(metavar="PATH", help="Audio or video files, folders, or - for standard input.", readable=False),
     ],
-    track: Annotated[int, flag(INPUT, "The audio track, from 1.", metavar="N", min=1)] = 1,
     start: Annotated[
         float | None, flag(INPUT, "Begin here: 90, 1:30 or 1:02:03.", metavar="TIME", parser=flags.seconds)
     ] = None,
@@ -47,6 +49,12 @@ def transcribe(
     split_channels: Annotated[
         bool, flag(INPUT, "Transcribe each channel apart, with labels.", "--split-channels")
     ] = False,
+    split_tracks: Annotated[
+        bool, flag(INPUT, "Take each audio track for one person's side.", "--split-tracks")
+    ] = False,
+    conversation: Annotated[
+        bool, flag(INPUT, "Take the inputs for the sides of one recording.", "--conversation")
+    ] = False,
     cluster: Annotated[
         str | None,
         flag(MODEL, "Spread the files over a Dask cluster: its address, or a scheduler file.", metavar="ADDRESS"),
@@ -54,6 +62,7 @@ def transcribe(
     **given: Any,
 ) -> int:
     """Turn recordings into text or subtitles."""
+    from parakeet_cli.audio.decode.decoded import MAX_CHANNELS
     from parakeet_cli.batch.find import find
     from parakeet_cli.batch.plan import name_outputs, still_to_do
     from parakeet_cli.batch.task import Settings
@@ -67,11 +76,18 @@ def transcribe(
         settings.choice_of(given),
         settings.style_of(given),
     )
-    selection = Selection(track, start or 0.0, math.inf if end is None else end, channel, split_channels)
-    named = name_outputs(
-        paths, find(paths), settings.format_names(given["formats"], options.has_speakers), given["output"]
-    )
-    options = replace(options, speakers=True) if "rttm" in named[0].outputs else options
+    selection = settings.selection_of(ctx)
+    sources, has_sides = find(paths), conversation or split_tracks
+    if conversation and (split_channels or split_tracks or not 2 <= len(sources) <= MAX_CHANNELS):
+        raise UsageError(
+            f"`conversation` takes 2 to {MAX_CHANNELS} files, one for each person, and splits none of them"
+        )
+    formats = settings.format_names(given["formats"], options.has_speakers or has_sides)
+    named = name_outputs(paths, sources[:1] if conversation else sources, formats, given["output"])
+    if conversation:
+        named = [replace(named[0], others=tuple(sources[1:]))]
+    if "rttm" in named[0].outputs and not has_sides and not style.names_channels:
+        options = replace(options, speakers=True)
     shared = Settings(options, selection, style, given["overwrite"], given["skip_existing"])
     tasks = still_to_do(named, shared, settings.files_read(given))
     results = run_here(tasks, choice, ctx.obj) if cluster is None else run_on_cluster(cluster, tasks, choice, ctx.obj)

@@ -5,10 +5,12 @@ best at each step; it is taken if that stays within a budget that grows with its
 """
 
 import logging
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from itertools import product, takewhile
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from parakeet_cli.models.interface import Transducer
 from parakeet_cli.models.requests import Decode, Decoded, State, Token
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.text.sentences import ends_sentence
+from parakeet_cli.text.words import capitalised, key_of, parts_of
 from parakeet_cli.units import Floats
 
 _COST_PER_LETTER = 1.2  # nats, at a boost of 1
@@ -29,6 +32,9 @@ _NAME_LETTERS = 6
 _ALIKE = 0.8
 _BRANCHES = 2
 _MAX_STEPS = 120  # joint calls for one search
+_ENGLISH_ENDING = re.compile(r"|'?s|s'|es|e?d|ing")
+_ENDING = re.compile(r"|'?s|n|[aeiouyáäéíóöúüýąęěėõůāēīūăаеиоуыьюяіїйαεηιουωάέήίόύώ]\w{0,2}")
+_SIGNS = {"&": ("and", "und", "et", "y", "e", "en", "og", "och", "i", "ja", "и"), "+": ("plus",), "@": ("at",)}
 _log = logging.getLogger(__name__)
 
 
@@ -57,29 +63,32 @@ class Hotwords:
         forms = [_forms(phrase, cased) for phrase in phrases]
         spellings = iter(vocabulary.spell([form for group in forms for form in group]))
         unknown = []
-        for group in forms:
+        for phrase, group in zip(phrases, forms, strict=True):
             spelt = [tokens for _ in group if (tokens := next(spellings))]
-            letters = sum(map(str.isalnum, group[0])) - _FREE_LETTERS
+            letters = sum(map(str.isalnum, phrase)) - _FREE_LETTERS
             for tokens in spelt:
                 self._add(tokens, boost * min(max(letters, 0) * _COST_PER_LETTER, _MAX_COST))
-            unknown += [] if spelt else group[:1]
+            unknown += [] if spelt else [phrase]
         if unknown:
             _log.warning("the model cannot write %d of the hotwords, such as %r", len(unknown), unknown[0])
-        self._lower_case = {group[1] for group in forms if len(group) > 1 and group[1] not in phrases}
-        self._longest = max((len(form.split()) for form in self._lower_case), default=0)
+        self._listed = {
+            _keys(form): phrase.split() for phrase, group in zip(phrases, forms, strict=True) for form in group if cased
+        }
+        self._longest = max(map(len, self._listed), default=0)
         self._firsts = np.array(list(self._root.children), np.intp)
 
     def as_listed(self, words: list[DecodedWord]) -> list[DecodedWord]:
-        """The model takes a strange word for a name. One listed in lower case has a capital only to open a sentence."""
-        listed = list(words)
-        for index, word in enumerate(words):
-            runs = (words[index : index + count] for count in range(1, self._longest + 1))
-            if not any(" ".join(w.text for w in run).rstrip(".,;:?!") in self._lower_case for run in runs):
-                continue
-            if not index:
-                listed[index] = word._replace(opening_capital=True)
-            elif not ends_sentence(words[index - 1].text):
-                listed[index] = word._replace(text=word.text[0].lower() + word.text[1:])
+        """A phrase that was heard gets the case and the signs that it is listed with."""
+        listed, keys = list(words), [word.key for word in words]
+        for first, count in product(range(len(words)), range(1, self._longest + 1)):
+            texts = self._listed.get(tuple(keys[first : first + count]), [])
+            if len(texts) != count or (count == 1 and len(words[first].tokens) == 1 and words[first].text.islower()):
+                continue  # one token is a common word: "will" is not "Will"
+            for index, text in enumerate(texts, first):
+                (lead, bare, tail), new = parts_of(words[index].text), parts_of(text)[1]
+                opens = new.islower() and bare[:1].isupper() and (not index or ends_sentence(words[index - 1].text))
+                written = lead + (capitalised(new) if opens else new) + tail
+                listed[index] = words[index]._replace(text=written, opening_capital=opens and not index)
         return listed
 
     def _add(self, tokens: list[int], budget: float) -> None:
@@ -89,7 +98,7 @@ class Hotwords:
             node.reach = max(node.reach, budget)
         node.budget = budget
 
-    def find_phrase(self, frames: Floats, frame: int, step: Step) -> Decoded | None:
+    def find_phrase(self, frames: Floats, frame: int, step: Step, english: bool = True) -> Decoded | None:
         """The phrase with the most budget to spare that can begin at this step."""
         first = self._texts[step.scores.argmax()]
         if not first.startswith(" "):
@@ -103,14 +112,20 @@ class Hotwords:
                 break
             path = paths.pop()
             step = run_joint(self._model, frames[min(path.frame, len(frames) - 1)], path.state)
-            misspelt = 0 < path.node.budget < path.cost and stretch > 1 and self._is_misspelt(frames, start, path)
+            misspelt = (
+                0 < path.node.budget < path.cost
+                and stretch > 1
+                and _is_misspelt(*self._listed_and_own(frames, start, path))
+            )
             budget = path.node.budget * (stretch if misspelt else 1)
             spare = budget - path.cost - self._cost_of_ending(frames, path, step)
             if spare > most_spare:
                 best, most_spare = path, spare
             if path.node.children and path.frame < len(frames):
                 paths += self._branches(path, step, stretch)
-        return Decoded(best.tokens, -best.cost, best.state) if best else None
+        if not best or (best.cost and _is_another_form(*self._listed_and_own(frames, start, best), english)):
+            return None
+        return Decoded(best.tokens, -best.cost, best.state)
 
     def _branches(self, path: _Path, step: Step, stretch: int) -> list[_Path]:
         """The ways on from here, the cheapest last."""
@@ -128,13 +143,12 @@ class Hotwords:
                 paths.append(_Path(node, [*path.tokens, token], path.frame + step.duration, state, cost))
         return paths
 
-    def _is_misspelt(self, frames: Floats, start: _Path, path: _Path) -> bool:
-        """Whether, left alone, the model writes these frames as nearly the same long word."""
+    def _listed_and_own(self, frames: Floats, start: _Path, path: _Path) -> tuple[str, str]:
+        """The path's text, and what the model writes for those frames if it is left alone."""
         span = range(start.frame, min(path.frame + 1, len(frames)))
         own = greedy(self._model, Decode(frames, span, start.state._replace(jump=0))).tokens
         listed, written = ("".join(self._texts[token.id] for token in tokens).split() for tokens in (path.tokens, own))
-        ours, theirs = " ".join(listed), " ".join(written[: len(listed)]).rstrip(".,?!")
-        return len(ours) >= _NAME_LETTERS and SequenceMatcher(None, ours, theirs).ratio() >= _ALIKE
+        return " ".join(listed), " ".join(written[: len(listed)]).rstrip(".,?!")
 
     def _cost_of_ending(self, frames: Floats, path: _Path, step: Step) -> float:
         """Infinite if the model would go on with the same word, which would make a new misspelling."""
@@ -148,7 +162,35 @@ class Hotwords:
         return np.inf if text[:1].isalnum() and text != "s" else 0.0
 
 
+def _is_misspelt(listed: str, own: str) -> bool:
+    return len(listed) >= _NAME_LETTERS and SequenceMatcher(None, listed, own).ratio() >= _ALIKE
+
+
+def _is_another_form(listed: str, own: str, english: bool) -> bool:
+    """Whether the two differ only in their words' endings, as a case or a plural does."""
+    pairs = [(a, b) for a, b in zip(listed.lower().split(), own.lower().split(), strict=False) if a != b]
+    ending = _ENGLISH_ENDING if english and listed.isascii() else _ENDING
+    for pair in pairs:
+        stem = sum(1 for _ in takewhile(lambda letters: letters[0] == letters[1], zip(*pair, strict=False)))
+        if not any(
+            cut > _FREE_LETTERS and all(ending.fullmatch(word[cut:]) for word in pair) for cut in (stem, stem - 1)
+        ):
+            return False
+    return bool(pairs)
+
+
+def _keys(text: str) -> tuple[str, ...]:
+    return tuple(map(key_of, text.split()))
+
+
 def _forms(phrase: str, cased: bool) -> list[str]:
-    """The phrase as it was typed, and as it would stand at the start of a sentence."""
+    """The phrase as it is said, and as it would stand at the start of a sentence."""
     text = " ".join(unicodedata.normalize("NFC", phrase).replace("\u2019", "'").split())
-    return list(dict.fromkeys([text, text[:1].upper() + text[1:]])) if cased else [text.lower()]
+    spoken = [text]
+    for sign, names in _SIGNS.items():
+        spoken = (
+            [form.replace(f" {sign} ", f" {name} ") for form in spoken for name in names]
+            if f" {sign} " in text
+            else spoken
+        )
+    return list(dict.fromkeys(f for form in spoken for f in ([form, capitalised(form)] if cased else [form.lower()])))

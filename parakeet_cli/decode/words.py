@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from parakeet_cli.models.requests import State, Token
 from parakeet_cli.models.vocabulary import Vocabulary
+from parakeet_cli.text.words import key_of
 
 _OPENERS = "¿¡"
 
@@ -39,11 +40,6 @@ class Hypothesis(NamedTuple):
     words: list[DecodedWord]
     log_probability: float = 0.0  # with the blanks and durations, so that a dropped word has a cost
     state: State = State()
-
-
-def key_of(text: str) -> str:
-    """A word without case and punctuation."""
-    return "".join(filter(str.isalnum, text)).casefold()
 
 
 def mean_confidence(words: Iterable[DecodedWord]) -> float:

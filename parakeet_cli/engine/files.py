@@ -9,6 +9,7 @@ from parakeet_cli.audio.recording import Recording
 from parakeet_cli.engine.batcher import JobQueue
 from parakeet_cli.engine.loaded import Engine
 from parakeet_cli.engine.session import POLL_SECONDS, Session
+from parakeet_cli.engine.streams import Tap
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Event
 from parakeet_cli.options import Options
@@ -41,11 +42,21 @@ class _Run:
         self._error: InputError | None = None
         self._is_read = False
 
-    def feed(self, engine: Engine, options: Options, queue: JobQueue, opener: Opener) -> Iterator[None]:
+    def feed(
+        self, engine: Engine, options: Options, queue: JobQueue, opener: Opener, tap: Tap | None
+    ) -> Iterator[None]:
         """Pauses after each block."""
         try:
             with closing(opener()) as recording:
-                self.session = Session(engine, options, start=recording.start, channels=recording.channels, queue=queue)
+                self.session = Session(
+                    engine,
+                    options,
+                    start=recording.start,
+                    channels=recording.channels,
+                    speakers=recording.speakers,
+                    queue=queue,
+                    tap=tap,
+                )
                 self.steps.append(Begun(recording))
                 for block in recording.blocks:
                     self.steps += self.session.feed(block)
@@ -70,7 +81,7 @@ class _Run:
 
 
 def transcribe_recordings(
-    engine: Engine, options: Options, openers: Iterable[Opener]
+    engine: Engine, options: Options, openers: Iterable[Opener], tap: Tap | None = None
 ) -> Generator[tuple[int, Step], None, None]:
     """Each recording's steps with its index, all of one before any of the next."""
     queue = JobQueue(engine.batcher)
@@ -89,7 +100,7 @@ def transcribe_recordings(
     try:
         for index, opener in enumerate(openers):
             runs.append(_Run(index))
-            for _ in runs[-1].feed(engine, options, queue, opener):
+            for _ in runs[-1].feed(engine, options, queue, opener, tap):
                 yield from ready(0)
             while len(runs) >= _MAX_OPEN:
                 yield from ready(POLL_SECONDS)

@@ -11,7 +11,7 @@ from parakeet_cli.engine.batcher import Batcher, JobQueue
 from parakeet_cli.engine.speakers import Voices
 from parakeet_cli.engine.stats import Stats
 from parakeet_cli.engine.stepped import SteppedStream
-from parakeet_cli.engine.streams import ChannelStream, WindowedStream
+from parakeet_cli.engine.streams import ChannelStream, Tap, WindowedStream
 from parakeet_cli.models.interface import StepModel, WindowModel
 from parakeet_cli.options import Options
 from parakeet_cli.text.languages import language_code
@@ -43,14 +43,14 @@ class Engine:
     def is_stepped(self) -> bool:
         return isinstance(self.model, StepModel)
 
-    def open(self, options: Options, queue: JobQueue, origin: Origin, live: bool) -> ChannelStream:
+    def open(self, options: Options, queue: JobQueue, origin: Origin, live: bool, tap: Tap | None) -> ChannelStream:
         only = self.languages[0] if len(self.languages) == 1 else None
         options = replace(options, language=language_code(options.language, self.languages) or only)
         has_hotwords = options.hotwords and options.hotword_boost
         hotwords = self._hotwords(tuple(options.hotwords), options.hotword_boost) if has_hotwords else None
         if isinstance(self.model, StepModel):
             return SteppedStream(self.model, hotwords, self.stats, origin, live or options.eou, options.language)
-        return WindowedStream(Context(self.model, options, hotwords), queue, self.stats, origin, live)
+        return WindowedStream(Context(self.model, options, hotwords), queue, self.stats, origin, live, tap)
 
     def gpu_memory_mb(self) -> float | None:
         batches = self.model.batches if isinstance(self.model, WindowModel) else None

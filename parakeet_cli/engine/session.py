@@ -1,15 +1,19 @@
 """The one way to transcribe: a recording's audio in, finished events out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from parakeet_cli.engine.batcher import JobQueue
 from parakeet_cli.engine.loaded import Engine
+from parakeet_cli.engine.streams import Tap
 from parakeet_cli.errors import UsageError
-from parakeet_cli.events import Event, Gap, Progress
+from parakeet_cli.events import Event, Gap, Progress, Words
 from parakeet_cli.options import Options
 from parakeet_cli.speakers.pieces import RecentAudio
 from parakeet_cli.speakers.running import RunningLabeller
 from parakeet_cli.speakers.whole import WholeLabeller
+from parakeet_cli.text.replacements import replacements_for
+from parakeet_cli.transcript.replacing import Replacer
 from parakeet_cli.transcript.segments import BySegment, ByWord
 from parakeet_cli.transcript.timeline import Origin
 from parakeet_cli.units import SAMPLE_RATE, Floats
@@ -22,7 +26,7 @@ class Session:
     """Use it from one thread at a time.
 
     A `live` session answers at each pause, before files. It and a session `by_word` give `Words` as well as segments.
-    Sessions that share a `queue` share one turn at the batcher, and one backlog.
+    Sessions that share a `queue` share one turn at the batcher, and one backlog. `speakers` name the channels.
     """
 
     def __init__(
@@ -32,27 +36,31 @@ class Session:
         *,
         start: float = 0.0,
         channels: Sequence[int | None] = (None,),
+        speakers: Sequence[str] = (),
         live: bool = False,
         by_word: bool = False,
         queue: JobQueue | None = None,
+        tap: Tap | None = None,
     ) -> None:
         if live and options.chunking == "fixed":
             raise UsageError("live speech is always cut at pauses; leave out fixed chunking")
         self._queue = queue or JobQueue(engine.batcher, live)
-        self._streams = [engine.open(options, self._queue, Origin(start, c), live) for c in channels]
+        self._streams = [engine.open(options, self._queue, Origin(start, c), live, tap) for c in channels]
         order = ByWord() if live or by_word else BySegment(channels, options.eou_silence)
-        self._audio = RecentAudio(start, channels) if options.has_speakers else None
+        self._audio = RecentAudio(start, channels) if options.has_speakers and not speakers else None
         self._labeller: RunningLabeller | WholeLabeller | None = None
         if self._audio:
             model, names = engine.voices.open(options)
             if isinstance(order, BySegment):
                 self._labeller = WholeLabeller(
-                    order, self._audio, model, names, options.max_speakers, lambda *job: self._queue.submit(*job).future
+                    order, self._audio, model, names, options, lambda *job: self._queue.submit(*job).future
                 )
             else:
-                self._labeller = RunningLabeller(self._audio, model, names, options.max_speakers)
+                self._labeller = RunningLabeller(self._audio, model, names, options)
         self._order = self._labeller or order
-        self._start, self._samples = start, 0
+        self._start, self._samples, self._speakers = start, 0, speakers
+        replacements = replacements_for(options.replacements, options.spoken_punctuation)
+        self._replacers = [Replacer(replacements, channel) for channel in channels] if replacements else []
         self._reached = [start for _ in channels]
         self._ready: list[Event] = []
         self._ended = self._drained = False
@@ -114,10 +122,16 @@ class Session:
         if self._drained:
             return
         for index, stream in enumerate(self._streams):
-            for event in stream.poll(timeout, partials):
+            events = stream.poll(timeout, partials)
+            if self._replacers:
+                events = [replaced for event in events for replaced in self._replacers[index].push(event)]
+                events += self._replacers[index].finish() if stream.is_drained else []
+            for event in events:
                 if isinstance(event, Progress):
                     self._reached[index] = event.time
                     event = Progress(min(self._reached))
+                elif isinstance(event, Words) and self._speakers:
+                    event = replace(event, words=tuple(replace(w, speaker=self._speakers[index]) for w in event.words))
                 self._pass_on(event)
         if self.error:
             self.end()

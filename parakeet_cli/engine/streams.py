@@ -1,6 +1,7 @@
 """One channel's samples to its events: cut into windows, recognised by the workers, and stitched in order."""
 
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Protocol
 
@@ -15,8 +16,10 @@ from parakeet_cli.transcript.timeline import APART_FRAMES, Endpointer, Origin, T
 from parakeet_cli.units import FRAME_SAMPLES, Floats, to_seconds
 from parakeet_cli.windows.chunkers import FixedChunker, LiveChunker, PauseChunker, Window
 from parakeet_cli.windows.levels import WORD_FRAMES, Vad, measure
-from parakeet_cli.windows.reader import Context
+from parakeet_cli.windows.reader import Context, Encoding
 from parakeet_cli.windows.recognise import Recognised, guess, recognise
+
+Tap = Callable[[Window, Encoding], None]  # is shown the first encoding of each window, in order
 
 
 class ChannelStream(Protocol):
@@ -36,7 +39,10 @@ class ChannelStream(Protocol):
 
 
 class WindowedStream:
-    def __init__(self, context: Context, queue: JobQueue, stats: Stats, origin: Origin, live: bool) -> None:
+    def __init__(
+        self, context: Context, queue: JobQueue, stats: Stats, origin: Origin, live: bool, tap: Tap | None
+    ) -> None:
+        self._tap = tap
         options, self._context, self._queue, self._stats = context.options, context, queue, stats
         endpointer, sizes = Endpointer(options.eou_silence), (options.center_frames, options.context_frames)
         kind = FixedChunker if options.chunking == "fixed" else PauseChunker
@@ -129,9 +135,12 @@ class WindowedStream:
     def _stitch(self, window: Window, result: Recognised) -> list[Event]:
         self._stitched = window.center.stop
         self._stats.count("repaired", result.retried_frames)
+        if self._tap and result.encoding:
+            self._tap(window, result.encoding)
         if window.span:
             self._timeline.add_levels(window.center.start, window.levels, result.lost, result.noise)
-        events = self._timeline.add(self._stitcher.push(window, result.words))
+        events: list[Event] = [self._timeline.overlap(span) for span in result.overlaps]
+        events += self._timeline.add(self._stitcher.push(window, result.words))
         return events + self._timeline.advance(self._stitcher.settled)
 
     def _partial(self) -> list[Event]:

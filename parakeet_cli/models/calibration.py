@@ -46,6 +46,20 @@ class LanguageVectors:
         return np.asarray(rest / (np.linalg.norm(rest, axis=-1, keepdims=True) + 1e-9))
 
 
+class OverlapProbe(NamedTuple):
+    """A small network on the layer that tells the language."""
+
+    weights: Floats  # [hidden, width]
+    bias: Floats
+    outputs: Floats
+    offset: Floats
+
+    def probabilities(self, middle: Floats) -> Floats:
+        """For each frame, that two people speak in it."""
+        hidden = np.maximum(np.einsum("tw,hw->th", middle, self.weights) + self.bias, 0)
+        return np.asarray((1 + np.tanh(((hidden * self.outputs).sum(axis=1) + self.offset) / 2)) / 2, np.float32)
+
+
 @dataclass(frozen=True)
 class Calibration:
     name: str
@@ -60,6 +74,12 @@ class Calibration:
                 steered_layers=tuple(stored["steered_layers"].tolist()),
                 **floats,
             )
+
+    def overlap_probe(self) -> OverlapProbe | None:
+        if not (path := self.folder / f"{self.name}.overlap.npz").exists():  # it is fitted after the others
+            return None
+        with np.load(path) as stored:
+            return OverlapProbe(**stored)
 
     def idle_units(self) -> list[IdleUnits]:
         with np.load(self._idle_path) as stored:

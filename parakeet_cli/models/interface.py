@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from parakeet_cli.models.calibration import LanguageVectors
+from parakeet_cli.models.calibration import LanguageVectors, OverlapProbe
 from parakeet_cli.models.requests import Arrays, Batches
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
@@ -74,6 +74,7 @@ class WindowModel:
     transducer: Transducer
     vocabulary: Vocabulary
     vectors: LanguageVectors | None = None
+    overlap_probe: OverlapProbe | None = None
     batches: Batches | None = None
 
 

@@ -47,5 +47,5 @@ class _Transducer:
 
 def load_native(folder: Path, runtime: Runtime, calibration: Calibration | None = None) -> WindowModel:
     vocabulary = Vocabulary.from_tokenizer(folder / "tokenizer.json")
-    vectors = calibration.languages() if calibration else None
-    return WindowModel(_Encoder(folder, runtime, vectors), _Transducer(folder), vocabulary, vectors)
+    vectors, probe = (calibration.languages(), calibration.overlap_probe()) if calibration else (None, None)
+    return WindowModel(_Encoder(folder, runtime, vectors), _Transducer(folder), vocabulary, vectors, probe)

@@ -2,22 +2,25 @@
 
 from dataclasses import replace
 
-from parakeet_cli.events import Event, Gap, Segment, Word, Words
-from parakeet_cli.output.style import GAP_MARK, Style
+from parakeet_cli.events import Event, Gap, Mark, Overlap, Segment, Word, Words
+from parakeet_cli.output.style import GAP_MARK, OVERLAP_MARK, Style
 from parakeet_cli.output.writer import Writer
 from parakeet_cli.text import numbers
 from parakeet_cli.text.disfluencies import without_disfluencies
 from parakeet_cli.text.function_words import LanguageGuess
+from parakeet_cli.transcript.segments import take_due
 
 
 class Editor:
     def __init__(self, writer: Writer, style: Style) -> None:
         self._writer, self._style = writer, style
         self._guess = LanguageGuess()
-        self._unmarked: dict[type[Words], list[Gap]] = {Words: [], Segment: []}  # live text comes as both
+        self._unmarked: dict[type[Words], list[Mark]] = {Words: [], Segment: []}  # live text comes as both
 
     def write(self, event: Event) -> None:
-        if isinstance(event, Gap) and self._style.mark_gaps and event.speech:
+        if self._style.mark_gaps and (
+            isinstance(event, Overlap) or (isinstance(event, Gap) and event.speech and event.reason != "unscripted")
+        ):
             for gaps in self._unmarked.values():
                 gaps.append(event)
         if not isinstance(event, Words):
@@ -38,20 +41,23 @@ class Editor:
             language = event.language or self._guess.after(word.text for word in words)
             words = without_disfluencies(words, language) if style.clean else words
             words = numbers.with_digits(words, language) if style.digits else words
-        if event.speaker and event.speaker in style.rename:
-            words = [replace(word, speaker=style.rename[event.speaker]) for word in words]
+        if name := style.rename.get(event.speaker or "") or style.rename.get(str(event.channel or "")):
+            words = [replace(word, speaker=name) for word in words]
         return words
 
     def _with_marks(self, event: Words) -> list[Words]:
-        """A gap before the words stands alone, and one among them becomes one of them."""
-        waiting = self._unmarked[type(event)]
-        due = [gap for gap in waiting if gap.start < event.words[-1].start and gap.channel in (None, event.channel)]
-        waiting[:] = [gap for gap in waiting if gap not in due]
-        before = [type(event)((_mark(gap),), gap.channel) for gap in due if gap.start <= event.start]
-        among = [replace(_mark(gap), speaker=event.speaker) for gap in due if gap.start > event.start]
-        words = sorted([*event.words, *among], key=lambda word: word.start) if among else event.words
+        """A mark before the words stands alone, and one among them becomes one of them."""
+        before, among = [], []
+        for mark in take_due(self._unmarked[type(event)], event):
+            if (mark.start if isinstance(mark, Gap) else mark.end) <= event.start:
+                before.append(type(event)((_mark(mark),), mark.channel))
+            else:  # an overlap takes no time from the words that were heard in it
+                start = max(mark.start, event.start)
+                end = mark.end if isinstance(mark, Gap) else start
+                among.append(replace(_mark(mark), start=start, end=end, speaker=event.speaker))
+        words = sorted([*among, *event.words], key=lambda word: word.start) if among else event.words
         return [*before, replace(event, words=tuple(words))]
 
 
-def _mark(gap: Gap) -> Word:
-    return Word(GAP_MARK, gap.start, gap.end, 1.0)
+def _mark(mark: Mark) -> Word:
+    return Word(GAP_MARK if isinstance(mark, Gap) else OVERLAP_MARK, mark.start, mark.end, 1.0)

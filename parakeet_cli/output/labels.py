@@ -1,10 +1,14 @@
 """What stands before a line of text to say whose it is."""
 
+import re
+
 from parakeet_cli.events import Words
 
 
 def channel_label(words: Words) -> str:
-    return "" if words.channel is None else f"[{words.channel}] "
+    """Unless the words have a real name to go by."""
+    is_named = words.speaker and not re.fullmatch(r"Speaker \d+", words.speaker)
+    return "" if words.channel is None or is_named else f"[{words.channel}] "
 
 
 class Turns:

@@ -5,16 +5,16 @@ from pathlib import PurePath
 
 from parakeet_cli.events import Segment
 from parakeet_cli.output.paragraphs import ParagraphWriter, name_of
-from parakeet_cli.output.style import EOU_MARK, GAP_MARK
+from parakeet_cli.output.style import EOU_MARK, GAP_MARK, OVERLAP_MARK
 from parakeet_cli.units import whole_clock
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$]")
+_OUR_MARKS = re.compile(rf"\\\[({GAP_MARK[1:-1]}|{OVERLAP_MARK[1:-1]})\\\](?= |$)")
 
 
 def _escaped(text: str) -> str:
-    """Our own mark is left readable, where it cannot begin a link."""
-    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
-    return re.sub(re.escape(_MARKUP.sub(r"\\\g<0>", GAP_MARK)) + r"(?= |$)", GAP_MARK, escaped)
+    """Our own marks are left readable, where they cannot begin a link."""
+    return _OUR_MARKS.sub(r"[\1]", _MARKUP.sub(r"\\\g<0>", " ".join(text.split())))
 
 
 class MarkdownWriter(ParagraphWriter):

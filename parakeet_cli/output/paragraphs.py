@@ -2,6 +2,7 @@
 
 from parakeet_cli.events import EndOfUtterance, Event, Segment
 from parakeet_cli.output.writer import Writer
+from parakeet_cli.units import whole_clock
 
 # The pause that ends a paragraph of at least so many words: the longer it is, the less it takes.
 _PAUSES_BY_WORDS = {0: 2.0, 50: 1.0, 100: 0.5, 160: 0.0}
@@ -35,7 +36,14 @@ def name_of(segment: Segment) -> str | None:
     return segment.speaker or (None if segment.channel is None else f"Channel {segment.channel}")
 
 
+def head_of(segment: Segment) -> str:
+    """What stands before a paragraph."""
+    return f"[{whole_clock(segment.start)}]" + (f" {name}:" if (name := name_of(segment)) else "")
+
+
 def _is_new(paragraph: list[Segment], segment: Segment) -> bool:
     words, pause = sum(len(earlier.words) for earlier in paragraph), max(segment.start - paragraph[-1].end, 0)
     is_another = name_of(segment) not in (None, name_of(paragraph[0]))
+    if (chosen := segment.words[0].paragraph) is not None:
+        return is_another or chosen
     return is_another or any(words >= count and pause >= seconds for count, seconds in _PAUSES_BY_WORDS.items())

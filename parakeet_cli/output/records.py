@@ -1,15 +1,25 @@
 """JSON: one document for a recording, or one line for each event."""
 
 import json
+import zlib
+from collections.abc import Iterable
 from typing import Any
 
-from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Segment, Transcript, Word, Words
-from parakeet_cli.output.writer import Writer
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Mark, Overlap, Partial, Segment, Transcript, Word, Words
+from parakeet_cli.output.writer import WholeWriter, Writer
+
+
+def check_of(texts: Iterable[str]) -> str:
+    """Two hex digits for each, by which a reader can tell what has been corrected since. The page makes them too."""
+    return "".join(f"{zlib.crc32(text.encode()) & 0xFF:02x}" for text in texts)
 
 
 def _words(event: Words) -> dict[str, Any]:
     words = [
-        {"word": w.text, "start": w.start, "end": w.end, "confidence": w.confidence, **_speaker(w)} for w in event.words
+        {"word": w.text, "start": w.start, "end": w.end, "confidence": w.confidence}
+        | _speaker(w)
+        | ({} if w.aligned else {"aligned": False})
+        for w in event.words
     ]
     return {
         "start": event.start,
@@ -19,6 +29,8 @@ def _words(event: Words) -> dict[str, Any]:
         "words": words,
         **_channel(event),
         **_speaker(event),
+        **({} if event.words[0].paragraph is None else {"paragraph": event.words[0].paragraph}),
+        "check": f"{check_of([event.speaker or ''])}:{check_of(event.text.split())}",
     }
 
 
@@ -37,45 +49,40 @@ def gap_record(gap: Gap) -> dict[str, Any]:
     }
 
 
+def overlap_record(overlap: Overlap) -> dict[str, Any]:
+    return {"start": overlap.start, "end": overlap.end, **_channel(overlap)}
+
+
+def document_of(transcript: Transcript) -> dict[str, Any]:
+    def place(mark: Mark) -> tuple[float, int]:
+        return mark.start, mark.channel or 0
+
+    return {
+        "text": transcript.text,
+        "duration": transcript.duration,
+        "model": transcript.model,
+        "language": transcript.language,
+        "gaps": [gap_record(gap) for gap in sorted(transcript.gaps, key=place)],
+        "overlaps": [overlap_record(overlap) for overlap in sorted(transcript.overlaps, key=place)],
+        "segments": [_words(segment) | _eou(segment) for segment in transcript.segments],
+        **({} if transcript.file is None else {"file": transcript.file}),
+    }
+
+
 def _eou(segment: Segment) -> dict[str, Any]:
     return {"eou": True, "eou_time": segment.eou_time or segment.end} if segment.eou else {}
 
 
-def _channel(event: Words | Gap | EndOfUtterance) -> dict[str, Any]:
+def _channel(event: Words | Mark | EndOfUtterance) -> dict[str, Any]:
     return {} if event.channel is None else {"channel": event.channel}
 
 
-class _RecordWriter(Writer):
-    def _line(self, record: dict[str, Any]) -> None:
-        named = record if self._info.file is None else record | {"file": self._info.file}
-        self._sink(json.dumps(named, ensure_ascii=False) + "\n")
+class JsonWriter(WholeWriter):
+    def _whole(self, transcript: Transcript) -> str:
+        return json.dumps(document_of(transcript), ensure_ascii=False) + "\n"
 
 
-class JsonWriter(_RecordWriter):
-    def _begin(self) -> None:
-        self._segments: list[Segment] = []
-        self._gaps: list[Gap] = []
-
-    def write(self, event: Event) -> None:
-        if isinstance(event, Segment):
-            self._segments.append(event)
-        elif isinstance(event, Gap):
-            self._gaps.append(event)
-
-    def close(self, duration: float) -> None:
-        self._line(
-            {
-                "text": " ".join(segment.text for segment in self._segments),
-                "duration": duration,
-                "model": self._info.model,
-                "language": Transcript(tuple(self._segments), (), duration, "").language,
-                "gaps": [gap_record(gap) for gap in sorted(self._gaps, key=lambda gap: (gap.start, gap.channel or 0))],
-                "segments": [_words(s) | _eou(s) for s in self._segments],
-            }
-        )
-
-
-class EventWriter(_RecordWriter):
+class EventWriter(Writer):
     """Final text is a segment in a file, and whatever has become final live."""
 
     def write(self, event: Event) -> None:
@@ -87,3 +94,9 @@ class EventWriter(_RecordWriter):
             self._line({"type": "eou", "time": event.time, **_channel(event)})
         elif isinstance(event, Gap):
             self._line({"type": "gap", **gap_record(event)})
+        elif isinstance(event, Overlap):
+            self._line({"type": "overlap", **overlap_record(event)})
+
+    def _line(self, record: dict[str, Any]) -> None:
+        named = record if self._info.file is None else record | {"file": self._info.file}
+        self._sink(json.dumps(named, ensure_ascii=False) + "\n")

@@ -22,7 +22,7 @@ class RttmWriter(Writer):
             return
         if not self._info.speakers:
             raise InputError("RTTM needs speakers, and this transcript has none; transcribe with `speakers`")
-        for word in event.words:
+        for word in (word for word in event.words if word.aligned):
             first, last = self._open.get(event.channel, (word, word))
             if word.speaker != last.speaker or word.start - last.end >= _PAUSE_SECONDS:
                 self._line(event.channel, first, last)

@@ -1,8 +1,10 @@
 """Output files: checked before the work, and put in place whole."""
 
+import errno
+import hashlib
 import os
 import secrets
-import tempfile
+import sys
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,7 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from parakeet_cli.errors import OutputError, writing
-from parakeet_cli.output.writer import Sink
+from parakeet_cli.output.writer import Sink, encoded
 
 _MAX_NAME_BYTES = 255  # of all the usual file systems
 
@@ -36,7 +38,13 @@ def is_stream(path: Path) -> bool:
 
 
 def is_done(path: Path) -> bool:
-    return os.path.isfile(path) and not is_incomplete(path)
+    """The text of a damaged recording is not, unless someone has worked on it since."""
+    if not os.path.isfile(path) or not is_incomplete(path):
+        return os.path.isfile(path)
+    with writing(path):
+        if written := _marker(path).read_bytes().strip():
+            return written != _digest(path.read_bytes())
+        return path.stat().st_mtime_ns > _marker(path).stat().st_mtime_ns  # earlier releases left the marker empty
 
 
 def is_incomplete(path: Path) -> bool:
@@ -62,13 +70,14 @@ def check_writable(paths: Iterable[Path]) -> None:
                 raise IsADirectoryError("it is a folder")
             folder = next(parent for parent in _resolved(path).parents if parent.exists())
             if folder not in checked and not is_stream(path):
-                tempfile.TemporaryFile(dir=folder).close()
+                probe = folder / f".parakeet-{secrets.token_hex(6)}"  # on Windows, `tempfile` would go on trying
+                probe.touch(exist_ok=False)
+                probe.unlink()
                 checked.add(folder)
 
 
-def save(path: Path, text: str, whole: bool, overwrite: bool, skip_existing: bool = False) -> None:
+def save(path: Path, data: bytes, whole: bool, overwrite: bool, skip_existing: bool = False) -> None:
     """The text of a damaged recording gets a marker beside it, so that it is never taken for done."""
-    data = text.encode("utf-8", "backslashreplace")  # a file's name may not be Unicode
     with writing(path):
         if is_done(path) and not overwrite:  # another process, or an earlier try, has made it meanwhile
             if skip_existing or path.read_bytes() == data:
@@ -83,7 +92,7 @@ def save(path: Path, text: str, whole: bool, overwrite: bool, skip_existing: boo
                 file.flush()
                 os.fsync(file.fileno())
             if not whole:
-                _marker(path).touch()
+                _marker(path).write_bytes(_digest(data))
             temporary.replace(real)
         finally:
             temporary.unlink(missing_ok=True)
@@ -104,13 +113,15 @@ def direct_sink(path: Path) -> Iterator[Sink]:
             file.close()
 
 
-def write_now(file: BinaryIO, name: object, text: str) -> None:
-    try:
-        with writing(name):
-            file.write(text.encode("utf-8", "backslashreplace"))
+def write_now(file: BinaryIO, name: object, text: str | bytes) -> None:
+    with writing(name):
+        try:
+            file.write(encoded(text))
             file.flush()
-    except BrokenPipeError:
-        raise ReaderGoneError from None
+        except OSError as error:
+            if isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL):
+                raise ReaderGoneError from None
+            raise
 
 
 def fitted(stem: str, suffix: str, lead: str = "") -> str:
@@ -120,6 +131,10 @@ def fitted(stem: str, suffix: str, lead: str = "") -> str:
         tag = f"~{zlib.crc32(data):08x}"
         stem = data[: room - len(tag)].decode(errors="ignore") + tag
     return lead + stem + suffix
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest().encode()
 
 
 def _resolved(path: Path) -> Path:

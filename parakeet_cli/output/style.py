@@ -7,10 +7,12 @@ from typing import Literal, get_args
 from parakeet_cli.errors import UsageError
 from parakeet_cli.options import require_range, speaker_name
 
-Format = Literal["txt", "srt", "vtt", "tsv", "json", "jsonl", "md", "html", "rttm"]
+Format = Literal["txt", "srt", "vtt", "tsv", "json", "jsonl", "md", "html", "rttm", "docx", "csv", "textgrid", "ass"]
 FORMATS: tuple[str, ...] = get_args(Format)
+ALL_FORMATS = FORMATS[: FORMATS.index("rttm") + 1]  # what `all` stands for
+WHOLE_FORMATS = ("json", "html", "docx", "textgrid", "ass")  # not valid until they end
 EOU_MARK = " [EOU]"
-GAP_MARK = "[inaudible]"
+GAP_MARK, OVERLAP_MARK = "[inaudible]", "[crosstalk]"
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Style:
     clean: bool = False
     digits: bool = False
     rename: Mapping[str, str] = field(default_factory=dict, hash=False)
+    words: bool = False
+    lines: bool = False
     eou: bool = True  # whether to mark the ends of utterances
 
     def __post_init__(self) -> None:
@@ -37,3 +41,7 @@ class Style:
         if not isinstance(self.rename, Mapping):
             raise UsageError("`rename` must give the new name for each old one, such as {'Speaker 1': 'Ana'}")
         object.__setattr__(self, "rename", {speaker_name(old): speaker_name(new) for old, new in self.rename.items()})
+
+    @property
+    def names_channels(self) -> bool:
+        return any(old.isdecimal() for old in self.rename)

@@ -8,6 +8,10 @@ from parakeet_cli.output.style import EOU_MARK
 from parakeet_cli.output.writer import Writer
 
 
+def _spaced(words: Words) -> str:
+    return "".join(("\n\n" if word.paragraph else " ") + word.text for word in words.words)
+
+
 class SentenceWriter(Writer):
     def _begin(self) -> None:
         self._turns = Turns()
@@ -17,7 +21,13 @@ class SentenceWriter(Writer):
     def write(self, event: Event) -> None:
         if isinstance(event, Segment):
             label = channel_label(event) + self._turns.label(event)
-            self._sink(label + event.text + EOU_MARK * (event.eou and self._style.eou) + "\n")
+            self._sink(
+                "\n" * bool(event.words[0].paragraph)
+                + label
+                + event.text
+                + EOU_MARK * (event.eou and self._style.eou)
+                + "\n"
+            )
 
 
 class UtteranceWriter(Writer):
@@ -37,7 +47,7 @@ class UtteranceWriter(Writer):
 
     def _flush(self, mark: str) -> None:
         lines = [
-            f"{speaker}: " * bool(speaker) + " ".join(segment.text for segment in turn)
+            f"{speaker}: " * bool(speaker) + "".join(map(_spaced, turn)).lstrip(" ")
             for speaker, turn in groupby(self._segments, key=lambda segment: segment.speaker)
         ]
         self._segments = []
@@ -54,7 +64,7 @@ class WordWriter(Writer):
     def write(self, event: Event) -> None:
         if type(event) is Words:
             label = self._turns.label(event)
-            self._sink(("\n" if label else " ") * self._in_line + label + event.text)
+            self._sink(("\n" if label else " ") * self._in_line + label + _spaced(event).lstrip(" "))
             self._in_line = True
         elif isinstance(event, EndOfUtterance) and self._in_line:
             self._sink(EOU_MARK * self._style.eou + "\n")

@@ -3,10 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from parakeet_cli.events import Event, Transcript
+from parakeet_cli.events import Event, Mark, Segment, Transcript, transcript_of
 from parakeet_cli.output.style import Style
 
-Sink = Callable[[str], object]  # each call gets whole lines or cues, so a reader never sees half of one
+Sink = Callable[[str | bytes], object]  # each call gets whole lines or cues, so a reader never sees half of one
+
+
+def encoded(text: str | bytes) -> bytes:
+    return (
+        text if isinstance(text, bytes) else text.encode("utf-8", "backslashreplace")
+    )  # a file's name may not be Unicode
 
 
 @dataclass(frozen=True)
@@ -45,3 +51,20 @@ class Writer:
 
     def close(self, duration: float) -> None:
         """Write what is left. `duration` is the time at which the audio ended."""
+
+
+class WholeWriter(Writer):
+    """For a format that is not valid until it ends."""
+
+    def _begin(self) -> None:
+        self._events: list[Segment | Mark] = []
+
+    def write(self, event: Event) -> None:
+        if isinstance(event, Segment | Mark):
+            self._events.append(event)
+
+    def close(self, duration: float) -> None:
+        self._sink(self._whole(transcript_of(self._events, duration, self._info.model, self._info.file)))
+
+    def _whole(self, transcript: Transcript) -> str:
+        raise NotImplementedError

@@ -1,14 +1,17 @@
 """Grouping embeddings into speakers, in bounded memory."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from parakeet_cli.units import Floats
 
 MIN_PIECE_SECONDS = 1.0  # a shorter piece says too little to found a cluster
 _LINKAGE = 0.40  # the mean cosine between the pieces of two clusters, over which they are one speaker
-_SAME_MEANS = 0.70  # and the cosine of their means, which stays high where noise has scattered the pieces
-_STRAY, _STRAY_SECONDS = 0.25, 4.0  # a briefer cluster this like a longer one is that speaker, overlapped or laughing
-_STRAY_SHARE = 0.003  # of all the speech, if that is more: a long recording gathers more such moments
+_LINKAGE_STEP = 0.05
+# Two clusters are also one speaker if their means have this cosine. A brief cluster's mean is noisy, and needs less.
+_SAME_MEANS, _HALF_SURE_SECONDS = 0.70, 8.0
 _MAX_CLUSTERS = 200  # finer ones are merged as they come, so that time and memory stay flat
 
 
@@ -23,19 +26,29 @@ class Clusters:
         self._means.append(embedding)
         self._seconds.append(seconds)
         if len(self._means) >= 2 * _MAX_CLUSTERS:
-            means, durations = _merged(np.array(self._means), np.array(self._seconds), _MAX_CLUSTERS)
+            means, durations = _merged(np.array(self._means), np.array(self._seconds), _linkage, most=_MAX_CLUSTERS)
             self._means, self._seconds = list(means), durations.tolist()
 
-    def speakers(self, min_seconds: float, most: int | None) -> Floats:
-        """A unit vector for each speaker who has spoken that long. There is always one, if anything was added."""
-        means, seconds = _merged(np.array(self._means), np.array(self._seconds), len(self._means), _LINKAGE)
-        is_like_a_longer = ((similarities(unit(means), unit(means)) > _STRAY) & (seconds > seconds[:, None])).any(
-            axis=1
-        )
-        stray_seconds = max(_STRAY_SECONDS, _STRAY_SHARE * float(seconds.sum()))
-        kept = seconds >= np.where(is_like_a_longer, stray_seconds, min(min_seconds, seconds.max()))
-        means, _ = _merged(means[kept], seconds[kept], most or len(means), _SAME_MEANS, by_direction=True)
-        return unit(means)
+    def speakers(self, min_seconds: float, most: int | None = None, least: int = 1) -> Floats:
+        """A unit vector for each speaker who has spoken that long, and for the `least` that are asked for."""
+        for linkage in np.arange(_LINKAGE, 1, _LINKAGE_STEP):  # stricter, until there are enough
+            link = partial(_linkage, threshold=linkage)
+            means, seconds = _merged(np.array(self._means), np.array(self._seconds), link, len(self._means), 1)
+            if (seconds >= min_seconds).sum() >= least or least == 1:
+                break
+        kept = seconds >= min(min_seconds, np.sort(seconds)[-least:][0])
+        return unit(_merged(means[kept], seconds[kept], sameness, most or len(means), least)[0])
+
+
+def sameness(means: Floats, seconds: Floats, rows: slice) -> Floats:
+    """How far some clusters are past being one speaker with each of all."""
+    briefer = np.minimum(seconds[rows, None], seconds)
+    needed = _SAME_MEANS * np.sqrt(briefer / (briefer + _HALF_SURE_SECONDS))
+    return np.asarray(similarities(unit(means[rows]), unit(means)) - needed, np.float32)
+
+
+def _linkage(means: Floats, seconds: Floats, rows: slice, threshold: float = 1.0) -> Floats:
+    return similarities(means[rows], means) - np.float32(threshold)
 
 
 def unit(vectors: Floats) -> Floats:
@@ -47,20 +60,19 @@ def similarities(rows: Floats, columns: Floats) -> Floats:
 
 
 def _merged(
-    means: Floats, seconds: Floats, most: int, threshold: float = np.inf, by_direction: bool = False
+    means: Floats, seconds: Floats, compare: Callable[[Floats, Floats, slice], Floats], most: int, least: int = 1
 ) -> tuple[Floats, Floats]:
-    """Join the closest two while there are more than `most`, or while they are closer than `threshold`."""
+    """Join the closest two while there are more than `most`, or while they compare above 0, down to `least`."""
     means, seconds, is_left = means.copy(), seconds.copy(), np.ones(len(means), np.bool_)
-    compared = unit(means) if by_direction else means
-    closeness = similarities(compared, compared)
+    closeness = compare(means, seconds, slice(None))
     np.fill_diagonal(closeness, -np.inf)
-    for count in range(len(means), 1, -1):
+    for count in range(len(means), least, -1):
         kept, gone = sorted(divmod(int(closeness.argmax()), len(means)))
-        if count <= most and closeness[kept, gone] < threshold:
+        if count <= most and closeness[kept, gone] <= 0:
             break
         means[kept] = np.average(means[[kept, gone]], axis=0, weights=seconds[[kept, gone]])
         seconds[kept], is_left[gone] = seconds[kept] + seconds[gone], False
-        compared[kept] = unit(means[kept]) if by_direction else means[kept]
-        closeness[kept] = closeness[:, kept] = np.where(is_left, similarities(compared[[kept]], compared)[0], -np.inf)
+        changed = compare(means, seconds, slice(kept, kept + 1))[0]
+        closeness[kept] = closeness[:, kept] = np.where(is_left, changed, -np.inf)
         closeness[gone] = closeness[:, gone] = closeness[kept, kept] = -np.inf
     return means[is_left], seconds[is_left]

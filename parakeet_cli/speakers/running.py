@@ -7,6 +7,7 @@ import numpy as np
 
 from parakeet_cli.events import Event, Progress, Word, Words
 from parakeet_cli.models.voice import VoiceModel
+from parakeet_cli.options import Options
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, unit
 from parakeet_cli.speakers.names import Names
 from parakeet_cli.speakers.pieces import Piece, RecentAudio, cut, is_boundary, seconds_of
@@ -22,8 +23,9 @@ _LOYALTY, _BOUNDARY_LOYALTY = 0.2, 0.05  # added to the cosine of the one who wa
 class RunningLabeller:
     """Takes the place of `ByWord`, and gives its events with speakers."""
 
-    def __init__(self, audio: RecentAudio, model: VoiceModel, names: Names, most: int | None) -> None:
-        self._order, self._audio, self._model, self._names, self._most = ByWord(), audio, model, names, most
+    def __init__(self, audio: RecentAudio, model: VoiceModel, names: Names, options: Options) -> None:
+        self._order, self._audio, self._model, self._names = ByWord(), audio, model, names
+        self._most = options.num_speakers or options.max_speakers
         self._sums: list[Floats] = []  # of each speaker's embeddings, weighted by duration
         self._last: Word | None = None
         self._speaker = 0

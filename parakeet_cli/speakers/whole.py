@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parakeet_cli.events import Event, Gap, Progress, Segment
+from parakeet_cli.events import Event, Mark, Progress, Segment
 from parakeet_cli.models.requests import Call, Work, answer_to
 from parakeet_cli.models.voice import VoiceModel
+from parakeet_cli.options import Options
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, Clusters, similarities
 from parakeet_cli.speakers.names import Names
 from parakeet_cli.speakers.pieces import Piece, RecentAudio, cut, is_boundary, seconds_of
@@ -18,7 +19,7 @@ from parakeet_cli.transcript.segments import BySegment, by_speaker, in_order
 from parakeet_cli.units import Floats
 
 _MIN_SPEAKER_SECONDS = 2.0  # a cluster with less is a cough, or two people at once
-_CHANGE_COST, _BOUNDARY_CHANGE_COST = 0.5, 0.1  # of a new speaker, in cosine times seconds
+_CHANGE_COST, _BOUNDARY_CHANGE_COST = 0.5, 0.02  # of a new speaker, in cosine times seconds
 
 
 class _Embedded(NamedTuple):
@@ -36,13 +37,13 @@ class WholeLabeller:
         audio: RecentAudio,
         model: VoiceModel,
         names: Names,
-        most: int | None,
+        options: Options,
         submit: Callable[[Work[Floats], float], Future[Floats]],
     ) -> None:
         self._order, self._audio, self._model = order, audio, model
-        self._names, self._most, self._submit = names, most, submit
+        self._names, self._options, self._submit = names, options, submit
         self._segments: list[Segment] = []
-        self._gaps: list[Gap] = []
+        self._marks: list[Mark] = []
         self._jobs: list[tuple[Piece, int | None, Future[Floats]]] = []
         self._embedded: list[_Embedded] = []
         self._clusters = Clusters()
@@ -59,10 +60,11 @@ class WholeLabeller:
         self._hold(self._order.finish())
         self._collect(wait=True)
         if not self._embedded:
-            return in_order([], self._gaps)
+            return in_order([], self._marks)
         if all(seconds_of(item.piece) < MIN_PIECE_SECONDS for item in self._embedded):
             self._clusters.add(self._embedded[0].embedding, MIN_PIECE_SECONDS)
-        voices = self._clusters.speakers(_MIN_SPEAKER_SECONDS, self._most)
+        exact = self._options.num_speakers
+        voices = self._clusters.speakers(_MIN_SPEAKER_SECONDS, exact or self._options.max_speakers, exact or 1)
         chosen = {
             channel: _speaker_of_each_word([item for item in self._embedded if item.channel == channel], voices)
             for channel in {item.channel for item in self._embedded}
@@ -72,14 +74,14 @@ class WholeLabeller:
             speakers = [next(chosen[segment.channel]) for _ in segment.words]
             names = [self._names.of(speaker, voices[speaker]) for speaker in speakers]
             segments += by_speaker(segment, [replace(w, speaker=n) for w, n in zip(segment.words, names, strict=True)])
-        return in_order(sorted(segments, key=lambda segment: (segment.start, segment.channel or 0)), self._gaps)
+        return in_order(sorted(segments, key=lambda segment: (segment.start, segment.channel or 0)), self._marks)
 
     def cancel(self) -> None:
         for *_, job in self._jobs:
             job.cancel()
 
     def _hold(self, events: list[Event]) -> None:
-        self._gaps += [event for event in events if isinstance(event, Gap)]
+        self._marks += [event for event in events if isinstance(event, Mark)]
         for segment in (event for event in events if isinstance(event, Segment)):
             self._segments.append(segment)
             for piece in cut(segment.words):

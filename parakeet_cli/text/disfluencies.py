@@ -3,9 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from parakeet_cli.events import Word
 from parakeet_cli.text.function_words import ARTICLES_AND_PREPOSITIONS, clings
+from parakeet_cli.text.sentences import ends_sentence
+from parakeet_cli.text.words import capitalised, parts_of
 
 _FILLERS_EVERYWHERE = "uh+m*|hm+|mm+|ähm+|euh+m?|э+(-э+)*м*|хм+"
 _FILLERS = {  # these are words in some other language
@@ -51,23 +54,24 @@ _GRAMMATICAL_DOUBLES = {  # "die die Kinder", "turn it on on Monday"
     "hu": "az egy",
 }
 _VOWELS = re.compile(r"[aeiouyà-æè-ïò-öø-ýαεηιουωά-ίό-ώаеёиоуыэюяіїєъ]|[^\x00-\xff\u0370-\u04ff]")
-_PARTS = re.compile(r"([\"«“(¿¡]*)(.*?)([,.?!…;:\"»”)]*)", re.DOTALL)
+_LONGEST_REPEAT = 4  # words; a longer one is said again on purpose
 _STOPS = (".", "?", "!", "…")
 
 
 def without_disfluencies(words: Sequence[Word], language: str | None) -> list[Word]:
     fluent = _without(words, {i for i in range(len(words)) if _is_filler(words, i, language)})
-    return _without(fluent, {i + n for i in range(len(fluent)) for n in range(_stutter_length(fluent, i, language))})
+    kept = _without(fluent, {i + n for i in range(len(fluent)) for n in range(_stutter_length(fluent, i, language))})
+    return kept[:1] + [_after(before, word, language) for before, word in pairwise(kept)]
 
 
-def _parts(word: Word) -> tuple[str, str, str]:
-    """The opening marks, the word itself, and the closing marks."""
-    found = _PARTS.fullmatch(word.text)
-    return (found[1], found[2], found[3]) if found else ("", word.text, "")
+def _after(before: Word, word: Word, language: str | None) -> Word:
+    """A capital follows a stop, but not an abbreviation, an ellipsis or a quotation."""
+    is_stop = re.search(r"[^\W\d][.?!]$", before.text) and ends_sentence(before.text, None, language)
+    return replace(word, text=capitalised(word.text)) if is_stop and word.text.islower() else word
 
 
 def _key(word: Word) -> str:
-    return _parts(word)[1].lower()
+    return parts_of(word.text)[1].lower()
 
 
 def _opens_sentence(words: Sequence[Word], index: int) -> bool:
@@ -75,7 +79,7 @@ def _opens_sentence(words: Sequence[Word], index: int) -> bool:
 
 
 def _is_filler(words: Sequence[Word], index: int, language: str | None) -> bool:
-    bare, before = _parts(words[index])[1], _key(words[index - 1]) if index else ""
+    bare, before = parts_of(words[index].text)[1], _key(words[index - 1]) if index else ""
     is_unit = bare in ("mm", "hm") and bool(index) and words[index - 1].text[-1].isalnum()  # "five mm"
     is_acronym = len(bare) > 1 and bare.isupper()
     is_name = bare.istitle() and not _opens_sentence(words, index) and bare.lower() in ("em", "ah", "hum")
@@ -86,9 +90,9 @@ def _is_filler(words: Sequence[Word], index: int, language: str | None) -> bool:
 
 def _stutter_length(words: Sequence[Word], index: int, language: str | None) -> int:
     """How many words from here on are said again straight after."""
-    if index + 1 == len(words) or (mark := _parts(words[index])[2]) not in ("", ","):
+    if index + 1 == len(words) or (mark := parts_of(words[index].text)[2]) not in ("", ","):
         return 0
-    code, keys = language or "", [_key(word) for word in words[index : index + 5]]
+    code, keys = language or "", [_key(word) for word in words[index : index + 2 * _LONGEST_REPEAT + 1]]
     subjects = _SUBJECTS.get(code, "").split()
     small = {*ARTICLES_AND_PREPOSITIONS.get(code, ()), *subjects} - set(_GRAMMATICAL_DOUBLES.get(code, "").split())
     openers = _OPENERS.get(code, "").split() * _opens_sentence(words, index)
@@ -97,9 +101,15 @@ def _stutter_length(words: Sequence[Word], index: int, language: str | None) -> 
         return 0
     if keys[0] == keys[1]:
         return int(keys[0] in openers or keys[0] in (subjects if mark else small))
-    if keys[:2] == keys[2:4] and keys[0] in (*small, *openers) and not words[index + 1].text.endswith(_STOPS):
-        is_chain = keys[4:] == keys[:1] or (index and _key(words[index - 1]) == keys[1])  # "one by one by one"
-        return 0 if is_chain else 2
+    for count in range(2, _LONGEST_REPEAT + 1):
+        phrase = keys[:count]
+        if phrase == keys[count : 2 * count] and keys[0] in (*small, *openers):
+            is_chain = keys[2 * count :][:1] == keys[:1] or (
+                index and _key(words[index - 1]) == phrase[-1]
+            )  # "one by one by one"
+            is_broken_off = count == 2 or phrase[-1] in small  # not "we will win, we will win"
+            has_stop = any(word.text.endswith(_STOPS) for word in words[index : index + count])
+            return count if is_broken_off and not is_chain and not has_stop else 0
     return int(_is_fragment(keys[0], words[index + 1], language) and keys[0] not in subjects)
 
 
@@ -107,7 +117,7 @@ def _is_fragment(key: str, following: Word, language: str | None) -> bool:
     """The "th" of "th the"."""
     letters = key.rstrip("-")
     is_no_word = key != letters or not (_VOWELS.search(key) or clings(key, language))
-    return letters.isalpha() and is_no_word and _parts(following)[1].startswith(letters)
+    return letters.isalpha() and is_no_word and parts_of(following.text)[1].startswith(letters)
 
 
 def _without(words: Sequence[Word], dropped: set[int]) -> list[Word]:
@@ -115,7 +125,7 @@ def _without(words: Sequence[Word], dropped: set[int]) -> list[Word]:
     kept: list[Word] = []
     opening, needs_capital = "", False
     for index, word in enumerate(words):
-        lead, bare, tail = _parts(word)
+        lead, bare, tail = parts_of(word.text)
         if index not in dropped:
             bare = bare[:1].upper() + bare[1:] if needs_capital else bare
             kept.append(replace(word, text=opening + lead + bare + tail))

@@ -1,8 +1,12 @@
-"""`digits`: spoken numbers as figures. The library finds them; years, millions and doubtful cases are settled here."""
+"""`digits`: spoken numbers as figures. The library finds them, and what they mean is settled here.
+
+Numbers that follow one another are one expression, written whole or not at all. In doubt, the words stay.
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
@@ -13,13 +17,32 @@ from parakeet_cli.events import Word
 LANGUAGES = ("da", "de", "en", "es", "fr", "it", "nl", "pt")  # those that the library has
 _SMALLEST = 3  # "one" and "two" on their own are as often pronouns or articles
 _SMALLEST_ORDINAL = 10  # "a third", "second thoughts"
-_OTHER_WORDS = ("neuf", "cent", "ciento", "cien", "cento", "sei", "hundred", "thousand")  # if alone
-_NEAR_WORDS = 1  # between a doubtful number and a sure one: "two or three"
 _PAUSE_SECONDS = 1.0  # no number has a longer one inside it
 _CENTURIES = range(11, 21)
-_DECADES = ("twenties", "thirties", "forties", "fifties", "sixties", "seventies", "eighties", "nineties")
 _PARTS = re.compile(r"(\W*)(.*?)(\W*)", re.DOTALL)
 _MILLIONS = re.compile(r"([mb]illi[oa]|trilli|milh|bilh|mill[oó]n|mili[oa]|milj)\w*")
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+# On their own, these are also other words, or mean "many": "Gib acht", "Grazie mille".
+_OTHER_WORDS = _listed(
+    "neuf cent cents ciento cien cento cem sei venti sette acht elf vier hundred thousand hundert tausend honderd "
+    "duizend hundrede tusind mil mille zero"
+)
+_UNITS = _listed("uhr uur heures euro euros dollar dollars cents o'clock")  # after which any number is one
+_PERCENT = {
+    "da": "procent", "de": "prozent", "en": "percent|per cent", "es": "por ciento", "fr": "pour cent|pourcent",
+    "it": "per cento|percento", "nl": "procent", "pt": "por cento",
+}  # fmt: skip
+_CURRENCIES = {"dollar": "$", "dollars": "$", "euro": "€", "euros": "€"}  # pounds may be a weight
+_DECADES = _listed("twenties thirties forties fifties sixties seventies eighties nineties")
+_MONTHS = _listed("january february march april may june july august september october november december")
+_BEFORE_YEARS = (*_MONTHS, *_listed("in since of from until till by before after year early late between and to"))
+_AFTER_PRICES = (*_CURRENCIES, *_listed("a an per each plus pounds apiece"))
+_DAY_HALVES = _listed("am pm a.m p.m")
 
 
 @dataclass
@@ -45,21 +68,52 @@ class _Token:
 class _Number(NamedTuple):
     start: int
     stop: int
-    figures: str
+    figures: str | None  # None if the words must stay
     is_sure: bool = True
+
+
+class _Sentence:
+    def __init__(self, words: Sequence[Word], language: str) -> None:
+        self.language, self.tokens = language, []
+        for word in words:
+            lead, bare, tail = found.groups() if (found := _PARTS.fullmatch(word.text)) else ("", word.text, "")
+            self.tokens.append(_Token(word, lead, bare.lower(), tail))
+        for index, token in enumerate(self.tokens):
+            if token.key == "oh" and (self._is_number(index - 1, index) or self.before(index) == "point"):
+                token.key = "zero"
+            if _MILLIONS.fullmatch(token.key):  # "3.5 million" keeps its word, unless more of the number follows
+                token.stays = not self._is_number(index + 1, index + 1)
+            token.stays |= token.key in ("hundreds", "thousands") or self.percent_words(index - 1) == 2
+
+    def before(self, index: int) -> str:
+        """The word before that one, unless a mark or a pause parts them."""
+        return self.tokens[index - 1].key if self._are_joined(index) else ""
+
+    def at(self, index: int) -> str:
+        """That word, unless a mark or a pause parts it from the one before."""
+        return self.tokens[index].key if self._are_joined(index) else ""
+
+    def percent_words(self, index: int) -> int:
+        names = [name.split() for name in _PERCENT[self.language].split("|")]
+        return next((len(name) for name in names if name == [self.at(index + n) for n in range(len(name))]), 0)
+
+    def _are_joined(self, index: int) -> bool:
+        return 0 < index < len(self.tokens) and not self.tokens[index].nt_separated(self.tokens[index - 1])
+
+    def _is_number(self, index: int, joint: int) -> bool:
+        return self._are_joined(joint) and bool(find_numbers(self.tokens[index : index + 1], self.language, 0))
 
 
 def with_digits(words: Sequence[Word], language: str | None) -> list[Word]:
     """A number becomes one word, from the start of its first to the end of its last."""
     if language not in LANGUAGES:
         return list(words)
-    tokens, written = _tokens(words, language), list(words)
-    numbers = _numbers(tokens, language)
+    sentence, written = _Sentence(words, language), list(words)
     later: _Number | None = None
-    for number in reversed(numbers):
-        if number.is_sure or (later and _are_listed(tokens, number, later)):
-            later = number
-            first, last, spoken = tokens[number.start], tokens[number.stop - 1], words[number.start : number.stop]
+    for number in reversed(_with_units(sentence, _expressions(sentence))):
+        if number.figures and (number.is_sure or (later and _are_listed(sentence, number, later))):
+            later, spoken = number, words[number.start : number.stop]
+            first, last = sentence.tokens[number.start], sentence.tokens[number.stop - 1]
             text = first.lead + number.figures + last.tail.removeprefix("." * number.figures.endswith("."))
             confidence = round(fmean(word.confidence for word in spoken), 3)
             written[number.start : number.stop] = [
@@ -68,53 +122,94 @@ def with_digits(words: Sequence[Word], language: str | None) -> list[Word]:
     return written
 
 
-def _tokens(words: Sequence[Word], language: str) -> list[_Token]:
-    parts = [found for word in words if (found := _PARTS.fullmatch(word.text))]
-    tokens = [_Token(word, found[1], found[2].lower(), found[3]) for word, found in zip(words, parts, strict=True)]
-    for index, token in enumerate(tokens):
-        before, after = tokens[max(index - 1, 0) : index], tokens[index + 1 : index + 2]
-        if token.key == "oh" and before and not token.nt_separated(before[0]) and find_numbers(before, language, 0):
-            token.key = "zero"
-        if _MILLIONS.fullmatch(token.key):  # "3.5 million" keeps its word, unless more of the number follows
-            token.stays = bool(token.tail) or not find_numbers(after, language, 0)
-        token.stays |= token.key in ("hundreds", "thousands")
-    return tokens
-
-
-def _numbers(tokens: list[_Token], language: str) -> list[_Number]:
-    numbers: list[_Number] = []
-    for found in find_numbers(tokens, language, 0):
-        first, after = tokens[found.start], tokens[found.end : found.end + 1]
-        following = after[0].key if after and not after[0].nt_separated(tokens[found.end - 1]) else ""
+def _expressions(sentence: _Sentence) -> list[_Number]:
+    groups: list[list[_Number]] = []
+    for found in find_numbers(sentence.tokens, sentence.language, 0):
         smallest = _SMALLEST_ORDINAL if found.is_ordinal else _SMALLEST
-        is_doubtful = found.end - found.start == 1 and (found.value < smallest or first.key in _OTHER_WORDS)
-        number = _Number(found.start, found.end, found.text, not is_doubtful or bool(_MILLIONS.fullmatch(following)))
-        if language != "en":
-            numbers.append(
-                number._replace(is_sure=number.is_sure and (found.value != 1 or found.end - found.start > 1))
-            )
-        elif numbers and _is_year(tokens, numbers[-1], number):
-            numbers[-1] = _Number(numbers[-1].start, number.stop, numbers[-1].figures + number.figures)
-        elif following in _DECADES and found.value in _CENTURIES:
-            numbers.append(_Number(found.start, found.end + 1, f"{found.text}{_DECADES.index(following) + 2}0s"))
-        elif first.key in ("hundred", "thousand") and found.start and tokens[found.start - 1].key == "a":
-            numbers.append(_Number(found.start - 1, found.end, found.text))
+        is_word = found.value < smallest or sentence.tokens[found.start].key in _OTHER_WORDS
+        number = _Number(found.start, found.end, found.text, found.end - found.start > 1 or not is_word)
+        if groups and groups[-1][-1].stop == number.start and sentence.at(number.start):
+            groups[-1].append(number)
         else:
-            numbers.append(number)
+            groups.append([number])
+    numbers = [(_in_english if sentence.language == "en" else _elsewhere)(sentence, group) for group in groups]
+    for index in range(len(numbers) - 1):
+        if _share_a_multiplier(sentence, *numbers[index : index + 2]):
+            numbers[index : index + 2] = [number._replace(figures=None) for number in numbers[index : index + 2]]
     return numbers
 
 
-def _are_listed(tokens: Sequence[_Token], first: _Number, second: _Number) -> bool:
-    """Whether they are counted off together, as neighbours in value and in place."""
-    are_near = second.start - first.stop <= _NEAR_WORDS and not tokens[first.stop - 1].tail.strip(",")
-    return are_near and first.figures.isdigit() and second.figures == str(int(first.figures) + 1)
+def _elsewhere(sentence: _Sentence, group: list[_Number]) -> _Number:
+    return group[0] if len(group) == 1 else _Number(group[0].start, group[-1].stop, None)
 
 
-def _is_year(tokens: Sequence[_Token], first: _Number, second: _Number) -> bool:
-    """English says a year as two numbers: "eighteen sixty seven", "nineteen oh five"."""
-    is_adjacent = first.stop == second.start and not tokens[second.start].nt_separated(tokens[first.stop - 1])
-    if not (is_adjacent and first.figures.isdigit() and re.fullmatch(r"\d\d", second.figures)):
+def _in_english(sentence: _Sentence, group: list[_Number]) -> _Number:
+    start, stop, parts = group[0].start, group[-1].stop, [number.figures or "" for number in group]
+    keys, before, after = [t.key for t in sentence.tokens[start:stop]], sentence.before(start), sentence.at(stop)
+    figures, whole = "".join(parts), _Number(start, stop, None)
+    if len(group) == 1:
+        is_duration = keys[-1] == "second" and after not in ("", "of", "century") and before not in _MONTHS
+        is_moment = (before, *keys[:2]) == ("at", "one", "point")  # "at one point five people left"
+        if is_duration or is_moment or before == "point" or after == "point":
+            return whole
+        if after in _DECADES and figures.isdigit() and int(figures) in _CENTURIES:
+            return _Number(start, stop + 1, f"{figures}{_DECADES.index(after) + 2}0s")
+        if keys[0] in ("hundred", "thousand") and len(keys) > 1:  # not "several hundred and five"
+            return _Number(start - 1, stop, figures) if before == "a" else whole
+        return group[0]
+    if not figures.isdigit() or "hundred" in keys or "thousand" in keys:
+        return whole
+    is_pair, is_counting = (
+        len(parts) == 2 and len(parts[1]) == 2,
+        all(int(b) == int(a) + 1 for a, b in pairwise(parts)),
+    )
+    if is_pair and 0 < int(parts[0]) <= 12 and int(parts[1]) < 60:
+        return whole._replace(figures=":".join(parts)) if after in _DAY_HALVES else whole
+    if is_pair and int(parts[0]) in _CENTURIES and (not is_counting or int(parts[0]) >= 19):
+        is_year = (before in _BEFORE_YEARS or not before) and after not in _AFTER_PRICES
+        return whole._replace(figures=figures) if is_year else whole
+    is_spelt_out = len(figures) == len(keys) > 2 and not is_counting and len(set(keys)) > 1
+    return whole._replace(figures=figures) if is_spelt_out else whole
+
+
+def _share_a_multiplier(sentence: _Sentence, first: _Number, second: _Number) -> bool:
+    """As in "five to ten thousand", which may begin at 5 or at 5000."""
+    low, high = (first.figures or "").replace(",", "."), second.figures or ""
+    is_near = second.start - first.stop <= 2 and not sentence.tokens[first.stop - 1].tail.strip(",")
+    if not (is_near and re.fullmatch(r"[\d.]+", low) and high.isdigit()):
         return False
-    is_counting = int(second.figures) == int(first.figures) + 1 and first.figures not in ("19", "20")
-    is_time = int(first.figures) < 13 and int(second.figures) < 60
-    return int(first.figures) in _CENTURIES and not is_counting and not is_time
+    has_unit = sentence.at(first.stop) in _UNITS or sentence.percent_words(first.stop)
+    return not has_unit and any(int(high) % times == 0 and 0 < float(low) * times < int(high) for times in (100, 1000))
+
+
+def _with_units(sentence: _Sentence, numbers: list[_Number]) -> list[_Number]:
+    joined: list[_Number] = []
+    for number in numbers:
+        start, stop, figures, _ = number
+        after, is_english = sentence.at(stop), sentence.language == "en"
+        if not figures or not re.fullmatch(r"\d+([.,]\d+)?", figures):
+            joined.append(number)
+        elif count := sentence.percent_words(stop):
+            joined.append(
+                _Number(start, stop + count, figures + ("%" if sentence.language in "en it nl pt" else "\xa0%"))
+            )
+        elif is_english and after in _CURRENCIES and not sentence.at(stop + 1).startswith(("bill", "coin", "note")):
+            joined.append(_Number(start, stop + 1, _CURRENCIES[after] + figures))
+        elif after in ("cent", "cents") and len(figures) <= 2 and joined and _takes_cents(sentence, joined[-1], start):
+            joined[-1] = _Number(joined[-1].start, stop + 1, f"{joined[-1].figures}.{figures:0>2}")
+        else:
+            is_counted = after in (*_UNITS, *_DAY_HALVES * is_english) or _MILLIONS.fullmatch(after)
+            joined.append(number._replace(is_sure=True) if is_counted and (is_english or figures != "1") else number)
+    return joined
+
+
+def _takes_cents(sentence: _Sentence, amount: _Number, start: int) -> bool:
+    between = [sentence.at(index) for index in range(amount.stop, start)]
+    return bool(re.fullmatch(r"[$€]\d+", amount.figures or "") and sentence.at(start)) and between in ([], ["and"])
+
+
+def _are_listed(sentence: _Sentence, first: _Number, second: _Number) -> bool:
+    """Whether they are counted off together, as neighbours in value and in place: "two or three"."""
+    are_near = second.start - first.stop <= 1 and not sentence.tokens[first.stop - 1].tail.strip(",")
+    counted = re.fullmatch(r"(\d+)\s?%?", second.figures or "")
+    return bool(are_near and counted and first.figures == str(int(counted[1]) - 1))

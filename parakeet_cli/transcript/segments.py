@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from parakeet_cli.events import EndOfUtterance, Event, Gap, Progress, Segment, Word, Words
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Mark, Progress, Segment, Transcript, Word, Words
 from parakeet_cli.text.sentences import ends_sentence
 
 _PAUSE_SECONDS = 2.0  # nobody pauses longer inside a sentence, whatever the punctuation says
@@ -53,7 +53,7 @@ class Segmenter:
 
     def _add(self, word: Word, channel: int | None) -> None:
         words = self._open[channel]
-        if words and _is_break(words[-1], word):
+        if words and is_break(words[-1], word):
             self._close(channel)
         elif len(words) >= _MAX_WORDS:
             cut = max(range(_MAX_WORDS // 2, _MAX_WORDS), key=lambda i: words[i].start - words[i - 1].end)
@@ -83,22 +83,22 @@ def by_speaker(segment: Segment, words: Sequence[Word]) -> list[Segment]:
     return [*(Segment(run, segment.channel) for run in runs[:-1]), replace(segment, words=runs[-1])]
 
 
-def _is_break(before: Word, after: Word) -> bool:
-    is_apart = after.start - before.end > _PAUSE_SECONDS or after.speaker != before.speaker
+def is_break(before: Word, after: Word) -> bool:
+    is_apart = after.start - before.end > _PAUSE_SECONDS or after.speaker != before.speaker or bool(after.paragraph)
     return is_apart or ends_sentence(before.text, after.text, before.language)
 
 
 class BySegment:
-    """Segments in the place of words, each after the gaps that begin before its last word."""
+    """Segments in the place of words, each after the gaps and overlaps that begin before its last word."""
 
     def __init__(self, channels: Sequence[int | None], eou_silence: float) -> None:
         self._segmenter = Segmenter(channels, patience=2 * eou_silence + 1)  # longer than any wait for an utterance end
-        self._gaps: list[Gap] = []
+        self._marks: list[Mark] = []
 
     def push(self, event: Event) -> list[Event]:
-        if isinstance(event, Gap):
-            self._gaps.append(event)
-        ordered = self._ordered(self._segmenter.push(event))
+        if isinstance(event, Mark):
+            self._marks.append(event)
+        ordered = _among(self._segmenter.push(event), self._marks)
         return [*ordered, event] if isinstance(event, Progress) else ordered
 
     @property
@@ -106,15 +106,7 @@ class BySegment:
         return self._segmenter.held_from
 
     def finish(self) -> list[Event]:
-        return self._ordered(self._segmenter.finish()) + in_order([], self._gaps)
-
-    def _ordered(self, segments: list[Segment]) -> list[Event]:
-        events: list[Event] = []
-        for segment in segments:
-            due = [gap for gap in self._gaps if _precedes(gap, segment)]
-            self._gaps = [gap for gap in self._gaps if not _precedes(gap, segment)]
-            events += in_order([segment], due)
-        return events
+        return in_order(self._segmenter.finish(), self._marks)
 
 
 class ByWord:
@@ -130,17 +122,32 @@ class ByWord:
         return [*self._segmenter.finish()]
 
 
-def in_order(segments: Sequence[Segment], gaps: Sequence[Gap]) -> list[Event]:
-    """The events of a transcript, as `BySegment` gives them."""
+def events_of(transcript: Transcript) -> list[Event]:
+    return in_order(transcript.segments, [*transcript.gaps, *transcript.overlaps])
+
+
+def in_order(segments: Sequence[Segment], marks: Sequence[Mark]) -> list[Event]:
+    """As `BySegment` gives them."""
+    waiting = list(marks)
+    return [*_among(segments, waiting), *waiting]
+
+
+def take_due(marks: list[Mark], words: Words) -> list[Mark]:
+    """Remove and return the marks that belong before or among these words."""
+    due: list[Mark] = []
+    later: list[Mark] = []
+    for mark in marks:
+        is_due = mark.start < (words.words[-1].start if isinstance(mark, Gap) else words.end)
+        (due if is_due and mark.channel in (None, words.channel) else later).append(mark)
+    marks[:] = later
+    return due
+
+
+def _among(segments: Sequence[Segment], marks: list[Mark]) -> list[Event]:
+    marks.sort(key=lambda mark: (mark.start, mark.channel or 0, isinstance(mark, Gap)))
     events: list[Event] = []
-    waiting = sorted(gaps, key=lambda gap: (gap.start, gap.channel or 0))
     for segment in segments:
-        events += [*(gap for gap in waiting if _precedes(gap, segment)), segment]
-        waiting = [gap for gap in waiting if not _precedes(gap, segment)]
+        events += [*take_due(marks, segment), segment]
         if segment.eou:
             events.append(EndOfUtterance(segment.eou_time or segment.end, segment.channel))
-    return [*events, *waiting]
-
-
-def _precedes(gap: Gap, segment: Segment) -> bool:
-    return gap.start < segment.words[-1].start and gap.channel in (None, segment.channel)
+    return events

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from parakeet_cli.decode.combine import SAME_WORD_FRAMES, join
+from parakeet_cli.decode.join import SAME_WORD_FRAMES, join
 from parakeet_cli.decode.words import DecodedWord
 from parakeet_cli.text.sentences import ends_sentence
 from parakeet_cli.windows.chunkers import Window

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from parakeet_cli.decode.words import DecodedWord, text_of
-from parakeet_cli.events import EndOfUtterance, Event, Gap, GapReason, Partial, Progress, Word, Words
+from parakeet_cli.events import EndOfUtterance, Event, Gap, GapReason, Overlap, Partial, Progress, Word, Words
 from parakeet_cli.text.sentences import ends_sentence
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats, to_frames
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES
@@ -102,6 +102,9 @@ class Timeline:
             return []
         self._progress = frame
         return [*self._pass(frame), Progress(self._seconds(frame, room=1))]
+
+    def overlap(self, span: range) -> Overlap:
+        return Overlap(self._seconds(span.start), self._seconds(span.stop), self._origin.channel)
 
     def end_utterance(self, frame: int) -> Event:
         return EndOfUtterance(self._seconds(frame), self._origin.channel)

@@ -1,12 +1,14 @@
-"""Telling speech from music and noise, and true words from invented ones.
+"""Telling speech from music and noise, true words from invented ones, and the better of two readings.
 
 These are thresholds on confidence, and not on a path's score: noise and dropped speech both give sure blanks.
 """
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 import numpy as np
 
+from parakeet_cli.decode.join import SAME_WORD_FRAMES
 from parakeet_cli.decode.words import DecodedWord, mean_confidence
 from parakeet_cli.units import Floats
 from parakeet_cli.windows.chunkers import Window
@@ -15,6 +17,7 @@ from parakeet_cli.windows.reader import Encoding
 
 GAP_FRAMES, GAP_ACTIVE_FRAMES = 2 * WORD_FRAMES, WORD_FRAMES + 1  # so long without words may have lost something
 TRUSTED = 0.68  # between invented text (under 0.6) and good repairs (over 0.73)
+EVEN_ODDS = 0.8  # the model overrates itself: text that it makes up for an unknown language stays under this
 SURE = 0.85  # ordinary speech is nearly always over this
 CERTAIN = 0.92  # a grunt, a loop, or text that has slid into English stays under this
 FEW_WORDS = 2  # noise is misheard as a word or two, not as a sentence
@@ -82,3 +85,22 @@ def is_invented(words: list[DecodedWord], window: Window, motion: Motion) -> boo
         return False
     is_grunt, is_lone = all(word.key in _GRUNTS for word in words), len(words) == 1 and not len(motion.active)
     return len(motion.active) >= GAP_FRAMES or is_grunt or is_lone
+
+
+def choose(first: list[DecodedWord], second: list[DecodedWord]) -> list[DecodedWord]:
+    """Of two readings of the same audio: the words that they agree on, and between those the surer ones."""
+    matcher = SequenceMatcher(None, [word.key for word in first], [word.key for word in second], autojunk=False)
+    words: list[DecodedWord] = []
+    i = j = 0
+    for a, b in ((a + n, b + n) for a, b, size in matcher.get_matching_blocks() for n in range(size)):
+        if abs(first[a].start - second[b].start) <= SAME_WORD_FRAMES:
+            words += [*_surer(first[i:a], second[j:b]), first[a]]
+            i, j = a + 1, b + 1
+    return [*words, *_surer(first[i:], second[j:])]
+
+
+def _surer(first: list[DecodedWord], second: list[DecodedWord]) -> list[DecodedWord]:
+    """The model drops whole phrases, so the second's silence does not outvote a credible one."""
+    if not second and len(first) > FEW_WORDS and is_credible(first, speech=True):
+        return first
+    return max(first, second, key=lambda words: sum(word.confidence - EVEN_ODDS for word in words))

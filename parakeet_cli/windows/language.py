@@ -4,21 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parakeet_cli.decode.combine import choose
 from parakeet_cli.decode.words import DecodedWord, mean_confidence, text_of
 from parakeet_cli.models.calibration import LanguageVectors
 from parakeet_cli.models.requests import Work
 from parakeet_cli.text.languages import has_english, script_of, scripts_in, told_by_spelling
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
-from parakeet_cli.windows.credibility import CERTAIN, FEW_WORDS
+from parakeet_cli.windows.credibility import CERTAIN, EVEN_ODDS, FEW_WORDS, choose
 from parakeet_cli.windows.levels import PHRASE_FRAMES, SECOND_FRAMES, smooth
 from parakeet_cli.windows.reader import SHORT_FRAMES, Encoding, Reader
 
 # Similarities are cosines: about 0.7 for the right language, and under 0.2 for one that the model does not know.
 _CLEAR, _UNLIKE = 0.5, 0.24
 _LEANING = (0.35, 0.1)  # added to that of the language before, in a word or two and in a sentence
-_FLUENT = 0.8  # text that is made up for an unknown language stays under this confidence
-_ALIEN = (0.12, 0.18)  # but a sentence from audio this unlike needs from certainty down to that
+_ALIEN = (0.12, 0.18)  # to be believed, a sentence from audio this unlike needs from certainty down to even odds
 _FOREIGN_PENALTY = 0.05  # of confidence, for words of another language than the audio's
 _CHANGE_MARGIN = 0.2  # by which each side of a change must prefer its own language to the other's
 _MIN_SIDE_FRAMES = PHRASE_FRAMES // 2 + 1  # less is a borrowed phrase, not a change of language
@@ -36,7 +34,7 @@ def identify(
     if encoding.middle is None:
         return Identified(None)
     scores = dict(zip(vectors.codes, vectors.similarities(encoding.middle.mean(axis=0)).tolist(), strict=True))
-    text, is_fluent = text_of(words), mean_confidence(words) >= _FLUENT
+    text, is_fluent = text_of(words), mean_confidence(words) >= EVEN_ODDS
     if is_fluent and (spelt := told_by_spelling(text)):
         return Identified(spelt)
     if max(scores.values()) < _CLEAR or len(encoding.frames) < SHORT_FRAMES[1]:
@@ -49,7 +47,7 @@ def identify(
     language = max(scores, key=scores.__getitem__)
     if scores[language] >= _UNLIKE:
         return Identified(language)
-    needed = np.interp(scores[language], _ALIEN, (CERTAIN, _FLUENT)) if is_sentence(encoding, words) else _FLUENT
+    needed = np.interp(scores[language], _ALIEN, (CERTAIN, EVEN_ODDS)) if is_sentence(encoding, words) else EVEN_ODDS
     return Identified(None, is_unknown=bool(mean_confidence(words) < needed))
 
 

@@ -117,10 +117,15 @@ class Reader:
 
     def _greedy(self, request: Decode, encoding: Encoding) -> Work[tuple[Hypothesis, list[Token]]]:
         model, hotwords = self.context.model, self.context.hotwords
-        search = hotwords and Call(partial(greedy, model.transducer, request, hotwords.find_phrase))
-        decoded: Decoded = yield search or request
+        search = partial(hotwords.find_phrase, english=self._is_english(encoding)) if hotwords else None
+        decoded: Decoded = yield Call(partial(greedy, model.transducer, request, search)) if search else request
         words = timed_words(decoded.tokens, encoding, model)
         return Hypothesis(words, decoded.log_probability, decoded.state), decoded.tokens
+
+    def _is_english(self, encoding: Encoding) -> bool:
+        if self.language or not (vectors := self.context.vectors) or encoding.middle is None:
+            return self.language in (None, "en")
+        return vectors.codes[vectors.similarities(encoding.middle.mean(axis=0)).argmax()] == "en"
 
     def _is_name(self, frames: Floats, tokens: list[Token]) -> Work[bool]:
         """Whether the first word would keep its capital after another word: here, the last one."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parakeet_cli.decode.combine import join
+from parakeet_cli.decode.join import join
 from parakeet_cli.decode.words import DecodedWord
 from parakeet_cli.events import GapReason
 from parakeet_cli.models.requests import State, Work
@@ -13,6 +13,7 @@ from parakeet_cli.units import FRAME_SAMPLES, Floats
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
 from parakeet_cli.windows.credibility import GAP_ACTIVE_FRAMES, Motion, find_holes, is_invented, missed_words
 from parakeet_cli.windows.language import Identified, find_change, identify, is_sentence, steer
+from parakeet_cli.windows.overlap import find_overlaps
 from parakeet_cli.windows.reader import Context, Encoding, Reader
 from parakeet_cli.windows.retry import fill_holes, reread
 
@@ -23,6 +24,8 @@ class Recognised(NamedTuple):
     noise: tuple[range, ...] = ()  # sound that is clearly no speech
     language: str | None = None  # of the latest speech, in this window or before it
     state: State | None = None  # for the next window to go on from
+    overlaps: tuple[range, ...] = ()
+    encoding: Encoding | None = None  # the first
     retried_frames: int = 0
 
 
@@ -42,7 +45,8 @@ def recognise(context: Context, window: Window, samples: Floats, previous: Futur
         second = yield from _in_one_language(reader, *halves[1], previous)
         words = window.own(join(first.words, second.words, seam, seam))
         result = Recognised(words, first.lost + second.lost, first.noise + second.noise, second.language)
-    return result._replace(retried_frames=sum(reader.encoded[1:]))
+    overlaps = find_overlaps(context.model.overlap_probe, window, encoding)
+    return result._replace(overlaps=overlaps, encoding=encoding, retried_frames=sum(reader.encoded[1:]))
 
 
 def guess(context: Context, span: range, samples: Floats) -> Work[list[DecodedWord]]:

@@ -3,11 +3,20 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from parakeet_cli.decode.combine import choose, join
+from parakeet_cli.decode.join import join
 from parakeet_cli.decode.words import DecodedWord, mean_confidence
 from parakeet_cli.models.requests import Work
 from parakeet_cli.windows.chunkers import PAD_FRAMES, Window
-from parakeet_cli.windows.credibility import GAP_FRAMES, SURE, TRUSTED, Motion, find_holes, is_credible, missed_words
+from parakeet_cli.windows.credibility import (
+    GAP_FRAMES,
+    SURE,
+    TRUSTED,
+    Motion,
+    choose,
+    find_holes,
+    is_credible,
+    missed_words,
+)
 from parakeet_cli.windows.levels import PHRASE_FRAMES, smooth
 from parakeet_cli.windows.reader import Reader
 

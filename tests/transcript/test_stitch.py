@@ -1,6 +1,6 @@
 import pytest
 
-from parakeet_cli.decode.combine import join
+from parakeet_cli.decode.join import join
 from parakeet_cli.decode.words import DecodedWord
 from parakeet_cli.transcript.stitch import Stitcher, punctuate_seam
 from parakeet_cli.windows.chunkers import Window

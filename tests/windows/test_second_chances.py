@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from parakeet_cli import Model
-from parakeet_cli.decode.combine import choose
 from parakeet_cli.decode.words import DecodedWord
 from parakeet_cli.engine.loaded import Engine, Setup
 from parakeet_cli.models.calibration import LanguageVectors
 from parakeet_cli.models.vocabulary import Vocabulary
+from parakeet_cli.windows.credibility import choose
 from tests import scripted
 from tests.scripted import SENTENCES, WORDS, speak
 

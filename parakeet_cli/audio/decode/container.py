@@ -9,6 +9,7 @@ import av
 from av.container import InputContainer
 
 from parakeet_cli.audio.decode.decoded import is_placeholder
+from parakeet_cli.audio.decode.headerless import Headerless
 from parakeet_cli.audio.decode.reader import ByteReader
 from parakeet_cli.errors import InputError, reason
 
@@ -27,13 +28,15 @@ class Opened(NamedTuple):
     estimate: float | None  # FFmpeg's guess, good enough for a progress bar
 
 
-def open_media(name: str, reader: ByteReader) -> Opened:
+def open_media(name: str, reader: ByteReader, raw: Headerless | None = None) -> Opened:
     """Where FFmpeg can see a file's size, it guesses a length from that. So the header is read without the size."""
     head = reader.peek(8)
     size = int.from_bytes(head[4:], "big" if head.startswith(b"FORM") else "little")
     is_unset = head.startswith((b"RIFF", b"FORM")) and is_placeholder(size)
     file = reader if reader.seekable() else _as_pipe(reader)
-    container = stated = _open(name, reader, file)
+    container = stated = _open(name, reader, file, raw)
+    if raw:
+        return Opened(container, None, _seconds(container))
     kind, estimate, position = container.format.name, _seconds(container), reader.tell()
     if kind == "mp3" and reader.seek(0) == 0:  # this also trims a path and a pipe alike
         container = stated = _open(name, reader, _sizeless(reader))
@@ -53,10 +56,13 @@ def open_media(name: str, reader: ByteReader) -> Opened:
     return Opened(container, None if is_unset else promise, estimate)
 
 
-def _open(name: str, reader: ByteReader, file: Any, **options: str) -> InputContainer:
+def _open(name: str, reader: ByteReader, file: Any, raw: Headerless | None = None, /, **options: str) -> InputContainer:
     options |= _OPTIONS if reader.seekable() else _OPTIONS | _PIPE_OPTIONS
+    options |= raw.options if raw else {}
     try:
-        container: InputContainer = av.open(file, "r", container_options=options, **_LENIENT_TAGS)
+        container: InputContainer = av.open(
+            file, "r", raw.format if raw else None, container_options=options, **_LENIENT_TAGS
+        )
     except (av.FFmpegError, OSError) as error:
         hint = "check that it plays" if reader.seekable() else PIPE_HINT
         raise InputError(f"{name} is not audio or video that can be read ({reason(error)}); {hint}") from None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Real
 
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
@@ -19,10 +20,12 @@ class Decoded:
     duration: float | None  # as the header gives it
     # [samples, channels] from the start that was asked for. Silence follows a gap, unless the file is cut off there.
     blocks: Iterator[Floats | Gap]
+    track: int = 1  # among...
+    tracks: tuple[str, ...] = ("Track 1",)  # ...these, by name
 
 
 def check_shape(name: str, rate: int, channels: int) -> None:
-    if not MIN_RATE <= rate <= MAX_RATE:
+    if not isinstance(rate, Real) or not MIN_RATE <= rate <= MAX_RATE:
         raise InputError(f"{name} claims a sample rate of {rate} Hz; export it at {MIN_RATE} to {MAX_RATE} Hz")
     if not 1 <= channels <= MAX_CHANNELS:
         raise InputError(f"{name} claims {channels} channels; export it with 1 to {MAX_CHANNELS}")

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from parakeet_cli.audio.decode import wav
 from parakeet_cli.audio.decode.decoded import Decoded
+from parakeet_cli.audio.decode.headerless import headerless
 from parakeet_cli.audio.decode.reader import ByteReader
 from parakeet_cli.errors import InputError, reason
 
@@ -26,7 +27,7 @@ def open_bytes(path: Path) -> BinaryIO:
         raise InputError(f"cannot open {name_of(path)} ({reason(error)}); check the path") from None
 
 
-def decode(name: str, file: BinaryIO, track: int, start: float) -> Decoded:
+def decode(name: str, file: BinaryIO, track: int, start: float, extension: str) -> Decoded:
     reader = ByteReader(file)
     if not reader.peek(1):
         raise InputError(f"{name} is empty; check that it was recorded or copied whole")
@@ -35,4 +36,4 @@ def decode(name: str, file: BinaryIO, track: int, start: float) -> Decoded:
     from parakeet_cli.audio.decode import ffmpeg
 
     reader.seek(0)
-    return ffmpeg.decode(name, reader, track, start)
+    return ffmpeg.decode(name, reader, track, start, headerless(extension, reader.peek(4)))

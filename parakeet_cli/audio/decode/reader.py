@@ -1,7 +1,9 @@
 """One way to read a path, a pipe or bytes."""
 
 import io
+import os
 import select
+import stat
 from typing import BinaryIO
 
 _HISTORY_BYTES = 1 << 20  # more than a demuxer reads ahead
@@ -12,7 +14,7 @@ class ByteReader:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._can_seek = hasattr(file, "seekable") and file.seekable()
+        self._can_seek = hasattr(file, "seekable") and file.seekable() and not _is_pipe(file)
         self._base = file.tell() if self._can_seek else 0
         self._history = bytearray()  # of a pipe: what came last
         self._position = self._received = 0
@@ -59,6 +61,11 @@ class ByteReader:
         position, data = self._position, self.read_all(size)
         self.seek(position)
         return data
+
+
+def _is_pipe(file: BinaryIO) -> bool:
+    """On Windows one claims to be seekable. A file in memory is not asked, since that could make it spill to disk."""
+    return isinstance(raw := getattr(file, "raw", file), io.FileIO) and stat.S_ISFIFO(os.fstat(raw.fileno()).st_mode)
 
 
 def read_some(file: BinaryIO, size: int) -> bytes:

@@ -16,6 +16,7 @@ SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "ULAW": 1, "
 class PcmDecoder:
     def __init__(self, name: str, rate: int, channels: int = 1, encoding: str = "PCM_16") -> None:
         check_shape(name, rate, channels)
+        self.channels = channels
         self._layout = {"samplerate": rate, "channels": channels, "subtype": encoding, "endian": "LITTLE"}
         self._stride, self._pending = channels * SAMPLE_BYTES[encoding], b""
         self._resampler = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, channels)
@@ -29,6 +30,9 @@ class PcmDecoder:
         block, _ = soundfile.read(
             io.BytesIO(data[:whole]), dtype="float32", always_2d=True, format="RAW", **self._layout
         )
+        return self.convert(block, last)
+
+    def convert(self, block: Floats, last: bool = False) -> Floats:
         if self._resampler:
             block = self._resampler.resample_chunk(np.ascontiguousarray(block), last)
             if last:

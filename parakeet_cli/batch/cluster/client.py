@@ -4,12 +4,11 @@ import logging
 import os
 import queue
 import secrets
-import tempfile
 import time
 import warnings
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -35,7 +34,7 @@ def spread(
     address: str, tasks: Sequence[Task], choice: ModelChoice, store: Store | None
 ) -> Generator[TaskResult, None, None]:
     """Results come as they are ready, or in the order of the tasks if those share standard output."""
-    for path in (path for task in tasks for path in (task.source, *task.outputs.values()) if path):
+    for path in (path for task in tasks for path in (task.source, *task.others, *task.outputs.values()) if path):
         if str(path) == "-" or is_stream(path):
             raise UsageError(f"a worker cannot reach the pipe or device {path}; give files, or leave out `cluster`")
     for first, task in enumerate(tasks):  # as in a local run, nothing is started until a recording has opened
@@ -95,10 +94,12 @@ def _probe(task: Task) -> Iterator[Path | None]:
         yield None
         return
     folder = next(parent for parent in output.absolute().parents if parent.is_dir())
-    with ExitStack() as stack:
-        with writing(folder):
-            file = stack.enter_context(tempfile.NamedTemporaryFile(prefix=".parakeet-", dir=folder))
-        yield Path(file.name)
+    with writing(folder):
+        (probe := folder / f".parakeet-{secrets.token_hex(6)}").touch()
+    try:
+        yield probe
+    finally:
+        probe.unlink(missing_ok=True)
 
 
 class _Submitted:

@@ -75,7 +75,7 @@ def load_torch(files: Sequence[Path], runtime: Runtime, half: bool, calibration:
     device = torch.device(
         f"cuda:{claim_gpu(torch.cuda.device_count())}" if runtime.device == "cuda" else runtime.device
     )
-    vectors = calibration.languages() if calibration else None
+    vectors, probe = (calibration.languages(), calibration.overlap_probe()) if calibration else (None, None)
     try:
         with _as_our_errors():
             checkpoint = Checkpoint(by_name)
@@ -86,4 +86,6 @@ def load_torch(files: Sequence[Path], runtime: Runtime, half: bool, calibration:
     except SafetensorError as error:
         raise ValueError(reason(error)) from error
     transducer = HostTransducer(Decoder(checkpoint, torch.device("cpu")))
-    return WindowModel(encoder, transducer, Vocabulary.from_tokenizer(by_name["tokenizer.json"]), vectors, batches)
+    return WindowModel(
+        encoder, transducer, Vocabulary.from_tokenizer(by_name["tokenizer.json"]), vectors, probe, batches
+    )

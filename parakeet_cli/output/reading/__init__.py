@@ -1,4 +1,4 @@
-"""Saved JSON and JSON lines, back into transcripts."""
+"""Saved JSON, JSON lines and subtitles, back into transcripts."""
 
 import logging
 from dataclasses import replace
@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import get_args
 
 from parakeet_cli.errors import InputError
-from parakeet_cli.events import EndOfUtterance, Gap, GapReason, Segment, Transcript, Words
-from parakeet_cli.output.reading.documents import Record, read_records
-from parakeet_cli.output.reading.words import read_words, records, seconds, text
+from parakeet_cli.events import EndOfUtterance, Gap, GapReason, Overlap, Segment, Transcript, Words, transcript_of
+from parakeet_cli.output.reading.documents import Record, read_records, records, seconds, text
+from parakeet_cli.output.reading.subtitles import is_subtitles, read_subtitles
+from parakeet_cli.output.reading.words import read_words
+from parakeet_cli.output.records import check_of
 from parakeet_cli.transcript.segments import Segmenter, by_speaker
 
 _log = logging.getLogger(__name__)
@@ -17,10 +19,12 @@ _log = logging.getLogger(__name__)
 
 def read_transcripts(path: Path, warn: bool = True) -> list[Transcript]:
     """One for each recording in the file. The JSON lines of silence are an empty file."""
+    if is_subtitles(path):
+        return [read_subtitles(path).transcript()]
     transcripts = []
     for (is_event, _), group in groupby(read_records(path), key=lambda r: ("type" in r, text(r, "file"))):
         run = list(group)
-        transcripts += [_from_events(run)] if is_event else [_from_document(record, warn) for record in run]
+        transcripts += [_from_events(run, warn)] if is_event else [_from_document(record, warn) for record in run]
     if not transcripts and path.suffix.lower() == ".json":
         raise InputError(f"{path} is empty; save the transcript again")
     return transcripts or [Transcript((), (), 0.0, "")]
@@ -32,36 +36,45 @@ def _from_document(document: Record, warn: bool) -> Transcript:
     segments: list[Segment] = []
     whole = text(document, "text") or ""
     for record in records(document, "segments"):
-        if words := read_words(record):
+        if words := read_words(record, whole, segments[-1].end if segments else 0.0, warn):
             eou_time = seconds(record, "eou_time", words[-1].end) if record.get("eou") else None
             segment = Segment(tuple(words), _channel(record), eou_time is not None, eou_time=eou_time)
             segments += by_speaker(segment, words)
-            summary = text(record, "text") or segment.text
-            if warn and summary != segment.text and summary not in whole and segment.text in whole:
-                _log.warning('%s: a change to "text" is ignored; make it in "words"', record.place)
+    summaries = [text(record, "text") or "" for record in records(document, "segments")]
+    is_untouched = all(
+        str(r.get("check")).endswith(":" + check_of(s.split()))
+        for r, s in zip(document["segments"], summaries, strict=True)
+    )
+    if warn and whole and is_untouched and not all(summary in whole for summary in summaries):
+        _log.warning('%s: a change to the top "text" alone is ignored; make it in the segment\'s "text"', document.path)
     gaps = tuple(map(_gap, records(document, "gaps", [])))
     duration = seconds(document, "duration", _end(segments, gaps))
-    return Transcript(tuple(segments), gaps, duration, text(document, "model") or "", file=_file(document))
+    overlaps = map(_overlap, records(document, "overlaps", []))
+    return transcript_of([*segments, *gaps, *overlaps], duration, text(document, "model") or "", _file(document))
 
 
-def _from_events(events: list[Record]) -> Transcript:
+def _from_events(events: list[Record], warn: bool) -> Transcript:
     """A file's lines are its segments. Live ones, which name no file, are whatever had become final."""
     segments: list[Segment] = []
-    gaps, live, end = [], Segmenter() if "file" not in events[0] else None, 0.0
+    gaps, overlaps, live, end = [], [], Segmenter() if "file" not in events[0] else None, 0.0
     for record in events:
-        if record["type"] == "words" and (words := tuple(read_words(record))):
+        if record["type"] == "words" and (
+            words := tuple(read_words(record, "", segments[-1].end if segments else 0.0, warn))
+        ):
             channel = _channel(record)
             segments += live.push(Words(words)) if live and not channel else by_speaker(Segment(words, channel), words)
         elif record["type"] == "gap":
             gaps.append(_gap(record))
+        elif record["type"] == "overlap":
+            overlaps.append(_overlap(record))
         elif record["type"] == "eou":
             end = seconds(record, "time")
             segments += live.push(EndOfUtterance(end)) if live else []
             _end_utterance(segments, _channel(record), end)
         elif record["type"] not in ("words", "partial"):
-            record.refuse(f'"type" must be words, gap, eou or partial, not {record["type"]!r:.30}')
+            record.refuse(f'"type" must be words, gap, overlap, eou or partial, not {record["type"]!r:.30}')
     segments += live.finish() if live else []
-    return Transcript(tuple(segments), tuple(gaps), max(end, _end(segments, tuple(gaps))), "", file=_file(events[0]))
+    return transcript_of([*segments, *gaps, *overlaps], max(end, _end(segments, tuple(gaps))), "", _file(events[0]))
 
 
 def _end_utterance(segments: list[Segment], channel: int | None, time: float) -> None:
@@ -81,6 +94,10 @@ def _gap(record: Record) -> Gap:
         record.refuse(f'"reason" must be one of {", ".join(get_args(GapReason))}')
     times = seconds(record, "start"), seconds(record, "end")
     return Gap(*times, _channel(record), bool(record.get("dropped")), reason, speech=record.get("speech") is not False)
+
+
+def _overlap(record: Record) -> Overlap:
+    return Overlap(seconds(record, "start"), seconds(record, "end"), _channel(record))
 
 
 def _channel(record: Record) -> int | None:

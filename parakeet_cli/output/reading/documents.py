@@ -1,12 +1,14 @@
-"""The JSON objects of a file, each of which knows the line that it stands on."""
+"""The JSON objects of a file, each of which knows the line that it stands on, and their fields."""
 
 import json
 import re
+import unicodedata
 from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn
 
 from parakeet_cli.errors import InputError
+from parakeet_cli.options import MAX_SECONDS
 from parakeet_cli.textfile import read_lines
 
 _LIMIT_MB = 200  # about 200 hours of speech
@@ -17,7 +19,7 @@ _NOT_BLANK = re.compile(r"\S")
 class Record(dict[str, Any]):
     def __init__(self, fields: dict[str, Any], path: Path, text: str, number: int) -> None:
         super().__init__(fields)
-        self._path, self._text, self._number = path, text, number  # objects are numbered as they close
+        self.path, self._text, self._number = path, text, number  # objects are numbered as they close
 
     @property
     def place(self) -> str:
@@ -26,8 +28,8 @@ class Record(dict[str, Any]):
             if found[0] == "{":
                 opened.append(found.start())
             elif found[0] == "}" and (start := opened.pop()) >= 0 and next(closed) == self._number:
-                return f"{self._path} line {self._text.count(chr(10), 0, start) + 1}"
-        return str(self._path)
+                return f"{self.path} line {self._text.count(chr(10), 0, start) + 1}"
+        return str(self.path)
 
     def refuse(self, cause: str) -> NoReturn:
         raise InputError(f"{self.place}: {cause}; correct it there")
@@ -53,3 +55,26 @@ def read_records(path: Path) -> list[Record]:
             line = text.count("\n", 0, found.start()) + 1
             raise InputError(f"{path} line {line} is not a transcript; give what `transcribe -f json` wrote")
     return values
+
+
+def seconds(record: Record, key: str, default: float | None = None) -> float:
+    value = record.get(key, default)
+    if not isinstance(value, int | float) or isinstance(value, bool) or not 0 <= value <= MAX_SECONDS:
+        record.refuse(f'"{key}" must be a number of seconds' + (f", not {value!r:.30}" if key in record else ""))
+    return value
+
+
+def text(record: Record, key: str) -> str | None:
+    """On one line, and without the characters that no text has."""
+    value = record.get(key)
+    if not isinstance(value, str | None):
+        record.refuse(f'"{key}" must be text in quotes, not {value!r:.30}')
+    shown = (letter for letter in " ".join((value or "").split()) if unicodedata.category(letter) not in ("Cc", "Cs"))
+    return unicodedata.normalize("NFC", "".join(shown)).strip() or None
+
+
+def records(record: Record, key: str, default: Any = None) -> list[Record]:
+    value = record.get(key, default)
+    if not isinstance(value, list) or not all(isinstance(item, Record) for item in value):
+        record.refuse(f'"{key}" must be a list of objects')
+    return value

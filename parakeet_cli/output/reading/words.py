@@ -1,39 +1,65 @@
-"""A record's words, as someone may have corrected them: changed, split, emptied, or added without times."""
+"""A segment's words, as someone may have corrected them: in `words`, in `text`, or in both."""
 
-import unicodedata
-from typing import Any
+import logging
+from dataclasses import replace
+from difflib import SequenceMatcher
 
 from parakeet_cli.events import Word
-from parakeet_cli.options import MAX_SECONDS
-from parakeet_cli.output.reading.documents import Record
+from parakeet_cli.output.reading.documents import Record, records, seconds, text
+from parakeet_cli.output.records import check_of
+from parakeet_cli.text.words import retyped, spread
+from parakeet_cli.units import clock
+
+_DISORDER_SECONDS = 1.0  # words that overlap by more have a mistyped time
+_LONGEST_WORD_SECONDS = 5.0
+_log = logging.getLogger(__name__)
 
 
-def seconds(record: Record, key: str, default: float | None = None) -> float:
-    value = record.get(key, default)
-    if not isinstance(value, int | float) or isinstance(value, bool) or not 0 <= value <= MAX_SECONDS:
-        record.refuse(f'"{key}" must be a number of seconds' + (f", not {value!r:.30}" if key in record else ""))
-    return value
+def read_words(segment: Record, whole_text: str, earliest: float, warn: bool) -> list[Word]:
+    """The segment's `check` tells which side was changed. Files that have none are judged by their `whole_text`."""
+
+    def note(message: str) -> None:
+        if warn:
+            _log.warning("%s, at %s: %s", segment.path, clock(words[0].start), message)
+
+    check = (text(segment, "check") or "").split(":")
+    words, typed = _listed_words(segment, check[0]), (text(segment, "text") or "").split()
+    if not words and "words" in segment and check[1:] in ([], [check_of(typed)]):  # they were removed
+        return []
+    if not words:  # one that was added by hand
+        start = seconds(segment, "start", earliest)
+        like = Word("", 0, 0, 1.0, language=text(segment, "language"), speaker=text(segment, "speaker"))
+        return spread(typed, like, start, max(seconds(segment, "end", start), start))
+    listed = [word.text for word in words]
+    if "text" in segment and typed != listed:
+        if len(check) == 2:
+            text_changed, words_changed = check_of(typed) != check[1], check_of(listed) != check[1]
+        else:
+            words_changed = False
+            text_changed = " ".join(listed) in whole_text and (
+                " ".join(typed) not in whole_text or len(typed) < len(listed)
+            )
+            if not text_changed:
+                note('"text" and "words" differ, and "words" is taken; if "text" is right, remove "words"')
+        if text_changed and words_changed:
+            note('both "text" and "words" were changed, and "text" is taken; if "words" is right, remove "text"')
+        words = retyped(words, typed) if text_changed else words
+    elif (seconds(segment, "start", words[0].start), seconds(segment, "end", words[-1].end)) != (
+        words[0].start,
+        words[-1].end,
+    ):
+        note('the segment\'s times are not those of its words, which are taken; change the times in "words"')
+    words = _sure_where_changed(words, check[1]) if len(check) == 2 else words
+    paragraph = segment.get("paragraph")
+    return (
+        [replace(word, paragraph=bool(paragraph)) for word in words[:1]] + words[1:] if paragraph is not None else words
+    )
 
 
-def text(record: Record, key: str) -> str | None:
-    """On one line, and without the characters that no text has."""
-    value = record.get(key)
-    if not isinstance(value, str | None):
-        record.refuse(f'"{key}" must be text in quotes, not {value!r:.30}')
-    shown = (letter for letter in " ".join((value or "").split()) if unicodedata.category(letter) not in ("Cc", "Cs"))
-    return unicodedata.normalize("NFC", "".join(shown)).strip() or None
-
-
-def records(record: Record, key: str, default: Any = None) -> list[Record]:
-    value = record.get(key, default)
-    if not isinstance(value, list) or not all(isinstance(item, Record) for item in value):
-        record.refuse(f'"{key}" must be a list of objects')
-    return value
-
-
-def read_words(segment: Record) -> list[Word]:
-    items, language, speaker = records(segment, "words"), text(segment, "language"), text(segment, "speaker")
+def _listed_words(segment: Record, speaker_check: str) -> list[Word]:
+    items, language, speaker = records(segment, "words", []), text(segment, "language"), text(segment, "speaker")
     agree = len({text(item, "speaker") for item in items if "speaker" in item}) <= 1
+    is_renamed = speaker_check != check_of([speaker or ""])  # so that either can be corrected alone
     words: list[Word] = []
     for index, item in enumerate(items):
         if "word" not in item:
@@ -41,15 +67,32 @@ def read_words(segment: Record) -> list[Word]:
         start = seconds(item, "start", words[-1].end if words else segment.get("start"))
         later = (after["start"] for after in items[index + 1 :] if isinstance(after.get("start"), int | float))
         end = seconds(item, "end") if "end" in item else max(next(later, seconds(segment, "end", start)), start)
+        said = text(item, "word") or ""
         if end < start:
-            item.refuse(f"a word ends at {end}, before its start at {start}")
+            item.refuse(f"the word {said!r} ends at {end}, before its start at {start}")
+        if words and words[-1].end > start + _DISORDER_SECONDS:
+            item.refuse(f"the word {words[-1].text!r} ends at {words[-1].end}, after {said!r} starts at {start}")
+        outside = max(seconds(segment, "start", start) - start, end - seconds(segment, "end", end))
+        if min(outside, end - start) > _LONGEST_WORD_SECONDS:
+            item.refuse(f"the word {said!r} lasts from {start} to {end}, far outside its segment")
         confidence = item.get("confidence", 1.0)
         if not isinstance(confidence, int | float) or not 0 <= confidence <= 1:
             item.refuse('"confidence" must be a number from 0 to 1')
         own = text(item, "speaker")
-        name = (speaker or own) if agree else (own or speaker)  # so that either can be corrected alone
-        parts = (text(item, "word") or "").split()
+        name = (speaker or own) if is_renamed and agree else (own or speaker)
+        like = Word("", 0, 0, confidence, language=language, speaker=name, aligned=item.get("aligned") is not False)
+        parts = said.split()
         for place, part in enumerate(parts):
             times = (round(start + (end - start) * share / len(parts), 3) for share in (place, place + 1))
-            words.append(Word(part, next(times), next(times), confidence, language=language, speaker=name))
+            words.append(replace(like, text=part, start=next(times), end=next(times)))
     return words
+
+
+def _sure_where_changed(words: list[Word], check: str) -> list[Word]:
+    """A word that someone has corrected is no longer doubtful."""
+    if check == check_of(word.text for word in words):
+        return words
+    written = [check[at : at + 2] for at in range(0, len(check), 2)]
+    matcher = SequenceMatcher(None, [check_of([word.text]) for word in words], written, autojunk=False)
+    kept = {first + n for first, _, size in matcher.get_matching_blocks() for n in range(size)}
+    return [word if index in kept else replace(word, confidence=1.0) for index, word in enumerate(words)]

@@ -14,7 +14,7 @@ from parakeet_cli.text.function_words import LanguageGuess
 _KEPT_CUES = 4  # joining seldom reaches further back. Live, only the last is kept
 
 
-def _timestamp(seconds: float, point: str) -> str:
+def timestamp(seconds: float, point: str) -> str:
     whole, milliseconds = divmod(round(seconds * 1000), 1000)
     return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{point}{milliseconds:03}"
 
@@ -25,7 +25,9 @@ class SrtWriter(Writer):
         self._count = 0
 
     def write(self, event: Event) -> None:
-        if isinstance(event, Segment):
+        if isinstance(event, Segment) and any(
+            word.aligned for word in event.words
+        ):  # else it has no time to be shown at
             language = event.language or self._guess.after(word.text for word in event.words)
             self._schedule.add(break_segment(event, self._label(event), language, self._style))
             horizon = event.start if self._info.labelled else math.inf
@@ -48,7 +50,7 @@ class SrtWriter(Writer):
         plain = "\n".join(line for _, lines in cue.lines(self._style) for line in lines)
         # SRT has no escapes. An invisible word joiner keeps players from seeing a tag or an arrow.
         text = re.sub(r"[<{\\]|--(?=>)", "\\g<0>\u2060", plain)
-        return f"{self._count}\n{_timestamp(cue.start, ',')} --> {_timestamp(cue.end, ',')}\n{text}"
+        return f"{self._count}\n{timestamp(cue.start, ',')} --> {timestamp(cue.end, ',')}\n{text}"
 
 
 class VttWriter(SrtWriter):
@@ -60,9 +62,16 @@ class VttWriter(SrtWriter):
         return ""  # every cue has a voice tag
 
     def _block(self, cue: Cue) -> str:
-        voices = [(speaker, _vtt_text("\n".join(lines))) for speaker, lines in cue.lines(self._style)]
+        def word(text: str, start: float) -> str:
+            is_timed = self._style.words and cue.start < start < cue.end
+            return f"<{timestamp(start, '.')}>" * is_timed + _vtt_text(text)
+
+        voices = [
+            (speaker, "\n".join(" ".join(word(*timed) for timed in line) for line in lines))
+            for speaker, lines in cue.timed_lines(self._style)
+        ]
         text = "\n".join(f"<v {_vtt_text(speaker)}>{said}</v>" if speaker else said for speaker, said in voices)
-        return f"{_timestamp(cue.start, '.')} --> {_timestamp(cue.end, '.')}\n{text}"
+        return f"{timestamp(cue.start, '.')} --> {timestamp(cue.end, '.')}\n{text}"
 
 
 def _vtt_text(text: str) -> str:

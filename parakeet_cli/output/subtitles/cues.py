@@ -1,6 +1,7 @@
 """Breaking a sentence into cues, and joining two cues into one."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import NamedTuple
 
 from parakeet_cli.events import Segment, Word
@@ -37,7 +38,7 @@ class Cue:
     start: float
     end: float
     voices: tuple[Voice, ...]
-    is_marked: bool = False  # it ends an utterance, and says so
+    is_marked: bool = False  # it ends an utterance and says so, or is the user's own line: nothing is joined to it
 
     @property
     def letters(self) -> int:
@@ -50,6 +51,22 @@ class Cue:
         if len(self.voices) == 1:
             return [(self.voices[0].speaker, lay_out(self.voices[0].shown(), style.max_line_width, style.max_lines))]
         return [(voice.speaker, lay_out(voice.shown(_DASH), style.max_line_width, 1)) for voice in self.voices]
+
+    def timed_lines(self, style: Style) -> list[tuple[str | None, list[list[tuple[str, float]]]]]:
+        """The same as words, each with a start inside the cue."""
+        starts = (token.start for voice in self.voices for token in voice.shown() for _ in token.text.split(" "))
+        times = accumulate((min(start, self.end) for start in starts), max, initial=self.start)
+        has_dashes, latest = len(self.voices) > 1, next(times)
+        timed = []
+        for voice, (speaker, lines) in zip(self.voices, self.lines(style), strict=True):
+            rows: list[list[tuple[str, float]]] = []
+            for line in lines:
+                words = line.split(" ")
+                if has_dashes and not rows and not voice.channel_label:
+                    words[:2] = [" ".join(words[:2])]
+                rows.append([(word, next(times, latest)) for word in words])
+            timed.append((speaker, rows))
+        return timed
 
 
 def joined(first: Cue, second: Cue, style: Style) -> Cue | None:
@@ -69,13 +86,15 @@ def joined(first: Cue, second: Cue, style: Style) -> Cue | None:
 def break_segment(segment: Segment, label: str, language: str | None, style: Style) -> list[Cue]:
     """The cheapest run of cues that keeps every limit. A word too long for them gets its own."""
     words, width, is_marked = segment.words, style.max_line_width, segment.eou and style.eou
-    tokens = [Token(word.text, clings(word.text, language)) for word in words]
+    tokens = [Token(word.text, clings(word.text, language), word.start) for word in words]
 
     def voice(first: int, stop: int) -> Voice:
         lead = [Token(label.strip(), clings=True)] * bool(label and not first)
         mark = [Token(EOU_MARK.strip())] * (is_marked and stop == len(words))
         return Voice((*lead, *tokens[first:stop], *mark), segment.speaker, channel_label(segment))
 
+    if style.lines:
+        return [Cue(segment.start, segment.end, (voice(0, len(words)),), is_marked=True)]
     best: list[tuple[float, int]] = [(0.0, 0)]  # for each count of words: the cost, and the last cue's first
     for stop in range(1, len(words) + 1):
         choices = []

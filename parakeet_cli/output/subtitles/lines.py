@@ -12,6 +12,7 @@ _CLINGING_COST_LETTERS = 1000  # worse than any unevenness
 class Token(NamedTuple):
     text: str
     clings: bool = False  # to the next, as an article does
+    start: float = 0.0
 
 
 def line_count(texts: Iterable[str], width: int) -> int:

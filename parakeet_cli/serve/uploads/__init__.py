@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 from parakeet_cli.audio.recording import Recording, open_recording
 from parakeet_cli.engine.files import Begun, Ended, Step, transcribe_recordings
 from parakeet_cli.errors import InputError, ParakeetError
-from parakeet_cli.events import Gap, Segment
+from parakeet_cli.events import Gap, Overlap, Segment
 from parakeet_cli.options import Selection
 from parakeet_cli.serve.refusals import as_refusal
 from parakeet_cli.serve.service import Service
@@ -58,6 +58,8 @@ class Uploads:
                     yield step
                 elif isinstance(step, Gap):
                     answer.gaps.append(step)
+                elif isinstance(step, Overlap):
+                    answer.overlaps.append(step)
                 elif isinstance(step, Ended):
                     if step.error and not has_begun:
                         raise step.error
@@ -73,7 +75,7 @@ class Uploads:
                 yield step
 
     def _open(self, wanted: Wanted) -> Recording:
-        recording = open_recording(wanted.file, Selection(), name="the file")
+        recording = open_recording(wanted.file, Selection(), name="the file", extension=wanted.extension)
         self._service.require_within_length(recording.duration or 0)
 
         def limited(blocks: Iterator[Floats | Gap]) -> Iterator[Floats | Gap]:

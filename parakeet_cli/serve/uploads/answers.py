@@ -10,9 +10,9 @@ from typing import Any
 
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
-from parakeet_cli.events import Gap, Segment, Transcript, Word
+from parakeet_cli.events import Gap, Overlap, Segment, Transcript, Word
 from parakeet_cli.output.formats import render
-from parakeet_cli.output.records import gap_record
+from parakeet_cli.output.records import gap_record, overlap_record
 from parakeet_cli.output.style import Style
 from parakeet_cli.serve.uploads.form import Wanted
 from parakeet_cli.text.languages import NAMES
@@ -27,6 +27,7 @@ class Answer:
         self._wanted, self._model = wanted, model
         self.segments: list[Segment] = []
         self.gaps: list[Gap] = []
+        self.overlaps: list[Overlap] = []
         self.duration = 0.0
         self.damage: str | None = None
         self._labels: dict[str | None, str] = {name: name for name in wanted.options.voices}
@@ -40,7 +41,7 @@ class Answer:
         )
         headers |= {_WARNING: self.damage} if self.damage else {}
         if format in ("text", "srt", "vtt"):
-            text = transcript.text + "\n" if format == "text" else render(transcript, format, Style())
+            text = transcript.text + "\n" if format == "text" else str(render(transcript, format, Style()))
             return PlainTextResponse(text, headers=headers)
         body = self._summary(transcript)
         if format != "json":
@@ -77,6 +78,7 @@ class Answer:
             "languages": [{"code": code} for code in codes],
             "usage": {"type": "duration", "seconds": self.duration},
             "gaps": list(map(gap_record, self.gaps)),
+            "overlaps": list(map(overlap_record, self.overlaps)),
             **({"warning": self.damage} if self.damage else {}),
             **self._logprobs(transcript.words),
         }

@@ -2,6 +2,7 @@
 
 import base64
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import BinaryIO
 
 from starlette.datastructures import FormData, UploadFile
@@ -17,6 +18,7 @@ _MAX_KNOWN_SPEAKERS = 4
 @dataclass(frozen=True)
 class Wanted:
     file: BinaryIO
+    extension: str
     options: Options
     format: str
     stream: bool
@@ -44,6 +46,7 @@ def read_form(form: FormData, service: Service) -> Wanted:
         )
     return Wanted(
         upload.file,
+        PurePath(upload.filename or "").suffix,
         options,
         format,
         stream="true" in texts("stream", ("true", "false")),

@@ -1,40 +1,11 @@
-"""One text from two: `choose` for two readings of the same audio, and `join` for one that follows another."""
+"""Joining a reading to the one before it: at a seam, at a change of language, or around a hole."""
 
 import re
-from difflib import SequenceMatcher
 
 from parakeet_cli.decode.words import DecodedWord
 
 SAME_WORD_FRAMES = 3  # two readings time a word at most this far apart
-_EVEN_ODDS = 0.8  # a word counts for its reading from this confidence: the model overrates itself
 _MARKS = re.compile(r"\W*$")
-
-
-def choose(first: list[DecodedWord], second: list[DecodedWord]) -> list[DecodedWord]:
-    """Between the words that they agree on, the surer of the two."""
-    from parakeet_cli.windows.credibility import is_credible
-
-    def surer(a, b):
-        if not b and len(a) > 2 and is_credible(a, speech=True):
-            return a
-        return max(a, b, key=sureness)
-
-    words: list[DecodedWord] = []
-    i = j = 0
-    for a, b in agreements(first, second):
-        words += [*surer(first[i:a], second[j:b]), first[a]]
-        i, j = a + 1, b + 1
-    return [*words, *surer(first[i:], second[j:])]
-
-
-def sureness(words: list[DecodedWord]) -> float:
-    return sum(word.confidence - _EVEN_ODDS for word in words)
-
-
-def agreements(first: list[DecodedWord], second: list[DecodedWord]) -> list[tuple[int, int]]:
-    matcher = SequenceMatcher(None, [word.key for word in first], [word.key for word in second], autojunk=False)
-    pairs = ((a + n, b + n) for a, b, size in matcher.get_matching_blocks() for n in range(size))
-    return [(a, b) for a, b in pairs if abs(first[a].start - second[b].start) <= SAME_WORD_FRAMES]
 
 
 def join(earlier: list[DecodedWord], later: list[DecodedWord], seam: int, shared_until: int) -> list[DecodedWord]:
