@@ -71,10 +71,13 @@ class _Between:
         # The model heard speech here that it could not write, so the text is the only witness.
         marks: list[Mark] = [*(gap for gap in self._heard.gaps if gap.speech), *self._heard.overlaps]
         spans = [(mark.start, mark.end) for mark in marks if mark.start < self._end and mark.end > self._start]
-        if spans and len(said) < len(texts):
+        if spans and len(said) < min(len(texts), _FEW_WORDS):
             times = [time for span in [*spans, *((word.start, word.end) for word in said)] for time in span]
             start, end = max(min(times), self._start), min(max(times), self._end)
-            if len("".join(keys)) <= _LETTERS_A_SECOND * (end - start):
+            spoken = sum(min(last, end) - max(first, start) for first, last in spans) + sum(
+                w.end - w.start for w in said
+            )
+            if len("".join(keys)) <= _LETTERS_A_SECOND * min(spoken, end - start):
                 return [replace(word, confidence=0.0) for word in self._sharing(texts, start, end) if word]
         return [None] * len(texts)
 

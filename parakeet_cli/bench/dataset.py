@@ -28,6 +28,7 @@ class Item:
     selection: Selection = field(default_factory=Selection)
     seconds: float = 0.0  # as its header has it
     turns: tuple[Turn, ...] | None = None  # who speaks when
+    words: tuple[tuple[str, float], ...] = ()  # each with its start
 
 
 def read_dataset(paths: Sequence[Path]) -> list[Item]:
@@ -94,7 +95,16 @@ def _item(row: Any, folder: Path) -> Item:
         text = " ".join(read_lines(_located(row["text_filepath"], folder), _REFERENCE_MB))
     path = _located(row["audio_filepath"], folder)
     turns = read_rttm(_located(row["rttm_filepath"], folder), path.stem) if row.get("rttm_filepath") else None
-    return Item(path, text, language, None if ends is None else tuple(ends), selection, turns=turns)
+    return Item(path, text, language, None if ends is None else tuple(ends), selection, turns=turns, words=_words(row))
+
+
+def _words(row: dict[str, Any]) -> tuple[tuple[str, float], ...]:
+    words = row.get("words") or []
+    if not isinstance(words, list) or not all(
+        isinstance(word, dict) and isinstance(word.get("word"), str) and _is_time(word.get("start")) for word in words
+    ):
+        raise InputError("words must be a list of objects, each with a word and its start")
+    return tuple((word["word"], word["start"]) for word in words)
 
 
 def _located(name: str, folder: Path) -> Path:

@@ -5,16 +5,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from parakeet_cli.align.script import align_script
 from parakeet_cli.audio.live.capture import Capture
 from parakeet_cli.audio.live.feeds import paced
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.bench.dataset import Item
 from parakeet_cli.bench.machine import peak_memory_mb
+from parakeet_cli.engine.aligning import hearing
 from parakeet_cli.engine.files import Ended, transcribe_recordings
 from parakeet_cli.engine.live import run_live
 from parakeet_cli.engine.loaded import Engine, Setup
 from parakeet_cli.engine.loading import Prepared, load_engine
 from parakeet_cli.engine.session import Session
+from parakeet_cli.errors import InputError
 from parakeet_cli.events import EndOfUtterance, Gap, Progress, Segment, Word
 from parakeet_cli.options import Options
 from parakeet_cli.units import to_seconds
@@ -28,6 +31,7 @@ class Outcome:
     labelled: list[Word] = field(default_factory=list)  # the words that have a speaker
     seconds: float = 0.0
     gaps: int = 0
+    start_errors: list[float | None] = field(default_factory=list)  # of each timed word that `align` finds
     markers: list[tuple[float, float]] = field(default_factory=list)  # (decided at, arrived at)
 
     def note(self, event: object, start: float = 0.0) -> None:
@@ -69,7 +73,7 @@ def measure(
     loaded = time.perf_counter()
     (_play if live else _read)(engine, options, items, outcomes, lambda done: progress(done, total))
     stats = engine.stats
-    return Measured(
+    measured = Measured(
         engine.name,
         engine.setup,
         live,
@@ -83,6 +87,19 @@ def measure(
         engine.batcher.backend.batch_size,
         engine.gpu_memory_mb(),
     )
+    for item, outcome in zip(items, outcomes, strict=True):  # after the timed run
+        outcome.start_errors = _start_errors(engine, options, item) if item.words else []
+    return measured
+
+
+def _start_errors(engine: Engine, options: Options, item: Item) -> list[float | None]:
+    script = [[Word(text, 0, 0, 1) for text, _ in item.words]]
+    with hearing(engine, options, partial(open_recording, item.path, item.selection)) as heard:
+        try:
+            words = align_script(script, heard.transcript, "words", False, heard.forcer).words
+        except InputError:
+            return [None] * len(item.words)
+    return [abs(w.start - start) if w.aligned else None for w, (_, start) in zip(words, item.words, strict=True)]
 
 
 def _read(

@@ -42,8 +42,17 @@ def figures(items: Sequence[Item], measured: Measured, language: str | None) -> 
         "gaps": sum(outcome.gaps for outcome in measured.outcomes),
     }
     has_turn_ends = measured.live and any(item.turn_ends is not None for item in items)
-    result |= _accuracy(items, measured, language) | _speakers(items, measured)
+    result |= _accuracy(items, measured, language) | _speakers(items, measured) | _word_times(measured)
     return result | (_turns(items, measured) if has_turn_ends else {})
+
+
+def _word_times(measured: Measured) -> Figures:
+    errors = [error for outcome in measured.outcomes for error in outcome.start_errors]
+    if not errors:
+        return {}
+    found = [error for error in errors if error is not None]
+    median = round(float(np.median(found)), 3) if found else None
+    return {"aligned_share": round(len(found) / len(errors), 4), "word_start_error_seconds": median}
 
 
 def _speakers(items: Sequence[Item], measured: Measured) -> Figures:
@@ -119,6 +128,8 @@ _ROWS: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
     ("wrong speaker", "wrong_speaker", "{:.2f}%".format),
     ("  words", "speaker_words", str),
     ("  mean error of the count", "speaker_count_error", "{:.2f}".format),
+    ("words aligned", "aligned_share", "{:.1%}".format),
+    ("  median error of their starts", "word_start_error_seconds", "{:.3f} s".format),
     ("turns", "turns", str),
     ("  missed markers", "missed_markers", str),
     ("  extra markers", "extra_markers", str),

@@ -12,8 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parakeet_cli.models.interface import Runtime
-from parakeet_cli.models.runtime import PROBE, OnnxSession
+from parakeet_cli.models.runtime import OnnxSession
 from parakeet_cli.units import Floats
+
+# y = com.microsoft.DynamicQuantizeMatMul(x, w, s), serialised: this runs at every start, and onnx is slow to import.
+_PROBE = bytes.fromhex(
+    "08093a510a320a01780a01770a0173120179221544796e616d69635175616e74697a654d61744d756c3a0d636f6d2e6d6963726f"
+    "736f6674120570726f62655a090a017812040a02080162090a017912040a02080142040a00101142110a0d636f6d2e6d6963726f"
+    "736f66741001"
+)
 
 
 class WeightRange(StrEnum):
@@ -46,15 +53,30 @@ def within_range(integers: NDArray[np.int8], limit: WeightRange) -> NDArray[np.i
 
 def is_exact(weights: NDArray[np.int8]) -> bool:
     """Whether ONNX Runtime multiplies these weights by the largest activations without error."""
-    inputs, outputs = weights.shape
-    feed: dict[str, NDArray[Any]] = {"w": weights, "s": np.ones(outputs, np.float32), "z": np.zeros(outputs, np.int8)}
-    session = OnnxSession(PROBE, Runtime())
     expected = 255 * weights.sum(axis=0, dtype=np.int64)
-    for rows in (1, 8):  # a single row has a kernel of its own
-        (product,) = session.run(["y"], feed | {"x": np.full((rows, inputs), 255, np.float32)})
-        if not np.allclose(product, expected, rtol=1e-6, atol=0.5):
-            return False
+    for prepack in (True, False):  # packed weights have a kernel of their own, and so has a single row
+        session = OnnxSession(probe_graph(weights), Runtime(prepack=prepack))
+        for rows in (1, 8):
+            (product,) = session.run(["y"], {"x": np.full((rows, len(weights)), 255, np.float32)})
+            if not np.allclose(product, expected, rtol=1e-6, atol=0.5):
+                return False
     return True
+
+
+def probe_graph(weights: NDArray[np.int8]) -> bytes:
+    """y = x times the weights, which are constants as in the model. Protobuf merges what is appended to a message."""
+
+    def number(value: int) -> bytes:
+        return bytes([value & 127 | 128]) + number(value >> 7) if value > 127 else bytes([value])
+
+    def field(tag: int, data: bytes) -> bytes:
+        return number(tag << 3 | 2) + number(len(data)) + data
+
+    def constant(name: bytes, kind: int, array: NDArray[Any]) -> bytes:
+        shape = b"".join(b"\x08" + number(size) for size in array.shape)
+        return field(7, field(5, shape + b"\x10" + number(kind) + field(8, name) + field(9, array.tobytes())))
+
+    return _PROBE + constant(b"w", 3, weights) + constant(b"s", 1, np.ones(weights.shape[1], np.float32))
 
 
 @cache

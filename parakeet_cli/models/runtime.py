@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from parakeet_cli.errors import ModelError, reason
@@ -40,12 +41,24 @@ def wants_cuda(device: str) -> bool:
             raise ModelError(f"this ONNX Runtime has no CUDA support; {_INSTALL_CUDA}, or use the `device` cpu")
         with redirect_stdout(io.StringIO()):  # where the library complains
             _onnxruntime().preload_dlls()
-            OnnxSession(PROBE, Runtime(device="cuda"))
+            _try_cuda()
     except ModelError:
         if device == "cuda":
             raise
         return False
     return True
+
+
+def _try_cuda() -> None:
+    """With a convolution, since cuDNN is loaded only when one is run."""
+    from onnx import parser
+
+    text = '<ir_version: 9, opset_import: ["" : 17]> probe (float[1,1,3,3] x) => (float[1,1,1,1] y) { y = Conv(x, x) }'
+    try:
+        session = OnnxSession(parser.parse_model(text).SerializeToString(), Runtime(device="cuda"))
+        session.run(["y"], {"x": np.ones((1, 1, 3, 3), np.float32)})
+    except ModelError as error:
+        raise ModelError(_NO_CUDA) from error
 
 
 class OnnxSession:
@@ -63,8 +76,6 @@ class OnnxSession:
         try:
             self._session = ort.InferenceSession(graph, options, providers, enable_fallback=False)
         except Exception as error:  # its exceptions share no narrower base
-            if is_cuda and graph is PROBE:
-                raise ModelError(_NO_CUDA) from error
             raise ModelError(f"cannot load {graph!s:.200} ({reason(error)}); get the model's files again") from error
         if is_cuda and _CUDA not in self._session.get_providers():
             raise ModelError(_NO_CUDA)
@@ -88,13 +99,3 @@ class OnnxSession:
             message = f"the model failed to run ({reason(error)}); check its files and free memory"
             raise ModelError(message) from error
         return results
-
-
-# y = com.microsoft.DynamicQuantizeMatMul(x: float, w: int8, s: float, z: int8), already serialised
-# because this runs at every start and importing onnx is slow. A test builds it again.
-PROBE = bytes.fromhex(
-    "08093a750a350a01780a01770a01730a017a120179221544796e616d69635175616e74697a654d61744d756c"
-    "3a0d636f6d2e6d6963726f736f6674120570726f62655a090a017812040a0208015a090a017712040a020803"
-    "5a090a017312040a0208015a090a017a12040a02080362090a017912040a02080142040a00101142110a0d63"
-    "6f6d2e6d6963726f736f66741001"
-)

@@ -4,9 +4,8 @@ import re
 from pathlib import PurePath
 
 from parakeet_cli.events import Segment
-from parakeet_cli.output.paragraphs import ParagraphWriter, name_of
+from parakeet_cli.output.paragraphs import ParagraphWriter, head_of
 from parakeet_cli.output.style import EOU_MARK, GAP_MARK, OVERLAP_MARK
-from parakeet_cli.units import whole_clock
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$]")
 _OUR_MARKS = re.compile(rf"\\\[({GAP_MARK[1:-1]}|{OVERLAP_MARK[1:-1]})\\\](?= |$)")
@@ -25,7 +24,7 @@ class MarkdownWriter(ParagraphWriter):
             self._sink(f"# {_escaped(title)}\n\n")
 
     def _paragraph(self, segments: list[Segment]) -> None:
-        name = name_of(segments[0])
-        head = f"[{whole_clock(segments[0].start)}]" + (f" {_escaped(name)}:" if name else "")
+        time, space, name = head_of(segments[0]).partition(" ")
+        head = time + space + _escaped(name)
         text = " ".join(_escaped(s.text) + EOU_MARK * (s.eou and self._style.eou) for s in segments)
         self._sink(f"**{head}** {text}\n\n")

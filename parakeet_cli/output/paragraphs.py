@@ -1,5 +1,7 @@
 """Grouping sentences into paragraphs, for the formats that people read."""
 
+from collections.abc import Sequence
+
 from parakeet_cli.events import EndOfUtterance, Event, Segment
 from parakeet_cli.output.writer import Writer
 from parakeet_cli.units import whole_clock
@@ -32,6 +34,14 @@ class ParagraphWriter(Writer):
         raise NotImplementedError
 
 
+def paragraph_starts(segments: Sequence[Segment]) -> list[int]:
+    starts: list[int] = []
+    for index, segment in enumerate(segments):
+        if not starts or _is_new(segments[starts[-1] : index], segment):
+            starts.append(index)
+    return starts
+
+
 def name_of(segment: Segment) -> str | None:
     return segment.speaker or (None if segment.channel is None else f"Channel {segment.channel}")
 
@@ -41,7 +51,7 @@ def head_of(segment: Segment) -> str:
     return f"[{whole_clock(segment.start)}]" + (f" {name}:" if (name := name_of(segment)) else "")
 
 
-def _is_new(paragraph: list[Segment], segment: Segment) -> bool:
+def _is_new(paragraph: Sequence[Segment], segment: Segment) -> bool:
     words, pause = sum(len(earlier.words) for earlier in paragraph), max(segment.start - paragraph[-1].end, 0)
     is_another = name_of(segment) not in (None, name_of(paragraph[0]))
     if (chosen := segment.words[0].paragraph) is not None:

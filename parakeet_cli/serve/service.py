@@ -4,14 +4,14 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
 from parakeet_cli.engine.loaded import Engine
-from parakeet_cli.errors import ModelError
+from parakeet_cli.errors import ModelError, UsageError
 from parakeet_cli.options import MAX_HOTWORD_LETTERS, Options
 from parakeet_cli.serve.refusals import Refusal
 from parakeet_cli.serve.settings import ServerSettings
@@ -58,8 +58,15 @@ class Service:
 
     def options_for(self, languages: Sequence[str], prompt: str | None, keywords: Sequence[str]) -> Options:
         """The server's own, with a client's wishes. Given several languages, the model finds which is spoken."""
-        codes = {language_code(name, self.engine.languages) for name in languages if name.strip()}
-        language = codes.pop() if len(codes) == 1 else None if codes else self._options.language
+        names, codes = list(filter(str.strip, languages)), set()
+        for name in names:
+            with suppress(UsageError):  # they are possible languages, of which one may be spoken
+                codes.add(language_code(name, self.engine.languages))
+        if names and not codes:
+            language_code(names[0], self.engine.languages)
+        # To hold the only known one would turn speech in the others into invented text.
+        is_one = len(codes) == 1 and len(set(names)) == 1
+        language = codes.pop() if is_one else None if names else self._options.language
         phrases = [*self._options.hotwords, *keywords, *_phrases_of(prompt or "")]
         return replace(self._options, language=language, hotwords=tuple(dict.fromkeys(filter(str.strip, phrases))))
 

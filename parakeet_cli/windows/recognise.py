@@ -13,7 +13,7 @@ from parakeet_cli.units import FRAME_SAMPLES, Floats
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
 from parakeet_cli.windows.credibility import GAP_ACTIVE_FRAMES, Motion, find_holes, is_invented, missed_words
 from parakeet_cli.windows.language import Identified, find_change, identify, is_sentence, steer
-from parakeet_cli.windows.overlap import find_overlaps
+from parakeet_cli.windows.overlap import find_overlaps, with_newcomer
 from parakeet_cli.windows.reader import Context, Encoding, Reader
 from parakeet_cli.windows.retry import fill_holes, reread
 
@@ -44,9 +44,14 @@ def recognise(context: Context, window: Window, samples: Floats, previous: Futur
         first = yield from _in_one_language(reader, *halves[0], previous)
         second = yield from _in_one_language(reader, *halves[1], previous)
         words = window.own(join(first.words, second.words, seam, seam))
-        result = Recognised(words, first.lost + second.lost, first.noise + second.noise, second.language)
-    overlaps = find_overlaps(context.model.overlap_probe, window, encoding)
-    return result._replace(overlaps=overlaps, encoding=encoding, retried_frames=sum(reader.encoded[1:]))
+        result = Recognised(
+            words,
+            first.lost + second.lost,
+            first.noise + second.noise,
+            second.language,
+            overlaps=first.overlaps + second.overlaps,
+        )
+    return result._replace(encoding=encoding, retried_frames=sum(reader.encoded[1:]))
 
 
 def guess(context: Context, span: range, samples: Floats) -> Work[list[DecodedWord]]:
@@ -70,10 +75,13 @@ def _in_one_language(
             return Recognised([], ((window.center, "language"),))
         if vectors and language and language in vectors.codes:
             reader, words = yield from steer(reader, window, words, language)
+    overlaps = find_overlaps(reader.context.model.overlap_probe, window, encoding, motion)
     was_heard = bool(words) and motion.may_be_speech(window.center)
     if options.repair:
         words = yield from reread(reader, window, [] if is_invented(words, window, motion) else words)
         words = yield from fill_holes(reader, window, words, motion)
+        for overlap in overlaps:
+            words = window.own((yield from with_newcomer(reader, window, words, overlap)))
     missed = [window.center] if was_heard and not words else missed_words(window, words, motion)
     return Recognised(
         [word._replace(language=language) for word in words],
@@ -81,6 +89,7 @@ def _in_one_language(
         noise=tuple(hole for hole in find_holes(window, words, 1, 1) if not motion.may_be_speech(hole)),
         language=language if words or not vectors else (yield from _language_of(previous)),
         state=first.state if window.carries else None,
+        overlaps=overlaps if words else (),  # without words it is a gap
     )
 
 

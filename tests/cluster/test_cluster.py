@@ -12,8 +12,8 @@ import pytest
 
 from parakeet_cli import ParakeetError
 from parakeet_cli.batch.cluster import client
-from parakeet_cli.batch.cluster.order import longest_first
 from parakeet_cli.batch.cluster.worker import Run, check_disk
+from parakeet_cli.batch.order import longest_first
 from parakeet_cli.batch.task import Task
 from tests import scripted
 from tests.cluster import faults

@@ -1,6 +1,7 @@
 import numpy as np
+import onnx
 import pytest
-from onnx import TensorProto, helper
+from onnx import numpy_helper
 
 from parakeet_cli.models import quantise as module
 from parakeet_cli.models.quantise import WeightRange, exact_ranges, is_exact, quantise
@@ -22,22 +23,20 @@ def test_the_narrow_ranges_cannot_saturate_a_16_bit_sum(limit):
 
 def test_a_cpu_that_saturates_is_not_given_the_full_range(monkeypatch):
     class Saturating:
-        def __init__(self, *_):
-            pass
+        def __init__(self, graph, runtime):
+            self.weights = numpy_helper.to_array(onnx.load_from_string(graph).graph.initializer[0])
 
         def run(self, outputs, feed):
-            pairs = 255 * (feed["w"][::2].astype(int) + feed["w"][1::2])
+            pairs = 255 * (self.weights[::2].astype(int) + self.weights[1::2])
             return [pairs.clip(-32768, 32767).sum(axis=0)]
 
     monkeypatch.setattr(module, "OnnxSession", Saturating)
     assert exact_ranges.__wrapped__() == (WeightRange.PAIRED, WeightRange.HALF)
 
 
-def test_the_stored_probe_is_this_graph():
-    kinds = dict(zip("xwszy", [TensorProto.FLOAT, TensorProto.INT8] * 2 + [TensorProto.FLOAT], strict=True))
-    values = [helper.make_tensor_value_info(name, kind, None) for name, kind in kinds.items()]
-    node = helper.make_node("DynamicQuantizeMatMul", list("xwsz"), ["y"], domain="com.microsoft")
-    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-    model = helper.make_model(helper.make_graph([node], "probe", values[:4], values[4:]), opset_imports=opsets)
-    model.ir_version = 9
-    assert model.SerializeToString() == module.PROBE
+def test_the_probe_has_its_weights_as_constants_as_the_model_does():
+    integers = quantise(WEIGHTS, WeightRange.FULL)[0]
+    graph = onnx.load_from_string(module.probe_graph(integers)).graph
+    assert [(node.op_type, node.input) for node in graph.node] == [("DynamicQuantizeMatMul", list("xws"))]
+    assert [value.name for value in graph.input] == ["x"]
+    assert np.array_equal(numpy_helper.to_array(graph.initializer[0]), integers)

@@ -26,6 +26,8 @@ from parakeet_cli.output.saving import is_stream
 
 _CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 5, 10
 _CHECK_SECONDS = 1.0
+_PAUSED_SECONDS = 10  # a peak passes sooner
+_SILENT_SECONDS = 50
 _TASKS_PER_THREAD, _SPARE_TASKS = 3, 16  # with the scheduler at once: enough for no worker to wait, even a new one
 _log = logging.getLogger(__name__)
 
@@ -59,7 +61,8 @@ def spread(
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    for name in ("distributed", "distributed.client", "distributed.batched", "tornado", "tornado.application"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # Dask gives each a level of its own
     is_file = "://" not in address and (os.path.exists(address) or ":" not in address)
     if is_file and not os.path.isfile(address):
         raise UsageError(f"there is no scheduler file {address!r}; give `cluster` one, or tcp://HOST:PORT")
@@ -76,15 +79,27 @@ def _connected(address: str) -> Iterator[Any]:
         try:
             client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
         except TimeoutError:
+            _refuse_paused(_workers(client))
             raise ModelError(f"the cluster at {address} has no workers; start some with `dask worker`") from None
         yield client
-    except (OSError, CancelledError) as error:
-        raise ModelError(
-            f"lost the scheduler at {address} ({reason(error)}); start it, and resume with `skip_existing`"
-        ) from None
+    except (OSError, CancelledError):
+        raise ModelError(f"lost the scheduler at {address}; start it, and resume with `skip_existing`") from None
     finally:
         with suppress(Exception):
             client.close(timeout=_CONNECT_SECONDS)  # which cancels whatever is left
+
+
+def _workers(client: Any) -> list[dict[str, Any]]:
+    return list(client.scheduler_info(n_workers=-1)["workers"].values())
+
+
+def _refuse_paused(workers: list[dict[str, Any]]) -> None:
+    """Dask pauses a worker near its memory limit, and the model never shrinks."""
+    if workers and all(worker["status"] == "paused" for worker in workers):
+        limit = max(worker["memory_limit"] or 0 for worker in workers) / 1e6
+        raise ModelError(
+            f"every worker has paused at its memory limit of {limit:.0f} MB; start them with --memory-limit 2GB"
+        )
 
 
 @contextmanager
@@ -109,6 +124,7 @@ class _Submitted:
         self._futures: dict[Future[Any], tuple[int, int]] = {}  # each one's task, and how often that was sent before
         self._done: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
         self._threads, self._counted_at = 1, -_CHECK_SECONDS
+        self._heard_at = self._running_at = time.monotonic()
 
     def results(self, in_order: bool) -> Iterator[TaskResult]:
         sent = given = 0
@@ -121,15 +137,24 @@ class _Submitted:
                 ready |= self._collect(self._done.get(timeout=_CHECK_SECONDS))
             while ready and (not in_order or given in ready):
                 yield ready.pop(given if in_order else next(iter(ready)))
-                given += 1
+                given, self._heard_at = given + 1, time.monotonic()
 
     def _room(self) -> int:
         if time.monotonic() - self._counted_at > _CHECK_SECONDS:
             if self._client.status != "running":
                 raise ConnectionError("it has stopped")
-            threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
-            if self._threads and not threads:
-                _log.info("the cluster has no workers now; waiting for one")
+            workers, self._counted_at = _workers(self._client), (now := time.monotonic())
+            threads = sum(worker["nthreads"] for worker in workers if worker["status"] != "paused")
+            if threads or not workers:
+                self._running_at = now
+            elif now - self._running_at > _PAUSED_SECONDS:
+                _refuse_paused(workers)
+            if (self._threads and not workers) or now - self._heard_at > _SILENT_SECONDS:
+                waiting = f"{len(self._futures)} file(s) on {len(workers)} worker(s)"
+                _log.info(
+                    "%s", f"waiting for {waiting}" if workers else "the cluster has no workers now; waiting for one"
+                )
+                self._heard_at = now
             self._threads = threads
         return _TASKS_PER_THREAD * self._threads + _SPARE_TASKS
 

@@ -117,7 +117,12 @@ def _locked(name: str) -> Iterator[None]:
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name(f"{folder.name}.lock")):
-            yield
+            try:
+                yield
+            finally:
+                with suppress(OSError):
+                    folder.rmdir()  # only if a failure has left it empty
+                    folder.with_name(f"{folder.name}.lock").unlink()
     except OSError as error:
         message = f"cannot write to {home()} ({reason(error)}); fix that, or set PARAKEET_HOME"
         raise ModelError(message) from error

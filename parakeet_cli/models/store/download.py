@@ -104,8 +104,8 @@ def _hub(entry: Entry) -> Iterator[None]:
         message = f"{entry.repo} is gated; accept its terms on the hub, then run `hf auth login` or set HF_TOKEN"
         raise ModelError(message) from error
     except Exception as error:  # the hub client, its HTTP client and the disk share no narrower base
-        message = (
-            f"cannot download {entry.repo} ({reason(error.__cause__ or error)}); "
-            f"check the name, the network and the disk, or give {local}"
-        )
+        cause, response = reason(error.__cause__ or error), getattr(error.__cause__ or error, "response", None)
+        if (status := getattr(response, "status_code", None)) in (401, 403):
+            cause = f"the hub, or a proxy before it, refused with status {status}: it is private, blocked or absent"
+        message = f"cannot download {entry.repo} ({cause}); check the name, the network and the disk, or give {local}"
         raise ModelError(message) from error

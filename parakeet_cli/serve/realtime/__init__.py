@@ -10,7 +10,7 @@ from starlette.websockets import WebSocket
 from parakeet_cli.errors import ParakeetError
 from parakeet_cli.events import Event
 from parakeet_cli.serve.listener import Listener, with_ticks
-from parakeet_cli.serve.realtime.config import Config
+from parakeet_cli.serve.realtime.config import Config, as_beta, from_beta
 from parakeet_cli.serve.realtime.turns import Message, Turns, new_id
 from parakeet_cli.serve.refusals import Refusal, as_refusal, field
 from parakeet_cli.serve.service import Service
@@ -44,8 +44,10 @@ class RealtimeConnection:
         except ParakeetError as error:
             if as_refusal(error).code == "timeout":
                 await self._flush(always_answer=False)
-            await self._send({"type": "error", "error": as_refusal(error).body})
-            await self._socket.close(_POLICY)
+                await self._socket.close(reason=str(error))  # clients reconnect after a close, but not after an error
+            else:
+                await self._send({"type": "error", "error": as_refusal(error).body})
+                await self._socket.close(_POLICY)
         finally:
             self._drop_listener()
 
@@ -64,6 +66,10 @@ class RealtimeConnection:
         match event.get("type"):
             case "session.update":
                 await self._update(self._config.updated(field(event, "session", dict) or {}))
+                await self._send(self._described("session.updated"))
+            case "transcription_session.update":
+                await self._update(self._config.updated(from_beta(field(event, "session", dict) or {})))
+                await self._send({"type": "transcription_session.updated", "session": as_beta(self._config.input)})
             case "input_audio_buffer.append":
                 await self._append(_audio_of(event))
             case "input_audio_buffer.commit":
@@ -84,7 +90,8 @@ class RealtimeConnection:
             if self._config.ends_turns or config.ends_turns:
                 await self._flush(always_answer=False)
             self._config = config
-        await self._send(self._described("session.updated"))
+        self._config.include = config.include
+        self._turns.has_logprobs = "item.input_audio_transcription.logprobs" in config.include
 
     async def _append(self, data: bytes) -> None:
         if data:
@@ -117,7 +124,10 @@ class RealtimeConnection:
 
     def _described(self, kind: str) -> Message:
         session = {"type": "transcription", "object": "realtime.transcription_session", "id": self._id}
-        return {"type": kind, "session": {**session, "audio": {"input": self._config.input}}}
+        return {
+            "type": kind,
+            "session": {**session, "include": self._config.include, "audio": {"input": self._config.input}},
+        }
 
 
 def _parsed(text: str | bytes) -> dict[str, Any]:

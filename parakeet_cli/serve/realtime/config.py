@@ -10,6 +10,13 @@ from parakeet_cli.serve.refusals import Refusal, field
 from parakeet_cli.serve.service import Service
 
 _FORMATS = {"audio/pcm": ("PCM_16", 24_000), "audio/pcmu": ("ULAW", 8_000), "audio/pcma": ("ALAW", 8_000)}
+_BETA_FORMATS = {"pcm16": "audio/pcm", "g711_ulaw": "audio/pcmu", "g711_alaw": "audio/pcma"}
+_BETA_NAMES = {
+    "input_audio_transcription": "transcription",
+    "turn_detection": "turn_detection",
+    "input_audio_noise_reduction": "noise_reduction",
+}
+_WITHOUT_TURNS = ("gpt-live-transcribe", "gpt-realtime-whisper")  # their clients commit, and send no `turn_detection`
 
 
 class Config:
@@ -17,6 +24,7 @@ class Config:
 
     def __init__(self, service: Service, input: dict[str, Any] | None = None) -> None:
         self._service = service
+        self.include: list[str] = []
         self.input = input or {
             "format": {"type": "audio/pcm", "rate": 24_000},
             "transcription": {"model": service.engine.name},
@@ -34,7 +42,12 @@ class Config:
         for name in input.keys() & changes.keys():
             change = field(changes, name, dict)
             input[name] = (input[name] or {}) | change if change is not None and name == "transcription" else change
-        return Config(self._service, input)
+        model = field(field(changes, "transcription", dict) or {}, "model", str) or ""
+        if model.startswith(_WITHOUT_TURNS) and "turn_detection" not in changes:
+            input["turn_detection"] = None
+        config = Config(self._service, input)
+        config.include = field(session, "include", list) or ([] if "include" in session else self.include)
+        return config
 
     def _options(self) -> Options:
         wanted, turns = self.input["transcription"] or {}, self.input["turn_detection"] or {}
@@ -53,3 +66,21 @@ class Config:
             raise Refusal(f"the audio format must be one of {', '.join(_FORMATS)}", param="format")
         encoding, rate = _FORMATS[kind]
         return PcmDecoder("the audio", field(format, "rate", int) or rate, 1, encoding)
+
+
+def from_beta(session: dict[str, Any]) -> dict[str, Any]:
+    """The session of the beta's `transcription_session.update`, as `session.update` would have it."""
+    changes = {new: session[old] for old, new in _BETA_NAMES.items() if old in session}
+    if kind := field(session, "input_audio_format", str):
+        changes["format"] = {"type": _BETA_FORMATS.get(kind, kind)}
+    return {**session, "audio": {"input": changes}}
+
+
+def as_beta(input: dict[str, Any]) -> dict[str, Any]:
+    kind = (input["format"] or {}).get("type")
+    format = next((old for old, new in _BETA_FORMATS.items() if new == kind), "pcm16")
+    secret = {"value": "", "expires_at": 0}  # the type requires one, and this server hands out none
+    return {old: input[new] for old, new in _BETA_NAMES.items()} | {
+        "input_audio_format": format,
+        "client_secret": secret,
+    }

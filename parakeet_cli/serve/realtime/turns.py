@@ -4,8 +4,9 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
-from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Words
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Word, Words
 from parakeet_cli.output.records import gap_record
+from parakeet_cli.serve.fields import languages_of, logprobs_of
 
 Message = dict[str, Any]
 _TEXT = "conversation.item.input_audio_transcription"
@@ -21,12 +22,12 @@ class _Item:
     start: float
     end: float
     id: str = field(default_factory=lambda: new_id("item"))
-    texts: list[str] = field(default_factory=list)
+    words: list[Word] = field(default_factory=list)
 
 
 class Turns:
     def __init__(self) -> None:
-        self.completed = 0
+        self.completed, self.has_logprobs = 0, False
         self._item: _Item | None = None
         self._previous_id: str | None = None
         self._gaps: list[Gap] = []
@@ -47,8 +48,8 @@ class Turns:
                 messages += [{"type": "input_audio_buffer.speech_started", **started}] * detected
             self._item.end = event.end
             if isinstance(event, Words):
-                delta = " " * bool(self._item.texts) + event.text
-                self._item.texts.append(event.text)
+                delta = " " * bool(self._item.words) + event.text
+                self._item.words += event.words
                 messages.append(
                     {"type": f"{_TEXT}.delta", "item_id": self._item.id, "content_index": 0, "delta": delta}
                 )
@@ -64,7 +65,14 @@ class Turns:
             {"type": "input_audio_buffer.committed", "item_id": item.id, "previous_item_id": self._previous_id}
         )
         usage = {"type": "duration", "seconds": round(end - (item.start if start is None else start), 3)}
-        text = {"transcript": " ".join(item.texts), "usage": usage, "gaps": list(map(gap_record, gaps))}
+        text: Message = {
+            "transcript": Words(tuple(item.words)).text,
+            "usage": usage,
+            "gaps": list(map(gap_record, gaps)),
+        }
+        text |= {"languages": languages_of(item.words)} | (
+            {"logprobs": logprobs_of(item.words)} if self.has_logprobs else {}
+        )
         self._previous_id, self.completed = item.id, self.completed + 1
         self.clear()
         return [*messages, {"type": f"{_TEXT}.completed", "item_id": item.id, "content_index": 0, **text}]
@@ -74,5 +82,5 @@ class Turns:
 
 
 def _ends(event: Event, item: _Item) -> bool:
-    is_false_start = isinstance(event, Progress) and not item.texts and event.time > item.end + _FALSE_START_SECONDS
+    is_false_start = isinstance(event, Progress) and not item.words and event.time > item.end + _FALSE_START_SECONDS
     return is_false_start or isinstance(event, EndOfUtterance)

@@ -1,6 +1,7 @@
 """`POST /v1/audio/transcriptions`."""
 
 import json
+import time
 from collections.abc import AsyncGenerator, Generator, Iterator
 from contextlib import aclosing, closing
 from dataclasses import replace
@@ -13,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from parakeet_cli.audio.recording import Recording, open_recording
 from parakeet_cli.engine.files import Begun, Ended, Step, transcribe_recordings
 from parakeet_cli.errors import InputError, ParakeetError
-from parakeet_cli.events import Gap, Overlap, Segment
+from parakeet_cli.events import Gap, Overlap, Progress, Segment
 from parakeet_cli.options import Selection
 from parakeet_cli.serve.refusals import as_refusal
 from parakeet_cli.serve.service import Service
@@ -22,6 +23,7 @@ from parakeet_cli.serve.uploads.answers import Answer
 from parakeet_cli.serve.uploads.form import Wanted, read_form
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
+_SIGN_OF_LIFE_SECONDS = 15  # proxies and clients give up on a stream that is silent for a minute
 _MAX_FIELDS = 2000  # each keyword is one
 
 
@@ -37,22 +39,27 @@ class Uploads:
                 answer = Answer(wanted, self._service.engine.name)
                 async with aclosing(self._segments(request, wanted, answer)) as segments:
                     if wanted.stream:
-                        events = _as_events(await anext(segments, None), segments, answer)  # a bad file gets its status
+                        await anext(segments, None)  # a bad file gets its status
+                        events = _as_events(segments, answer)
                         await StreamingResponse(events, media_type="text/event-stream")(scope, receive, send)
                         return
                     async for _ in segments:
                         pass
         await (await self._service.in_thread(answer.response))(scope, receive, send)
 
-    async def _segments(self, request: Request, wanted: Wanted, answer: Answer) -> AsyncGenerator[Segment, None]:
-        """They and the rest go into `answer`. Closing this abandons the work."""
-        has_begun = False
+    async def _segments(self, request: Request, wanted: Wanted, answer: Answer) -> AsyncGenerator[Segment | None, None]:
+        """They and the rest go into `answer`. None comes first, and after a silence. Closing this abandons the work."""
+        has_begun, heard_at = False, time.monotonic()
         with closing(self._steps(wanted)) as steps:
             while step := await self._service.in_thread(next, steps, None):
                 if await request.is_disconnected():
                     raise ClientDisconnect
                 if isinstance(step, Begun):
                     has_begun = True
+                    yield None
+                elif isinstance(step, Progress) and time.monotonic() - heard_at > _SIGN_OF_LIFE_SECONDS:
+                    heard_at = time.monotonic()
+                    yield None
                 elif isinstance(step, Segment):
                     answer.segments.append(step)
                     yield step
@@ -88,16 +95,13 @@ class Uploads:
         return replace(recording, blocks=limited(recording.blocks))
 
 
-async def _as_events(
-    first: Segment | None, rest: AsyncGenerator[Segment, None], answer: Answer
-) -> AsyncGenerator[str, None]:
+async def _as_events(segments: AsyncGenerator[Segment | None, None], answer: Answer) -> AsyncGenerator[str, None]:
     def event(data: dict[str, Any]) -> str:
         return f"data: {json.dumps(data)}\n\n"
 
     try:
-        while first:
-            yield "".join(map(event, answer.events_of_latest()))
-            first = await anext(rest, None)
+        async for segment in segments:
+            yield "".join(map(event, answer.events_of_latest())) if segment else ": working\n\n"
         yield event(answer.done_event())
     except ParakeetError as error:
         yield event({"type": "error", "error": as_refusal(error).body})

@@ -1,7 +1,6 @@
 """A transcript in OpenAI's six formats, and as its stream of events."""
 
 import json
-import math
 import zlib
 from itertools import count, product
 from statistics import fmean
@@ -14,12 +13,12 @@ from parakeet_cli.events import Gap, Overlap, Segment, Transcript, Word
 from parakeet_cli.output.formats import render
 from parakeet_cli.output.records import gap_record, overlap_record
 from parakeet_cli.output.style import Style
+from parakeet_cli.serve.fields import languages_of, logprob, logprobs_of
 from parakeet_cli.serve.uploads.form import Wanted
 from parakeet_cli.text.languages import NAMES
 
 GAP_HEADERS = _COUNT, _GAPS, _WARNING = "X-Parakeet-Gap-Count", "X-Parakeet-Gaps", "X-Parakeet-Warning"
 _HEADER_GAPS = 40  # the longest; proxies refuse headers over 4 kB
-_LEAST_CONFIDENCE = 0.001  # confidences are rounded to this
 
 
 class Answer:
@@ -72,10 +71,9 @@ class Answer:
         return Transcript(tuple(self.segments), tuple(self.gaps), self.duration, self._model)
 
     def _summary(self, transcript: Transcript) -> dict[str, Any]:
-        codes = dict.fromkeys(filter(None, [transcript.language, *(segment.language for segment in self.segments)]))
         return {
             "text": transcript.text,
-            "languages": [{"code": code} for code in codes],
+            "languages": languages_of(transcript.words),
             "usage": {"type": "duration", "seconds": self.duration},
             "gaps": list(map(gap_record, self.gaps)),
             "overlaps": list(map(overlap_record, self.overlaps)),
@@ -84,9 +82,7 @@ class Answer:
         }
 
     def _logprobs(self, words: tuple[Word, ...]) -> dict[str, Any]:
-        if not self._wanted.logprobs:
-            return {}
-        return {"logprobs": [{"token": w.text, "logprob": _logprob(w), "bytes": list(w.text.encode())} for w in words]}
+        return {"logprobs": logprobs_of(words)} if self._wanted.logprobs else {}
 
     def _diarized(self, index: int, segment: Segment) -> dict[str, Any]:
         if segment.speaker not in self._labels:
@@ -100,10 +96,6 @@ class Answer:
         }
 
 
-def _logprob(word: Word) -> float:
-    return round(math.log(max(word.confidence, _LEAST_CONFIDENCE)), 4)
-
-
 def _verbose(index: int, segment: Segment) -> dict[str, Any]:
     data = segment.text.encode()
     return {
@@ -111,7 +103,7 @@ def _verbose(index: int, segment: Segment) -> dict[str, Any]:
         "start": segment.start,
         "end": segment.end,
         "text": segment.text,
-        "avg_logprob": round(fmean(map(_logprob, segment.words)), 4),
+        "avg_logprob": round(fmean(map(logprob, segment.words)), 4),
         "compression_ratio": round(len(data) / len(zlib.compress(data)), 4),
         **{"seek": 0, "tokens": [], "temperature": 0.0, "no_speech_prob": 0.0},  # only Whisper has these
     }

@@ -1,0 +1,61 @@
+"""Time the page of a transcript that is repeated to a minute and to three hours, in Chromium.
+
+    PYTHONPATH=. python benchmarks/page.py TRANSCRIPT.json
+
+It needs the test extra and ffmpeg.
+"""
+
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from parakeet_cli import Segment, Transcript, read_transcripts, render
+from tests.output.test_page import chromium
+from tests.places import ffmpeg
+
+FRAMES = """const [isTyping, done] = arguments, times = [], text = [...document.querySelectorAll("main p")];
+    const middle = text[text.length >> 1];
+    middle.previousSibling.firstChild.click();
+    if (isTyping) { document.querySelector("#edit").click(); middle.focus(); }
+    const frame = (now) => {
+        if (isTyping && times.length % 6 == 0) document.execCommand("insertText", false, "ab "[times.length / 6 % 3]);
+        if (times.push(now) < 330) return requestAnimationFrame(frame);
+        const gaps = times.slice(30).map((time, n) => time - times[n + 29]).sort((a, b) => a - b);
+        done([gaps[150], gaps[297]]);
+    };
+    requestAnimationFrame(frame);"""
+
+
+def repeated(transcript: Transcript, seconds: int) -> Transcript:
+    segments = [
+        Segment(tuple(replace(word, start=word.start + at, end=word.end + at) for word in segment.words))
+        for at in range(0, seconds, int(transcript.duration) + 1)
+        for segment in transcript.segments
+        if segment.end + at < seconds
+    ]
+    return Transcript(tuple(segments), (), seconds, transcript.model, file="silence.flac")
+
+
+def main(saved: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder, chromium(folder) as browser:
+        browser.set_window_size(1366, 768)
+        ffmpeg("-f", "lavfi", "-i", "anullsrc=r=8000:cl=mono:d=10800", Path(folder, "silence.flac"))
+        for seconds in (60, 10_800):
+            page = Path(folder, f"{seconds}.html")
+            page.write_text(render(repeated(read_transcripts(saved)[0], seconds), "html"), "utf-8")
+            began = time.perf_counter()
+            browser.get(page.as_uri())
+            browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+            print(f"{seconds} s of speech open in {time.perf_counter() - began:.2f} s")
+            browser.find_element("id", "play").click()  # a page may play only after a real click
+            for name, is_typing in (("playing", False), ("playing and typing", True)):
+                median, slow = browser.execute_async_script(FRAMES, is_typing)
+                print(f"  a frame while {name}: median {median:.0f} ms, 99th percentile {slow:.0f} ms")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]))
