@@ -11,7 +11,7 @@ MIN_PIECE_SECONDS = 1.0  # a shorter piece says too little to found a cluster
 _LINKAGE = 0.40  # the mean cosine between the pieces of two clusters, over which they are one speaker
 _LINKAGE_STEP = 0.05
 # Two clusters are also one speaker if their means have this cosine. A brief cluster's mean is noisy, and needs less.
-_SAME_MEANS, _HALF_SURE_SECONDS = 0.70, 8.0
+_SAME_MEANS, _HALF_SURE_SECONDS = 0.70, 5.0
 _MAX_CLUSTERS = 200  # finer ones are merged as they come, so that time and memory stay flat
 
 
@@ -21,6 +21,10 @@ class Clusters:
     def __init__(self) -> None:
         self._means: list[Floats] = []
         self._seconds: list[float] = []
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._means
 
     def add(self, embedding: Floats, seconds: float) -> None:
         self._means.append(embedding)

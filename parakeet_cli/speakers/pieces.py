@@ -1,7 +1,7 @@
 """Cutting words into pieces that are likely to hold one voice, and keeping the audio to embed them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +11,7 @@ from parakeet_cli.text.sentences import ends_sentence
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 PIECE_SECONDS = 3.0  # longer pieces tell a voice better, but more often hold two
-_PAUSE_SECONDS = 0.4
+_PAUSE_SECONDS, _BREATH_SECONDS = 0.4, 0.15
 
 Piece = Sequence[Word]
 
@@ -25,9 +25,19 @@ def is_boundary(before: Word, after: Word) -> bool:
     return after.start - before.end >= _PAUSE_SECONDS or ends_sentence(before.text, after.text, before.language)
 
 
-def cut(words: Sequence[Word]) -> Iterator[Piece]:
+def is_possible_change(before: Word, after: Word) -> bool:
+    """Someone who cuts in leaves no stop, but a short pause, or a capital."""
+    has_capital = after.text[0].isupper() and after.text[:2] not in ("I", "I'") and after.language != "de"
+    return (
+        is_boundary(before, after)
+        or after.start - before.end >= _BREATH_SECONDS
+        or (has_capital and not before.text[0].isupper())
+    )
+
+
+def cut(words: Sequence[Word], parts: Callable[[Word, Word], bool] = is_boundary) -> Iterator[Piece]:
     """At each boundary, and evenly within a long run."""
-    starts = [index for index in range(len(words)) if not index or is_boundary(words[index - 1], words[index])]
+    starts = [index for index in range(len(words)) if not index or parts(words[index - 1], words[index])]
     for run in (words[first:stop] for first, stop in pairwise([*starts, len(words)])):
         count = math.ceil(seconds_of(run) / PIECE_SECONDS)
         times = np.linspace(run[0].start, run[-1].end, count + 1)[1:-1]

@@ -8,18 +8,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parakeet_cli.events import Event, Mark, Progress, Segment
+from parakeet_cli.events import Event, Mark, Progress, Segment, Word
 from parakeet_cli.models.requests import Call, Work, answer_to
 from parakeet_cli.models.voice import VoiceModel
 from parakeet_cli.options import Options
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, Clusters, similarities
 from parakeet_cli.speakers.names import Names
-from parakeet_cli.speakers.pieces import Piece, RecentAudio, cut, is_boundary, seconds_of
+from parakeet_cli.speakers.pieces import Piece, RecentAudio, cut, is_boundary, is_possible_change, seconds_of
 from parakeet_cli.transcript.segments import BySegment, by_speaker, in_order
 from parakeet_cli.units import Floats
 
 _MIN_SPEAKER_SECONDS = 2.0  # a cluster with less is a cough, or two people at once
-_CHANGE_COST, _BOUNDARY_CHANGE_COST = 0.5, 0.02  # of a new speaker, in cosine times seconds
+_CHANGE_COST, _BREATH_CHANGE_COST, _BOUNDARY_CHANGE_COST = 0.5, 0.2, 0.02  # of a new speaker, in cosine times seconds
+
+
+class _Job(NamedTuple):
+    piece: Piece
+    channel: int | None
+    future: Future[Floats]
+    is_long: bool
+    is_short: bool
 
 
 class _Embedded(NamedTuple):
@@ -44,7 +52,7 @@ class WholeLabeller:
         self._names, self._options, self._submit = names, options, submit
         self._segments: list[Segment] = []
         self._marks: list[Mark] = []
-        self._jobs: list[tuple[Piece, int | None, Future[Floats]]] = []
+        self._jobs: list[_Job] = []
         self._embedded: list[_Embedded] = []
         self._clusters = Clusters()
 
@@ -61,7 +69,7 @@ class WholeLabeller:
         self._collect(wait=True)
         if not self._embedded:
             return in_order([], self._marks)
-        if all(seconds_of(item.piece) < MIN_PIECE_SECONDS for item in self._embedded):
+        if self._clusters.is_empty:
             self._clusters.add(self._embedded[0].embedding, MIN_PIECE_SECONDS)
         exact = self._options.num_speakers
         voices = self._clusters.speakers(_MIN_SPEAKER_SECONDS, exact or self._options.max_speakers, exact or 1)
@@ -77,25 +85,27 @@ class WholeLabeller:
         return in_order(sorted(segments, key=lambda segment: (segment.start, segment.channel or 0)), self._marks)
 
     def cancel(self) -> None:
-        for *_, job in self._jobs:
-            job.cancel()
+        for job in self._jobs:
+            job.future.cancel()
 
     def _hold(self, events: list[Event]) -> None:
         self._marks += [event for event in events if isinstance(event, Mark)]
         for segment in (event for event in events if isinstance(event, Segment)):
             self._segments.append(segment)
-            for piece in cut(segment.words):
+            # Long pieces tell voices better, and so make the clusters. Short ones more often hold only one voice.
+            long, short = (list(cut(segment.words, parts)) for parts in (is_boundary, is_possible_change))
+            for piece in [*short, *(piece for piece in long if piece not in short)]:
                 work = partial(self._model.embed, self._audio.of(piece, segment.channel))
-                self._jobs.append(
-                    (piece, segment.channel, self._submit(answer_to(Call(work, "speakers")), seconds_of(piece)))
-                )
+                future = self._submit(answer_to(Call(work, "speakers")), seconds_of(piece))
+                self._jobs.append(_Job(piece, segment.channel, future, piece in long, piece in short))
 
     def _collect(self, wait: bool) -> None:
-        while self._jobs and (wait or self._jobs[0][2].done()):
-            piece, channel, job = self._jobs.pop(0)
-            self._embedded.append(_Embedded(piece, channel, job.result()))
-            if seconds_of(piece) >= MIN_PIECE_SECONDS:
-                self._clusters.add(self._embedded[-1].embedding, seconds_of(piece))
+        while self._jobs and (wait or self._jobs[0].future.done()):
+            job = self._jobs.pop(0)
+            if job.is_short:
+                self._embedded.append(_Embedded(job.piece, job.channel, job.future.result()))
+            if job.is_long and seconds_of(job.piece) >= MIN_PIECE_SECONDS:
+                self._clusters.add(job.future.result(), seconds_of(job.piece))
 
 
 def _speaker_of_each_word(items: Sequence[_Embedded], voices: Floats) -> Iterator[int]:
@@ -103,11 +113,16 @@ def _speaker_of_each_word(items: Sequence[_Embedded], voices: Floats) -> Iterato
     fits = similarities(np.array([item.embedding for item in items]), voices)
     totals, origins, everyone = np.zeros(len(voices)), [], np.arange(len(voices))
     for index, item in enumerate(items):
-        is_free = not index or is_boundary(items[index - 1].piece[-1], item.piece[0])
-        changed = totals.max() - (_BOUNDARY_CHANGE_COST if is_free else _CHANGE_COST)
+        changed = totals.max() - _change_cost(items[index - 1].piece[-1], item.piece[0])
         origins.append(np.where(totals >= changed, everyone, totals.argmax()))
         totals = np.maximum(totals, changed) + fits[index] * max(seconds_of(item.piece), MIN_PIECE_SECONDS)
     path = [int(totals.argmax())]
     for origin in origins[:0:-1]:
         path.append(int(origin[path[-1]]))
     return (speaker for item, speaker in zip(items, reversed(path), strict=True) for _ in item.piece)
+
+
+def _change_cost(before: Word, after: Word) -> float:
+    if is_boundary(before, after):
+        return _BOUNDARY_CHANGE_COST
+    return _BREATH_CHANGE_COST if is_possible_change(before, after) else _CHANGE_COST

@@ -34,7 +34,10 @@ def chromium(downloads):
     flags = ["headless=new", "mute-audio", "disable-background-networking", "host-resolver-rules=MAP * ~NOTFOUND"]
     for flag in flags + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
         options.add_argument(f"--{flag}")
-    settings = {"download.default_directory": downloads, "profile.default_content_setting_values.automatic_downloads": 1}
+    settings = {
+        "download.default_directory": downloads,
+        "profile.default_content_setting_values.automatic_downloads": 1,
+    }
     options.add_experimental_option("prefs", settings)
     return webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))
 
@@ -121,7 +124,9 @@ def made(said=SAID, **fields):
         )
         for name, at, line in said
     ]
-    return Transcript(tuple(segments), (Gap(20, 25),), 40, "model", **{"file": NAME, "overlaps": (Overlap(30, 31),)} | fields)
+    return Transcript(
+        tuple(segments), (Gap(20, 25),), 40, "model", **{"file": NAME, "overlaps": (Overlap(30, 31),)} | fields
+    )
 
 
 @pytest.fixture
@@ -236,7 +241,9 @@ def test_find_and_replace_undo_and_redo(editing):
 
 
 def test_pasted_text_stays_text(editing):
-    editing.run("document.addEventListener('copy', (e) => { e.preventDefault(); e.clipboardData.setData('text/plain', '<b>a</b>\\nb'); e.clipboardData.setData('text/html', '<img src=x>') })")
+    editing.run(
+        "document.addEventListener('copy', (e) => { e.preventDefault(); e.clipboardData.setData('text/plain', '<b>a</b>\\nb'); e.clipboardData.setData('text/html', '<img src=x>') })"
+    )
     editing.point_at("maybe").double_click().perform()
     editing.keys("cv", held=Keys.CONTROL)
     assert editing.texts()[1].startswith("Then <b>a</b> b open") and editing.texts("main p *") == []
