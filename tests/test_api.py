@@ -125,3 +125,25 @@ def test_results_and_errors_survive_pickling(model, recording):
         copy = pickle.loads(pickle.dumps(error))
         assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
     assert raised.value.transcript.text == said(SENTENCES)
+
+
+def test_many_inputs_give_a_result_or_an_error_each_in_order(model, recording):
+    seen = []
+    audios = [recording("a.wav", SENTENCES * 3), "missing.wav", speak("One six.")]
+    first, bad, last = model.transcribe_many(iter(audios), progress=lambda *progress: seen.append(progress))
+    assert (first.text, last.text) == (said(SENTENCES * 3), "One six.") and "missing.wav" in str(bad)
+    assert seen == sorted(seen) and (0, 16.8, 16.8) in seen and seen[-1] == (2, 0.8, 0.8)
+    with pytest.raises(ParakeetError, match="transcribe_many"):
+        model.transcribe(["a.wav", "a.wav"])
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tobytes, lambda block: memoryview(block.tobytes())])
+@pytest.mark.parametrize(("rate", "channels"), [(16_000, 1), (48_000, 2)])
+def test_a_stream_takes_what_sounddevice_gives_and_its_events_can_be_rendered(model, form, rate, channels):
+    samples = np.tile(
+        (soxr.resample(speak("_ " + SENTENCES), 16_000, rate) * 32767).astype(np.int16)[:, None], channels
+    )
+    with model.stream(live=True, rate=rate, channels=channels) as stream:
+        events = [event for at in range(0, len(samples), 999) for event in stream.feed(form(samples[at : at + 999]))]
+        events += stream.finish()
+    assert parakeet_cli.render(events) == "One two three four five six. [EOU]\nSeven eight, nine ten. [EOU]\n"

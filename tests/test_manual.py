@@ -7,7 +7,7 @@ from parakeet_cli.errors import ExitCode
 from tests.places import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LETTERS = {"transcribe": "T", "stream-mic": "S", "render": "R", "serve": "V", "bench": "B"}
+LETTERS = {"transcribe": "T", "stream-mic": "S", "align": "A", "render": "R", "serve": "V", "bench": "B"}
 
 
 def page(name):

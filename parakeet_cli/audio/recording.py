@@ -17,12 +17,13 @@ from parakeet_cli.audio.decode import files
 from parakeet_cli.audio.decode.background import in_background
 from parakeet_cli.audio.decode.decoded import MAX_CHANNELS, Decoded, check_shape
 from parakeet_cli.audio.outliers import without_outliers
-from parakeet_cli.audio.sides import side_by_side
+from parakeet_cli.audio.sides import Side, line_up, side_by_side
 from parakeet_cli.errors import InputError, reason
 from parakeet_cli.events import Gap
 from parakeet_cli.options import Selection, Track
-from parakeet_cli.units import Floats, as_floats
+from parakeet_cli.units import SAMPLE_RATE, Floats, as_floats
 
+_NOTICED_SECONDS = 0.1
 _Item = Decoded | Floats | Gap
 
 
@@ -76,11 +77,22 @@ def _open_tracks(source: Path | BinaryIO, selection: Selection, name: str | None
 
 def _of_sides(openers: Sequence[Callable[[], Recording]], speakers: Sequence[str], share_a_clock: bool) -> Recording:
     with ExitStack() as stack:
-        sides = [stack.enter_context(closing(opener())) for opener in openers]
-        blocks = side_by_side([side.blocks for side in sides], share_a_clock)
+        opened = [stack.enter_context(closing(opener())) for opener in openers]
+        sides, first = [Side(recording.blocks, recording.duration) for recording in opened], opened[0]
+        if not share_a_clock:
+            line_up(sides)
+        delays = [side.delay / SAMPLE_RATE for side in sides]
+        late = [
+            f"{name} begins {delay:.2f} s late"
+            for name, delay in zip(speakers, delays, strict=True)
+            if delay > _NOTICED_SECONDS
+        ]
         duration, channels = max(side.duration or 0 for side in sides) or None, tuple(range(1, len(sides) + 1))
-        first = sides[0]
-        return Recording(blocks, stack.pop_all().close, first.start, duration, channels, first.file, tuple(speakers))
+        notice = f"the sides are lined up: {', '.join(late)}" if late else None
+        close = stack.pop_all().close
+        return Recording(
+            side_by_side(sides), close, first.start, duration, channels, first.file, tuple(speakers), (), notice
+        )
 
 
 def from_array(samples: ArrayLike, rate: int, selection: Selection) -> Recording:

@@ -2,23 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
 from parakeet_cli.audio.crosstalk import MAX_ECHO_SAMPLES, Crosstalk
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
-from parakeet_cli.units import SAMPLE_RATE, Floats
+from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats
 
 _COMPARED_SAMPLES = 120 * SAMPLE_RATE  # from the start of each side
 _CLEAR_PEAK = 12  # deviations; among millions of delays, those of unrelated speech stay under 8
+_SPEAKING = 0.05  # of the loudest frame
+_FEWER_CLASHES = 3  # times
 _PART_SAMPLES = 2 * SAMPLE_RATE
 
 
-class _Side:
-    def __init__(self, blocks: Iterator[Floats | Gap]) -> None:
-        self.samples, self.delay = np.zeros(0, np.float32), 0
+class Side:
+    def __init__(self, blocks: Iterator[Floats | Gap], duration: float | None) -> None:
+        self.samples, self.delay, self.duration = np.zeros(0, np.float32), 0, duration
         self.gaps: list[Gap] = []
         self.error: InputError | None = None
         self._blocks = blocks
@@ -38,11 +39,9 @@ class _Side:
         self.samples = np.concatenate(parts) if len(parts) > 1 else self.samples
 
 
-def side_by_side(sources: Sequence[Iterator[Floats | Gap]], share_a_clock: bool) -> Iterator[Floats | Gap]:
-    """Blocks [samples, sides], on the clock of the side that began first."""
-    sides, crosstalk = [_Side(blocks) for blocks in sources], Crosstalk(len(sources))
-    if not share_a_clock:
-        _line_up(sides)
+def side_by_side(sides: Sequence[Side]) -> Iterator[Floats | Gap]:
+    """Blocks [samples, sides]."""
+    crosstalk = Crosstalk(len(sides))
     while True:
         for channel, side in enumerate(sides, 1):
             side.fill(_PART_SAMPLES)
@@ -61,20 +60,36 @@ def side_by_side(sources: Sequence[Iterator[Floats | Gap]], share_a_clock: bool)
         raise error
 
 
-def _line_up(sides: list[_Side]) -> None:
-    """Each side goes by the first one before it that it shares sound with."""
+def line_up(sides: Sequence[Side]) -> None:
+    """Put them on the clock of the one that began first. Each goes by an earlier one that shares sound with it."""
     for index, side in enumerate(sides):
         side.fill(_COMPARED_SAMPLES)
-        known = (
-            earlier.delay + offset
-            for earlier in sides[:index]
-            if (offset := offset_of(side.samples[:_COMPARED_SAMPLES], earlier.samples[:_COMPARED_SAMPLES])) is not None
-        )
-        side.delay = next(chain(known, [0]))
+        for earlier in sides[:index]:
+            if (offset := offset_of(side.samples[:_COMPARED_SAMPLES], earlier.samples[:_COMPARED_SAMPLES])) is not None:
+                side.delay = earlier.delay + offset
+                break
+        else:
+            side.delay = _delay_by_turns(side, sides[0]) if index else 0
     first = min(side.delay for side in sides)
     for side in sides:
         side.delay -= first
         side.samples = np.pad(side.samples, (side.delay, 0))
+
+
+def _delay_by_turns(side: Side, first: Side) -> int:
+    """Sides that share no sound began together, unless they take turns far better if they ended together."""
+    if not side.duration or not first.duration:
+        return 0
+    own, other = (np.flatnonzero(_is_speaking(s.samples[:_COMPARED_SAMPLES])) for s in (side, first))
+    delay = round((first.duration - side.duration) * SAMPLE_RATE)
+    together, shifted = (len(np.intersect1d(own + round(shift / FRAME_SAMPLES), other)) for shift in (0, delay))
+    is_comparable = 2 * abs(delay) < min(len(side.samples), len(first.samples))
+    return delay if is_comparable and _FEWER_CLASHES * (shifted + 1) < together else 0
+
+
+def _is_speaking(samples: Floats) -> Flags:
+    loudness = samples[: len(samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES).std(axis=1)
+    return np.asarray(loudness > _SPEAKING * loudness.max(initial=0))
 
 
 def offset_of(side: Floats, other: Floats) -> int | None:

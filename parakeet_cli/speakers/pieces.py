@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from parakeet_cli.events import Word
-from parakeet_cli.text.sentences import ends_sentence
+from parakeet_cli.text.sentences import ends_sentence, opens_sentences
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 PIECE_SECONDS = 3.0  # longer pieces tell a voice better, but more often hold two
@@ -21,18 +21,20 @@ def seconds_of(piece: Piece) -> float:
 
 
 def is_boundary(before: Word, after: Word) -> bool:
-    """Whether the speaker could well change here."""
-    return after.start - before.end >= _PAUSE_SECONDS or ends_sentence(before.text, after.text, before.language)
+    """Whether the speaker could well change here. A common word with a capital begins a sentence, stop or no stop."""
+    if after.start - before.end >= _PAUSE_SECONDS or ends_sentence(before.text, after.text, before.language):
+        return True
+    return _has_capital(before, after) and opens_sentences(after.text, after.language or "en")
 
 
 def is_possible_change(before: Word, after: Word) -> bool:
-    """Someone who cuts in leaves no stop, but a short pause, or a capital."""
-    has_capital = after.text[0].isupper() and after.text[:2] not in ("I", "I'") and after.language != "de"
-    return (
-        is_boundary(before, after)
-        or after.start - before.end >= _BREATH_SECONDS
-        or (has_capital and not before.text[0].isupper())
-    )
+    """Someone who cuts in may leave only a breath, or a capital."""
+    return is_boundary(before, after) or after.start - before.end >= _BREATH_SECONDS or _has_capital(before, after)
+
+
+def _has_capital(before: Word, after: Word) -> bool:
+    is_always_capital = after.language == "de" or after.text.partition("'")[0].rstrip(",.?!") == "I"
+    return after.text[0].isupper() and not before.text[0].isupper() and not is_always_capital
 
 
 def cut(words: Sequence[Word], parts: Callable[[Word, Word], bool] = is_boundary) -> Iterator[Piece]:

@@ -26,11 +26,11 @@ def ends_sentence(word: str, following: str | None = None, language: str | None 
     is_ordinal = language in _ORDINAL_LANGUAGES and _ORDINAL.fullmatch(word)
     is_abbreviation = len(sentencex.segment(language or "en", f"Name name {word} Name name")) == 1
     if word != "I." and (is_ordinal or is_abbreviation or _INITIALS.fullmatch(word)):
-        return _opens_sentences(opening, language or "en")  # and so is no name or noun that belongs to this word
+        return opens_sentences(opening, language or "en")  # and so is no name or noun that belongs to this word
     return True
 
 
-def _opens_sentences(word: str, language: str) -> bool:
+def opens_sentences(word: str, language: str) -> bool:
     from stopwordsiso import stopwords
 
     return not _INITIALS.fullmatch(word) and word.rstrip(",.?!").casefold() in stopwords(language)

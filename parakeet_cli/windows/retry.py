@@ -61,7 +61,7 @@ def fill_holes(reader: Reader, window: Window, words: list[DecodedWord], motion:
 
     hopeless = []
     for hole in (hole for hole in find_holes(window, words) if not motion.is_speech(hole)):
-        liveliest = sorted(_pieces(window, hole, PHRASE_FRAMES), key=motion.total, reverse=True)
+        liveliest = sorted(_pieces(window, hole, _LONG_FRAMES // 2), key=motion.total, reverse=True)
         for piece, how in zip(liveliest * 2, _TRIES[: 1 + motion.may_be_speech(hole)], strict=False):
             if is_credible((yield from words_in(hole, piece, how)), speech=False):
                 break

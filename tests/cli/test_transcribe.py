@@ -6,6 +6,7 @@ import sys
 import threading
 import warnings
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -110,6 +111,16 @@ def test_variables_set_the_model_threads_and_device_and_flags_win(parakeet, reco
 def test_cuda_without_its_package_says_what_to_install(parakeet, recording, monkeypatch):
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CPUExecutionProvider"])
     parakeet("transcribe", recording("a.wav"), "--device", "cuda").refused(3, "onnxruntime-gpu")
+
+
+def test_cuda_that_cannot_convolve_is_found_at_the_start(parakeet, recording, monkeypatch):
+    """As onnxruntime-gpu without cuDNN."""
+    session = MagicMock(**{"get_providers.return_value": ["CUDAExecutionProvider"], "run.side_effect": RuntimeError})
+    monkeypatch.setattr("onnxruntime.get_available_providers", session.get_providers)
+    monkeypatch.setattr("onnxruntime.InferenceSession", lambda *_, **__: session)
+    line = "transcribe", recording("a.wav"), "--backend", "onnx", "--device"
+    parakeet(*line, "cuda").refused(3, "CUDA did not start")
+    assert parakeet(*line, "auto")[:2] == (0, "One two six.\n")
 
 
 def test_a_wav_piped_from_ffmpeg_is_transcribed_as_it_arrives(spawn, recording):

@@ -20,9 +20,10 @@ class Cluster:
         self.client = Client(scheduler_file=self.file, timeout=60, set_as_default=False)
         self.address = self.client.scheduler.address
 
-    def add_worker(self, threads=1, nanny=False, path=ROOT):
+    def add_worker(self, threads=1, nanny=False, path=ROOT, memory="0"):
         count = len(self.client.nthreads())
         flags = "--nthreads", str(threads), "--nanny" if nanny else "--no-nanny", "--death-timeout", "30"
+        flags += "--memory-limit", memory
         worker = self._start("worker", *flags, "--dashboard-address", "127.0.0.1:0", path=path)
         self.client.wait_for_workers(count + 1, timeout=60)
         return worker

@@ -20,3 +20,11 @@ def die_on_a_short_window(folder, features, cancel):
 
 def sleep(seconds, features, cancel):
     time.sleep(seconds)
+
+
+HOARD = []
+
+
+def hoard(features, cancel):
+    HOARD.append(b"x" * 350_000_000)
+    time.sleep(1)

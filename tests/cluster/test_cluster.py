@@ -139,3 +139,26 @@ def test_long_files_go_first_whatever_their_format(recording):
         "a",
         "missing",
     ]
+
+
+def test_workers_that_pause_for_memory_are_named_with_their_limit(cluster, parakeet, recording, monkeypatch):
+    monkeypatch.setattr(client, "_FIRST_WORKER_SECONDS", 1)
+    monkeypatch.setattr(client, "_PAUSED_SECONDS", 0.5)
+    cluster.add_worker(memory="400MB")
+    for index in range(3):
+        recording(f"in/{index}.wav")
+    for store in (scripted.store(before=faults.hoard), scripted.store()):  # during a run, and before the next
+        parakeet("transcribe", "in", "-o", "out/", "--overwrite", "--cluster", cluster.address, store=store).refused(
+            3, "400 MB", "--memory-limit"
+        )
+
+
+def test_in_a_process_of_its_own_a_lost_scheduler_is_still_one_line(cluster, spawn, recording):
+    cluster.add_worker()
+    process = spawn("transcribe", recording("a.wav"), recording("b.wav", SENTENCES * 300), "--cluster", cluster.address)
+    process.stdout.readline()
+    cluster.scheduler.kill()
+    assert (
+        process.stderr.read().decode()
+        == f"error: lost the scheduler at {cluster.address}; start it, and resume with --skip-existing\n"
+    )

@@ -1,4 +1,7 @@
+from functools import partial
+
 import numpy as np
+import pytest
 
 from parakeet_cli.decode.greedy import greedy
 from parakeet_cli.decode.hotwords import Hotwords
@@ -124,3 +127,25 @@ def test_a_hotword_listed_in_lower_case_is_written_so_in_mid_sentence():
     words = [DecodedWord(text, 0, 1, 1.0) for text in ["Take", "Ketamine.", "Ketamine"]]
     listed = Hotwords(None, vocabulary, ["ketamine"], 1).as_listed(words)
     assert [word.text for word in listed] == ["Take", "ketamine.", "Ketamine"]
+
+
+@pytest.mark.parametrize(
+    ("listed", "english", "written"),
+    [("Dobrine", False, "Dobrina"), ("Dobrine", True, "Dobrine"), ("Dobryna", False, "Dobryna")],
+)
+def test_a_hotword_mends_a_stem_but_leaves_an_ending_where_words_inflect(listed, english, written):
+    vocabulary = Vocabulary([*VOCABULARY.pieces[:2], "rine", *VOCABULARY.pieces[3:]])
+    model = Table(lambda frame, _: ({2: DOB, 4: {RINA: 0, RYNA: -2, C: -2}}.get(frame, BLANK), 1))
+    tokens, _ = decode(
+        model, find_phrase=partial(Hotwords(model, vocabulary, [listed], 1).find_phrase, english=english)
+    )
+    assert [word.text for word in assemble(tokens, vocabulary)] == [written]
+
+
+def test_a_hotword_is_written_with_its_capital_and_its_signs(caplog):
+    vocabulary = Vocabulary([*["▁", "a", "b", "d", "e", "i", "l", "n", "r", "z", "A", "B", "E", "W", "w"], "<blank>"])
+    words = [
+        DecodedWord(t, 0, 1, 1.0, tokens=(0,) * (1 + (t != "will"))) for t in ["ben", "will", "bar", "and", "bell."]
+    ]
+    listed = Hotwords(None, vocabulary, ["Ben", "Will", "Bar & Bell"], 1).as_listed(words)
+    assert " ".join(word.text for word in listed) == "Ben will Bar & Bell." and not caplog.records

@@ -219,6 +219,15 @@ def test_a_disk_that_fills_during_the_build_leaves_nothing(entry, fetched, monke
     assert kept() == []
 
 
+def test_a_refused_download_names_the_cause_and_leaves_nothing(entry, monkeypatch):
+    refusal = OSError("403 Forbidden: None")
+    refusal.response = Mock(status_code=403)
+    monkeypatch.setattr(download, "hf_hub_download", Mock(side_effect=refusal))
+    with pytest.raises(ParakeetError, match="refused with status 403"):
+        prepare.prepare(entry, "int8")
+    assert not list(cache.folder_of("tiny").parent.iterdir())
+
+
 def test_the_default_and_streaming_models_are_pinned():
     for entry in (entries()["tdt-0.6b-v3"], entries()["eou-120m"]):
         assert len(entry.revision) == 40 and all(file.size and len(file.sha256) == 64 for file in entry.files)

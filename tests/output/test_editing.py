@@ -25,6 +25,7 @@ def edited(text, language, **changes):
         ("en", "Well, uh, in the in the box that that is.", "Well, in the box that that is."),
         ("en", "So so we, we go very very far.", "So we go very very far."),
         ("en", "Um.", ""),
+        ("en", "Then we had a we had a moment. my view, e.g. this", "Then we had a moment. My view, e.g. this"),
         (
             "de",
             "Äh, er kommt um acht, mit mit denen, die die Bahn nehmen.",
@@ -43,6 +44,7 @@ def test_clean(language, spoken, written):
     [
         ("en", "It is five mm wide, the ER said, one by one by one."),
         ("en", "Thank you, you chose plan A a year ago."),
+        ("en", "We will win, we will win, and so on and so on."),
         ("pt", "Um homem em casa."),
         ("cs", "Byl v vodě s sebou."),
     ],

@@ -1,15 +1,19 @@
-"""Commit 5ff95b3 is released. Whatever worked with it keeps working: things may be added, never changed."""
+"""Commits 5ff95b3 and a52803f are released. Whatever worked with them keeps working: things may be added, never changed."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from parakeet_cli import ParakeetError
+from parakeet_cli import Options, ParakeetError
+from parakeet_cli.serve.app import make_app
+from parakeet_cli.serve.service import Service
+from parakeet_cli.serve.settings import ServerSettings
+from tests import scripted
 from tests.released import recordings, surface
 
 HERE = Path(__file__).parent
-RELEASED = json.loads((HERE / "5ff95b3.json").read_text("utf-8"))
+RELEASES = {path.stem: json.loads(path.read_text("utf-8")) for path in HERE.glob("*.json")}
 BENCH_FIELDS = """label model precision device cpu threads files audio_seconds load_seconds run_seconds times_real_time
     times_real_time_with_load stage_seconds peak_memory_mb encoded_share repaired_share gaps scored_files wer words
     substitutions deletions insertions longest_lost_run worst_files"""
@@ -24,16 +28,27 @@ def holds(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("name", RELEASED["commands"])
-def test_each_command_keeps_its_flags_with_their_defaults_and_variables(name):
-    flags = surface.commands()[name]
-    assert {flag: flags.get(flag) for flag in RELEASED["commands"][name]} == RELEASED["commands"][name]
+@pytest.fixture(params=sorted(RELEASES))
+def released(request):
+    return RELEASES[request.param]
 
 
-def test_each_python_name_takes_the_same_arguments():
+def test_each_command_keeps_its_flags_with_their_defaults_and_variables(released):
+    for name, old in released["commands"].items():
+        flags = surface.commands()[name]
+        assert {flag: flags.get(flag) for flag in old} == old
+
+
+def test_the_server_keeps_its_routes():
+    routes = make_app(Service(scripted.loaded(), Options(), ServerSettings())).routes
+    served = {f"{' '.join(sorted(getattr(route, 'methods', None) or ['WS']))} {route.path}" for route in routes}
+    assert set(RELEASES["a52803f"]["routes"]) <= served
+
+
+def test_each_python_name_takes_the_same_arguments(released):
     signatures = surface.signatures()
-    assert set(RELEASED["python"]) <= set(signatures)
-    for name, old in RELEASED["python"].items():
+    assert set(released["python"]) <= set(signatures)
+    for name, old in released["python"].items():
         if old is not None:
             new = signatures[name]
             by_position = [parameter for parameter in old if parameter[1] == "POSITIONAL_OR_KEYWORD"]
@@ -41,9 +56,9 @@ def test_each_python_name_takes_the_same_arguments():
             assert all(p[2] != "required" or p[1].startswith("VAR_") for p in new if p not in old), name
 
 
-def test_the_exit_codes():
+def test_the_exit_codes(released):
     codes = type(ParakeetError("a fault").exit_code)
-    assert holds({code.name: code.value for code in codes}, RELEASED["exit_codes"])
+    assert holds({code.name: code.value for code in codes}, released["exit_codes"])
 
 
 @pytest.mark.parametrize("format", ["json", "jsonl"])

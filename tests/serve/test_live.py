@@ -8,7 +8,9 @@ import socket
 import pytest
 import soundfile
 import soxr
+from openai.types.beta.realtime import TranscriptionSessionUpdatedEvent
 from openai.types.realtime import RealtimeServerEvent
+from websockets import ConnectionClosedOK
 from wyoming.asr import Transcribe, Transcript
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncTcpClient
@@ -110,9 +112,38 @@ def test_stopping_gives_the_open_turn_its_text(served, realtime):
         assert until(connection, "completed")[-1].transcript == "One two three four"
 
 
-def test_an_idle_socket_is_told_and_closed(start, realtime):
-    with realtime(start(idle_seconds=0.3)) as connection:
-        assert until(connection, "error")[-1].error.code == "timeout"
+def test_an_idle_socket_is_closed_without_an_error_so_that_clients_reconnect(start, realtime):
+    with realtime(start(idle_seconds=0.3)) as connection, pytest.raises(ConnectionClosedOK, match="connect again"):
+        until(connection, "error")
+
+
+def test_a_model_without_turn_detection_gives_one_text_for_one_commit(realtime):
+    with realtime() as connection:
+        input = {"transcription": {"model": "gpt-live-transcribe", "languages": ["en"]}}
+        include = ["item.input_audio_transcription.logprobs"]
+        connection.session.update(session={"type": "transcription", "audio": {"input": input}, "include": include})
+        append(connection, pcm("_ One six. _2 Seven ten. _2"))
+        connection.input_audio_buffer.commit()
+        done = until(connection, "completed")[-1]
+    assert done.transcript == " ".join(word.token for word in done.logprobs) == "One six. Seven ten."
+    assert [language.code for language in done.languages] == ["en"]
+
+
+def test_the_betas_update_is_taken(realtime):
+    with realtime() as connection:
+        until(connection, "created")
+        session = {
+            "input_audio_format": "g711_ulaw",
+            "turn_detection": None,
+            "input_audio_transcription": {"model": "whisper-1"},
+        }
+        connection.send({"type": "transcription_session.update", "session": session})
+        assert (
+            TranscriptionSessionUpdatedEvent.model_validate_json(connection.recv_bytes()).session.turn_detection is None
+        )
+        append(connection, pcm("_ One _2 six.", 8000, "ULAW"))
+        connection.input_audio_buffer.commit()
+        assert until(connection, "completed")[-1].transcript == "One six."
 
 
 def wyoming(served, *requests):

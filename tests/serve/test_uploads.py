@@ -135,3 +135,16 @@ def test_a_bad_request_gets_400_and_its_cause(create, fields, phrase):
     with pytest.raises(openai.BadRequestError, match=phrase) as raised:
         create(**fields)
     assert set(raised.value.body) == {"message", "type", "param", "code"}
+
+
+def test_possible_languages_may_include_unknown_ones(served, create):
+    assert create(languages=["en", "ja"]).text == said(SENTENCES)
+    assert served.service.options_for(["en", "ja"], None, []).language is None
+
+
+def test_a_stream_gives_signs_of_life_through_a_long_silence(served, recording, monkeypatch):
+    monkeypatch.setattr("parakeet_cli.serve.uploads._SIGN_OF_LIFE_SECONDS", 0)
+    create = served.client().audio.transcriptions.with_streaming_response.create
+    with create(file=recording("a.wav", "_40 One six."), model="any", stream=True) as answer:
+        lines = list(filter(None, answer.iter_lines()))
+    assert lines[0] == ": working" and "One six." in lines[-1]

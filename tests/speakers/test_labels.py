@@ -123,9 +123,31 @@ def test_hours_of_noisy_pieces_of_four_voices_stay_four():
     assert sorted((clusters.speakers(2, None) @ voices.T).argmax(axis=1)) == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize(("pieces", "count"), [(20, 2), (1500, 1)])
-def test_a_few_odd_seconds_of_a_voice_are_another_speaker_only_in_a_short_recording(pieces, count):
-    clusters, voice, shouting = Clusters(), np.array([1.0, 0.0]), np.array([0.3, 0.95])
-    for embedding in [voice] * pieces + [shouting] * 3:
+@pytest.mark.parametrize(("pieces", "count"), [(2, 1), (30, 2)])
+def test_a_brief_cluster_needs_less_likeness_to_be_the_same_speaker(pieces, count):
+    clusters, voice, other = Clusters(), np.array([0.7, 0.0]), np.array([0.38, 0.59])  # a cosine of 0.54
+    for embedding in [voice] * 40 + [other] * pieces:
         clusters.add(embedding, 2.0)
     assert len(clusters.speakers(2, None)) == count
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_the_count_can_be_given(parakeet, count):
+    assert len(set(names(parakeet("transcribe", "talk.wav", "--num-speakers", count).out))) == count
+
+
+def test_a_given_count_parts_voices_that_would_pass_for_one():
+    clusters = Clusters()
+    for embedding in [np.array([1.0, 0.0]), np.array([0.8, 0.6])] * 10:
+        clusters.add(embedding, 2.0)
+    assert (len(clusters.speakers(2)), len(clusters.speakers(2, most=2, least=2))) == (1, 2)
+
+
+@pytest.mark.parametrize("cut_in", ["_0.2 nine nine eight, _0.2", "Seven nine eight, One"])
+def test_a_cut_in_without_a_stop_goes_to_its_own_speaker(parakeet, recording, cut_in):
+    recording("a.wav", TALK + f"One two three two {cut_in} two three two _2")
+    assert names(parakeet("transcribe", "a.wav", "--speakers", "--language", "en").out)[-3:] == [
+        "Speaker 1",
+        "Speaker 2",
+        "Speaker 1",
+    ]

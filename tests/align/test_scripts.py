@@ -1,0 +1,150 @@
+import json
+from pathlib import Path
+
+import docx
+import pytest
+from docx.oxml import parse_xml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from parakeet_cli import Gap, Model, Overlap, ParakeetError, Segment, Transcript, Word, read_transcripts, render
+from tests import scripted
+from tests.scripted import SENTENCES, said, speak
+
+PROSE = (
+    "The keeper climbed the stairs before sunset. She lit the lamp in eighteen sixty seven and watched the boats. "
+    "Nobody on the island remembered such a storm. By morning it had passed over, and the harbour lay quiet again."
+)
+FOREIGN = "Quarterly revenues exceeded projections throughout Scandinavia, whereas margins dwindled."
+
+
+def heard(text=PROSE, **fields):
+    words = tuple(Word(word, n, n + 1, 0.9, language="en") for n, word in enumerate(text.split()))
+    return Transcript((Segment(words),), fields.pop("gaps", ()), len(words), "model", **fields)
+
+
+def aligned(text, transcript=None, **options):
+    return Model(scripted.loaded()).align(transcript or heard(), text, **options)
+
+
+def test_the_text_is_the_users_to_the_letter():
+    text = PROSE.replace("eighteen sixty seven", "“1867” —").replace("harbour", "HARBOR™").replace("lamp", "lämp")
+    result = aligned(text)
+    assert result.text == text and all(word.aligned for word in result.words) and not result.gaps
+    assert [(w.start, w.end) for w in result.words[11:15]] == [(11, 12), (12, 15), (15, 15), (15, 16)]
+
+
+def test_what_was_not_spoken_takes_no_time_and_what_the_text_lacks_is_a_gap():
+    sentences = PROSE.split(". ")
+    result = aligned(f"{sentences[0]}. {FOREIGN} {sentences[1]}. {sentences[3]}")
+    unspoken = [word for word in result.words if not word.aligned]
+    assert " ".join(word.text for word in unspoken) == FOREIGN and {(w.start, w.end) for w in unspoken} == {(7, 7)}
+    assert result.gaps == (Gap(19, 27, reason="unscripted"),) and "Quarterly" not in render(result, "srt")
+    Path("a.json").write_text(render(result, "json"))
+    assert read_transcripts("a.json")[0].words == result.words
+
+
+def test_a_text_of_another_recording_is_refused_even_beside_a_gap():
+    with pytest.raises(ParakeetError, match="does not belong"):
+        aligned(FOREIGN * 5, heard(gaps=(Gap(3, 30),), overlaps=(Overlap(1, 2),)))
+
+
+def test_words_that_the_model_missed_fill_its_gap_and_are_doubtful():
+    whole = heard()
+    holed = Transcript((Segment(whole.words[:7] + whole.words[11:]),), (Gap(7, 11),), whole.duration, "model")
+    result = aligned(PROSE, holed)
+    assert not result.gaps and {(w.aligned, w.confidence) for w in result.words[7:11]} == {(True, 0)}
+
+
+@given(st.lists(st.tuples(st.integers(0, 38), st.sampled_from(["", "zzz", "the", "5 €", "—"])), max_size=5))
+def test_any_edit_keeps_the_text_and_the_order_of_times(edits):
+    words = PROSE.split()
+    for index, word in edits:
+        words[index] = word
+    result = aligned(" ".join(words))
+    times = [time for word in result.words for time in (word.start, word.end)]
+    assert result.text.split() == " ".join(words).split() and times == sorted(times)
+
+
+def test_lines_become_cues_whatever_their_length():
+    lines = [PROSE[:10], PROSE[11:153], PROSE[154:]]
+    result = aligned("\n".join(lines), lines=True)
+    assert [s.text for s in result.segments] == lines and render(result, "srt", lines=True).count("-->") == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "speakers"),
+    [
+        ("Ana: {}\nDr. Bob Li:\n{}\nDr. Bob Li: {}", ["Ana", "Dr. Bob Li", "Dr. Bob Li"]),
+        ("agent: {}\ncaller: {}\n{}", ["agent", "caller", "caller"]),
+        ("{}\n{}\n{}", [None] * 3),
+    ],
+)
+def test_names_at_the_start_of_turns_are_speakers(text, speakers):
+    parts = "The keeper climbed the stairs before sunset.", "She lit: the lamp.", PROSE.partition("lamp ")[2]
+    result = aligned(text.format(*parts))
+    assert result.text == " ".join(parts) and [segment.speaker for segment in result.segments[:3]] == speakers
+
+
+@pytest.mark.parametrize("format", ["txt", "md", "docx"])
+def test_our_own_formats_come_back_without_their_times_headings_and_marks(format):
+    first = aligned("Ana: " + PROSE.replace("Nobody", "\nBob: *Nobody*"), heard(file="a_b.wav"))
+    content = render(Transcript(first.segments, (Gap(6.5, 7),), 39, "", file="a_b.wav"), format, mark_gaps=True)
+    Path(f"a.{format}").write_bytes(content if format == "docx" else content.encode())
+    again = aligned(Path(f"a.{format}"))
+    assert [(w.text, w.speaker, w.start) for w in again.words] == [(w.text, w.speaker, w.start) for w in first.words]
+
+
+def test_tracked_changes_and_tables_in_a_word_file_count():
+    document, (before, after) = docx.Document(), PROSE.split(" storm. ")
+    changes = '<w:{0} xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:r><w:{1}>{2}</w:{1}></w:r></w:{0}>'
+    paragraph = document.add_paragraph(f"{before} ")._p
+    paragraph.extend(
+        [parse_xml(changes.format("del", "delText", "store.")), parse_xml(changes.format("ins", "t", "storm."))]
+    )
+    document.add_table(1, 1).cell(0, 0).text = after
+    document.save("a.docx")
+    assert aligned(Path("a.docx")).text == PROSE
+
+
+class Hesitant(scripted.Transducer):
+    """It just prefers a blank to "three"."""
+
+    def joint(self, frame, prediction):
+        scores, memory = super().joint(frame, prediction)
+        scores[self.blank] = max(scores[self.blank], 1.05 * scores[2])
+        return scores, memory
+
+
+def test_the_frames_tell_a_word_that_was_missed_from_one_that_was_not_said(monkeypatch):
+    monkeypatch.setattr(scripted, "Transducer", Hesitant)
+    model, audio = Model(scripted.loaded()), speak("_ " + SENTENCES)
+    assert "three" not in model.transcribe(audio, repair=False).text
+    words = model.align(audio, said(SENTENCES).replace("nine", "nine café"), repair=False).words
+    assert (words[2].start, [word.text for word in words if not word.aligned]) == (1.6, ["café"])
+
+
+def test_the_command_pairs_folders_and_protects_its_inputs(parakeet, recording):
+    for name in "abc":
+        recording(f"in/x/{name}.wav", SENTENCES)
+    Path("in/x/a.txt").write_text(said(SENTENCES).upper(), "utf-16")
+    Path("in/x/b.md").write_text(FOREIGN)
+    ran = parakeet("align", "in", "in", "-f", "json", "-o", "out/")
+    assert ran.code == 1 and all(phrase in ran.err for phrase in ("10 of 10 words", "does not belong", "c.txt"))
+    assert [path.name for path in Path("out/x").iterdir()] == ["a.json"]
+    assert json.loads(Path("out/x/a.json").read_text())["text"] == said(SENTENCES).upper()
+    parakeet("align", "in/x/a.wav", "in/x/a.txt", "-o", "in/x/a.txt", "--overwrite").refused(4, "is an input")
+    parakeet("align", "in/x/a.txt", "in/x/a.wav").refused(2, "recording first")
+
+
+def test_a_saved_transcript_needs_no_model(command):
+    Path("a.json").write_text(render(heard(), "json"))
+    Path("a.txt").write_text(PROSE.replace("keeper", "keepers"))
+    assert "The keepers climbed" in command("align", "a.json", "a.txt", "-f", "srt", store=scripted.never_fetched).out
+
+
+def test_bench_scores_word_starts(parakeet, recording):
+    words = [{"word": word, "start": start} for word, start in (("one", 0.03), ("two", 0.44), ("six", 0.7))]
+    Path("manifest.jsonl").write_text(json.dumps({"audio_filepath": str(recording("a.wav")), "words": words}))
+    figures = json.loads(parakeet("bench", "manifest.jsonl", "--json").out)
+    assert (figures["aligned_share"], figures["word_start_error_seconds"]) == (1, 0.04)

@@ -1,0 +1,33 @@
+"""The torch back end with the real weights, on the CPU."""
+
+import numpy as np
+import pytest
+
+import parakeet_cli
+from parakeet_cli.models.requests import Encode
+from parakeet_cli.models.stretch import Stretch
+from parakeet_cli.package_data import EXAMPLE
+from tests.places import read
+
+pytestmark = pytest.mark.real
+pytest.importorskip("torch")
+
+
+def test_a_batch_of_mixed_lengths_is_each_row_alone_and_gives_the_text_of_onnx(model):
+    speech = read(EXAMPLE)
+    with parakeet_cli.load(backend="torch") as batched:
+        networks, steering = batched._engine.model.batches, batched._engine.model.vectors.steering
+        requests = [
+            Encode(Stretch(speech[: 6007 * n], (n % 3, n % 2)), steering[n] if n % 2 else None) for n in range(1, 9)
+        ]
+        together = networks.answer(requests)
+        for row in (0, 3, 6):
+            (alone,) = networks.answer([requests[row]])
+            for ours, theirs in ((together[row].frames, alone.frames), (together[row].middle, alone.middle)):
+                assert np.linalg.norm(ours - theirs) < 1e-4 * np.linalg.norm(theirs)
+        ours, theirs = (each.transcribe(speech, center=4, hotwords=["lighthouse"]) for each in (batched, model))
+        assert batched.transcribe(speech).text.replace(",", "") == model.transcribe(speech).text.replace(",", "")
+    assert (
+        ours.language == "en"
+        and [w.text.strip(".,").lower() for w in ours.words] == [w.text.strip(".,").lower() for w in theirs.words] != []
+    )

@@ -1,0 +1,88 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from parakeet_cli import Model, Segment, Transcript, Word, Words, read_transcripts, render
+from parakeet_cli.text.replacements import Replacements
+from parakeet_cli.transcript.replacing import Replacer
+from tests import scripted
+from tests.scripted import SENTENCES, speak
+
+
+def words_of(text, language="en"):
+    return tuple(Word(word, n, n + 1, 0.5, language=language) for n, word in enumerate(text.split()))
+
+
+def written(text, language="en", **changes):
+    return render(Transcript((Segment(words_of(text, language)),), (), 99, ""), **changes).strip()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"Open AI," not reopen air.', '"OpenAI," not reopen air.'),
+        ("Gonna ask open-ai, I'm gonna.", "Going to ask OpenAI, I'm going to."),
+        ("An open door, open ai labs.", "An open door, the lab."),
+    ],
+)
+def test_whole_words_and_the_longest_phrase_in_any_case(text, expected):
+    assert written(text, replacements={"open ai": "OpenAI", "Open AI labs": "the lab", "gonna": "going to"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        (
+            "en",
+            "Hello, comma, are you there? Question mark. New paragraph. use a comma period",
+            "Hello, are you there?\n\nUse a comma.",
+        ),
+        ("en", "he said colon open quote go period close quote", "he said: “go.”"),
+        ("de", "Hallo Komma der Punkt ist gut Punkt neuer Absatz danke", "Hallo, der Punkt ist gut.\n\nDanke"),
+        ("fr", "oui virgule tu viens point d'interrogation non point-virgule si", "oui, tu viens?\nNon; si"),
+        ("es", "sí punto y coma no punto y aparte abrir interrogación qué cerrar interrogación", "sí; no.\n\n¿Qué?"),
+    ],
+)
+def test_spoken_punctuation(language, text, expected):
+    assert written(text, language, spoken_punctuation=True) == expected
+
+
+@given(
+    st.lists(
+        st.sampled_from(["open", "ai", "new", "paragraph", "question", "mark", "comma", "a", "Go.", "quote", "close"]),
+        min_size=1,
+        max_size=14,
+    )
+)
+def test_words_that_come_one_at_a_time_give_the_same_text(texts):
+    replacements, words = Replacements({"open ai": "OpenAI"}, spoken_punctuation=True), words_of(" ".join(texts))
+    replacer = Replacer(replacements, None)
+    events = [event for word in words for event in replacer.push(Words((word,)))] + replacer.finish()
+    assert scripted.words(events) == [word for _, word in replacements.rewrite(words)[0]]
+
+
+def test_a_phrase_across_segments_keeps_its_times_everywhere(parakeet, recording):
+    Path("list.txt").write_text("# names\r\n\r\nsix seven = 67\r\n", "utf-8-sig", newline="")
+    parakeet("transcribe", recording("a.wav", SENTENCES), "-o", "plain.json")
+    parakeet("transcribe", "a.wav", "--replacements", "list.txt", "-o", "direct.json")
+    parakeet("render", "plain.json", "--replace", "six seven=67", "-o", "later.json")
+    (direct,), (later,) = read_transcripts("direct.json"), read_transcripts("later.json")
+    assert direct == later and replace(direct.words[5], language=None) == Word("67", 2, 3.52, 1)
+    live = scripted.transcribe(
+        scripted.loaded(), speak(SENTENCES), live=True, eou_silence=3, replacements={"six seven": "67"}
+    )
+    assert (
+        scripted.text(live)
+        == direct.text
+        == Model(scripted.loaded()).transcribe("a.wav", replacements={"six seven": "67"}).text
+    )
+
+
+def test_a_bad_list_is_named_with_its_line(parakeet, recording):
+    Path("list.txt").write_text("a=b\nc -> d\n")
+    parakeet("transcribe", recording("a.wav"), "--replacements", "list.txt").refused(2, "list.txt line 2")
+    Path("list.txt").write_text("a\n\n" + "b" * 327)
+    parakeet("transcribe", "a.wav", "--hotwords", "list.txt").refused(2, "list.txt line 3")

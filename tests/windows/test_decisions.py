@@ -1,0 +1,202 @@
+"""Each of the pipeline's decisions, on a model for which it alone makes the difference."""
+
+import numpy as np
+import pytest
+
+from parakeet_cli import Model, Overlap
+from parakeet_cli.decode.words import DecodedWord
+from parakeet_cli.models.calibration import OverlapProbe
+from parakeet_cli.models.stretch import Stretch, features_of
+from parakeet_cli.package_data import EXAMPLE
+from parakeet_cli.windows import reader
+from parakeet_cli.windows.credibility import choose
+from tests import scripted
+from tests.places import read
+from tests.scripted import FRAME, PITCHES, RATE, SENTENCES, hush, speak, tone
+from tests.windows.test_second_chances import Slips, Steerable, drifting, model_of, spelling
+
+CHUNKINGS = pytest.mark.parametrize("chunking", ["pauses", "fixed"])
+
+
+@pytest.fixture
+def stretches(monkeypatch):
+    """All that reaches the encoder."""
+    seen = []
+    monkeypatch.setattr(reader, "Stretch", lambda *fields: seen.append(Stretch(*fields)) or seen[-1])
+    return seen
+
+
+def test_a_stop_at_a_seam_goes_if_the_next_window_carries_the_sentence_on():
+    audio = speak("_ One two three four five six. _0.64 two three four five nine ten. _")
+    assert (
+        Model(scripted.loaded()).transcribe(audio, center=4).text
+        == "One two three four five six, two three four five nine ten."
+    )
+
+
+@pytest.mark.parametrize(("is_name", "written"), [(False, "five seven"), (True, "five Seven")])
+def test_a_capital_after_a_seam_stays_only_on_a_name(is_name, written):
+    class Opens(scripted.Transducer):
+        """After another word, it writes "Seven" as "nine" unless it is a name."""
+
+        def predict(self, token, memory):
+            return (*super().predict(token, memory)[:1], token != self.blank)
+
+        def joint(self, frame, prediction):
+            scores, memory = super().joint(frame, prediction)
+            if prediction[1] and not is_name:
+                scores[[6, 8]] = 0, scores[[6, 8]].max()
+            return scores, memory
+
+    audio = speak("_ One two three four two five _0.64 Seven three four five nine ten. _")
+    assert written in model_of(transducer=Opens()).transcribe(audio, center=4).text
+
+
+class Bilingual:
+    """The first six words are English, and the others French."""
+
+    bands = 128
+
+    def encode(self, features, steering, cancel):
+        frames = scripted.Encoder().frames(features, cancel)
+        is_french = np.maximum.accumulate(frames[:, 0]) > 5
+        return frames, np.column_stack([~is_french, is_french, 0 * is_french]).astype(np.float32)
+
+
+@CHUNKINGS
+def test_a_window_is_split_where_the_language_changes(chunking):
+    audio = speak("_ One two three four five six. _0.4 Seven eight, nine nine eight, ten. _")
+    transcript = model_of(encoder=Bilingual(), vectors=Steerable.vectors).transcribe(audio, chunking=chunking)
+    assert [word.language for word in transcript.words] == ["en"] * 6 + ["fr"] * 6
+
+
+def test_a_short_window_leans_on_the_language_before_it():
+    class Wavering:
+        bands = 128
+
+        def encode(self, features, steering, cancel):
+            frames = scripted.Encoder().frames(features, cancel)
+            return frames, np.tile(np.float32([0, 1, 0] if len(frames) > 30 else [1, 0.9, 0]), (len(frames), 1))
+
+    model = model_of(encoder=Wavering(), vectors=Steerable.vectors)
+    assert model.transcribe(speak("_ ten. _")).language == "en"
+    assert model.transcribe(speak("_ One two three four five six. _20 ten. _")).words[-1].language == "fr"
+
+
+def test_fixed_windows_are_refused_steered_and_skipped_like_any_other():
+    audio = speak("_ One three six. _")
+    assert drifting([0, 1, 0], 0.95).transcribe(audio, chunking="fixed").text == "One three six."
+    assert drifting([0, 1, 0], 0.95).transcribe(audio, chunking="fixed", repair=False).text == "One the six."
+    refused = drifting([0, 0, 1], 0.75).transcribe(speak("_ " + SENTENCES), chunking="fixed")
+    assert (refused.text, [gap.reason for gap in refused.gaps]) == ("", ["language"])
+    Model(engine := scripted.loaded()).transcribe(hush(40), chunking="fixed")
+    assert not engine.model.encoder.lengths
+
+
+def test_fixed_windows_carry_the_decoders_state():
+    fresh = []
+
+    class Counting(scripted.Transducer):
+        def predict(self, token, memory):
+            fresh.append(memory is None)
+            return super().predict(token, memory)
+
+    model_of(transducer=Counting()).transcribe(speak("two three _0.2 " * 40), chunking="fixed", repair=False)
+    assert sum(fresh) == 1
+
+
+@pytest.mark.parametrize("seconds", [1.6, 4.8, 9.6])
+def test_retries_encode_at_most_three_times_the_window(seconds):
+    engine = scripted.loaded(deaf_over=0)
+    Model(engine).transcribe(speak("_ " + "two three " * round(seconds / 0.8) + "_"))
+    first, *retries = engine.model.encoder.lengths
+    assert 2 * first < sum(retries) <= 3 * first and engine.stats.frames["repaired"] == sum(retries)
+
+
+def test_music_gets_only_a_short_try():
+    engine = scripted.loaded()
+    transcript = Model(engine).transcribe(np.concatenate([hush(1), tone(350, 110), hush(1)]))
+    assert len(engine.model.encoder.lengths) == 2 and [gap.speech for gap in transcript.gaps] == [False]
+
+
+@CHUNKINGS
+def test_a_quiet_voice_is_raised_to_near_the_others(stretches, chunking):
+    speech = read(EXAMPLE)[: 3 * RATE]
+    Model(scripted.loaded()).transcribe(np.concatenate([speech, speech / 50, speech]), chunking=chunking)
+    loud, quiet = (stretches[0].samples[at * RATE // 2 :][: 2 * RATE].std() for at in (1, 7))
+    assert 0.2 < quiet / loud < 1
+
+
+def test_digital_zeros_do_not_reach_the_encoder(stretches):
+    Model(scripted.loaded()).transcribe(np.pad(speak("_0.2 One two six. _0.2"), RATE))
+    assert stretches[0].samples.all()
+
+
+def test_padding_is_the_stretchs_own_background_and_its_edge_fades():
+    features, hops = features_of(Stretch(speak("_0.4 One two")[:-FRAME], (0, 4)), 128)
+    band = features[:, scripted.BANDS[1]]
+    assert len(hops) == 8 * 18 and band[-32:].max() < 0 < band[-50] and band[-50] > band[-38] > band[-34]
+
+
+def test_a_second_reading_is_slower(stretches):
+    model_of(transducer=Slips(0.75)).transcribe(speak("_ One three six. _"))
+    assert stretches[0].stride == 1 > stretches[1].stride
+
+
+def test_two_doubtful_readings_that_differ_are_both_dropped():
+    class Babbles(Slips):
+        def joint(self, frame, prediction):
+            scores, memory = super().joint(frame, prediction)
+            scores[:12] = np.roll(scores[:12], 3 * len(encoder.lengths))
+            return scores, memory
+
+    encoder = scripted.Encoder()
+    transcript = model_of(encoder=encoder, transducer=Babbles(0.5)).transcribe(speak("_ One two four _"))
+    assert (transcript.text, len(transcript.gaps)) == ("", 1)
+
+
+def test_an_unsure_word_in_still_sound_is_invented():
+    class Still(scripted.Encoder):
+        def frames(self, features, cancel):
+            return super().frames(features, cancel) * np.float32([1, 1, 1, 0]) + np.float32([0, 0, 0, 1000])
+
+    audio = np.concatenate([hush(1), tone(PITCHES[0], 30), hush(1)])
+    texts = [model_of(encoder=Still(), transducer=Slips(sure)).transcribe(audio).text for sure in (0.82, 0.95)]
+    assert texts == ["", "One"]
+
+
+def test_the_surer_word_is_chosen_only_between_words_at_the_same_time():
+    first = [DecodedWord("a", 0, 2, 0.9), DecodedWord("cat", 5, 8, 0.6), DecodedWord("sat", 9, 12, 0.9)]
+    second = [first[0], DecodedWord("cap", 5, 8, 0.95), first[2]._replace(confidence=0.5)]
+    assert choose(first, second) == [first[0], second[1], first[2]]
+    assert choose(first[:1], [first[0]._replace(start=30, end=32, confidence=1)])[0].start == 30
+
+
+class Crowded:
+    """Its middle layer shows two voices from "three" to "five". It has "Seven" only in a stretch that begins there."""
+
+    bands = 128
+
+    def __init__(self, newcomer):
+        self.newcomer = newcomer
+
+    def encode(self, features, steering, cancel):
+        frames = scripted.Encoder().frames(features, cancel)
+        latest = np.maximum.accumulate(frames[:, 0])
+        if 0 not in frames[:, 0]:
+            frames[frames[:, 0] == 2, 0] = self.newcomer
+        return frames, ((latest >= 2) & (latest <= 4)).astype(np.float32)[:, None]
+
+
+@pytest.mark.parametrize(
+    ("newcomer", "text"),
+    [
+        (6, "One two three. Seven four five eight, nine nine ten."),
+        (11, "One two three four five eight, nine nine ten."),
+    ],
+)
+def test_an_overlap_is_reported_and_gives_the_newcomers_words_unless_they_are_the_same_again(newcomer, text):
+    probe = OverlapProbe(np.float32([[20]]), np.float32([0]), np.float32([1]), np.float32([-10]))
+    model = model_of(encoder=Crowded(newcomer), overlap_probe=probe, vocabulary=spelling(**{"<i>&": "tree"}))
+    transcript = model.transcribe(speak("_ One two three four five eight, nine nine ten. _"))
+    assert transcript.text == text and transcript.overlaps == (Overlap(1.52, 2.88),)
