@@ -12,6 +12,7 @@ from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats
 
 _COMPARED_SAMPLES = 120 * SAMPLE_RATE  # from the start of each side
 _CLEAR_PEAK = 12  # deviations; among millions of delays, those of unrelated speech stay under 8
+_OVER_RIVALS = 1.5  # beeps and music on hold match at many delays
 _SPEAKING = 0.05  # of the loudest frame
 _FEWER_CLASHES = 3  # times
 _PART_SAMPLES = 2 * SAMPLE_RATE
@@ -109,4 +110,6 @@ def offset_of(side: Floats, other: Floats) -> int | None:
     first = max(best - 2 * MAX_ECHO_SAMPLES, 0)
     near = by_offset[first : best + 2 * MAX_ECHO_SAMPLES]
     peaks = first + np.flatnonzero(near > _CLEAR_PEAK * np.sqrt(np.square(near).mean()))
-    return int(peaks[0] + peaks[-1]) // 2 - len(side) if len(peaks) else None
+    rival = max(by_offset[:first].max(initial=0), by_offset[first + len(near) :].max(initial=0))
+    is_alone = len(peaks) > 0 and by_offset[best] > _OVER_RIVALS * rival
+    return int(peaks[0] + peaks[-1]) // 2 - len(side) if is_alone else None

@@ -171,6 +171,8 @@ def _is_another_form(listed: str, own: str, english: bool) -> bool:
     pairs = [(a, b) for a, b in zip(listed.lower().split(), own.lower().split(), strict=False) if a != b]
     ending = _ENGLISH_ENDING if english and listed.isascii() else _ENDING
     for pair in pairs:
+        if len({(len(word), word[-1]) for word in pair}) == 1:  # they differ inside
+            return False
         stem = sum(1 for _ in takewhile(lambda letters: letters[0] == letters[1], zip(*pair, strict=False)))
         if not any(
             cut > _FREE_LETTERS and all(ending.fullmatch(word[cut:]) for word in pair) for cut in (stem, stem - 1)

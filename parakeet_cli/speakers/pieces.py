@@ -33,8 +33,8 @@ def is_possible_change(before: Word, after: Word) -> bool:
 
 
 def _has_capital(before: Word, after: Word) -> bool:
-    is_always_capital = after.language == "de" or after.text.partition("'")[0].rstrip(",.?!") == "I"
-    return after.text[0].isupper() and not before.text[0].isupper() and not is_always_capital
+    says_nothing = after.language in (None, "de") or after.text.partition("'")[0].rstrip(",.?!") == "I"
+    return after.text[0].isupper() and not before.text[0].isupper() and not says_nothing
 
 
 def cut(words: Sequence[Word], parts: Callable[[Word, Word], bool] = is_boundary) -> Iterator[Piece]:

@@ -168,7 +168,7 @@ def _in_english(sentence: _Sentence, group: list[_Number]) -> _Number:
     if is_pair and int(parts[0]) in _CENTURIES and (not is_counting or int(parts[0]) >= 19):
         is_year = (before in _BEFORE_YEARS or not before) and after not in _AFTER_PRICES
         return whole._replace(figures=figures) if is_year else whole
-    is_spelt_out = len(figures) == len(keys) > 2 and not is_counting and len(set(keys)) > 1
+    is_spelt_out = len(keys) > 2 and all(int(part) < 10 for part in parts) and not is_counting and len(set(keys)) > 1
     return whole._replace(figures=figures) if is_spelt_out else whole
 
 

@@ -80,7 +80,7 @@ class Replacements:
                 capital = capital or new.endswith((*_STOPS, _BREAK))
                 if before and new not in _OPENERS and (mark := new.rstrip(_BREAK)):
                     text = before.text if before is not unmarked and mark in ")”" else before.text.rstrip(",.?!;:")
-                    done[-1] = done[-1]._replace(word=replace(before, text=text + mark))
+                    done[-1] = done[-1]._replace(word=replace(before, text=text + mark, end=last.end))
             else:
                 for word in _replaced([new] if isinstance(new, str) else new, first, last, before):
                     text = opening + (capitalised(word.text) if capital else word.text)

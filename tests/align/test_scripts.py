@@ -4,6 +4,7 @@ from pathlib import Path
 import docx
 import pytest
 from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -67,7 +68,7 @@ def test_any_edit_keeps_the_text_and_the_order_of_times(edits):
 
 
 def test_lines_become_cues_whatever_their_length():
-    lines = [PROSE[:10], PROSE[11:153], PROSE[154:]]
+    lines = [PROSE[:10], PROSE[11:153], PROSE[154:].strip()]
     result = aligned("\n".join(lines), lines=True)
     assert [s.text for s in result.segments] == lines and render(result, "srt", lines=True).count("-->") == 3
 
@@ -97,7 +98,7 @@ def test_our_own_formats_come_back_without_their_times_headings_and_marks(format
 
 def test_tracked_changes_and_tables_in_a_word_file_count():
     document, (before, after) = docx.Document(), PROSE.split(" storm. ")
-    changes = '<w:{0} xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:r><w:{1}>{2}</w:{1}></w:r></w:{0}>'
+    changes = "<w:{0} " + nsdecls("w") + "><w:r><w:{1}>{2}</w:{1}></w:r></w:{0}>"
     paragraph = document.add_paragraph(f"{before} ")._p
     paragraph.extend(
         [parse_xml(changes.format("del", "delText", "store.")), parse_xml(changes.format("ins", "t", "storm."))]
@@ -144,7 +145,9 @@ def test_a_saved_transcript_needs_no_model(command):
 
 
 def test_bench_scores_word_starts(parakeet, recording):
-    words = [{"word": word, "start": start} for word, start in (("one", 0.03), ("two", 0.44), ("six", 0.7))]
-    Path("manifest.jsonl").write_text(json.dumps({"audio_filepath": str(recording("a.wav")), "words": words}))
+    words = [{"word": word, "start": start} for word, start in (("one", 0.83), ("two", 1.24), ("six", 1.5))]
+    Path("manifest.jsonl").write_text(
+        json.dumps({"audio_filepath": str(recording("a.wav", "_ One two six. _")), "words": words})
+    )
     figures = json.loads(parakeet("bench", "manifest.jsonl", "--json").out)
     assert (figures["aligned_share"], figures["word_start_error_seconds"]) == (1, 0.04)

@@ -70,9 +70,9 @@ def test_names_notes_settings_and_word_times_of_vtt_are_kept(command):
 
 def test_render_converts_and_rewraps_subtitles(command):
     Path("a.srt").write_text(
-        "1\r\n00:00:01,000 --> 00:00:04,000\r\n<i>In the year</i>\r\n1867\r\n\r\n2\r\n00:00:09,000 --> 00:00:11,000\r\n42\r\n",
+        "1\n00:00:01,000 --> 00:00:04,000\n<i>In the year</i>\n1867\n\n2\n00:00:09,000 --> 00:00:11,000\n42\n",
         "utf-8-sig",
-        newline="",
+        newline="\r\n",
     )
     assert [(s.text, s.start, s.end) for s in read_transcripts("a.srt")[0].segments] == [
         ("In the year 1867", 1, 4),

@@ -12,8 +12,8 @@ from parakeet_cli.package_data import EXAMPLE
 from tests.places import ffmpeg, read
 from tests.scripted import RATE, hush, speak
 
-AGENT, CALLER = "_2 One two three six. _3.2 four five six. _2", "_4 Seven eight, nine ten. _3.2 nine ten. _0.8"
-CALL = "agent: One two three six.\ncaller: Seven eight, nine ten.\nagent: four five six.\ncaller: nine ten.\n"
+AGENT, CALLER = "_2 One two three six. _3.2 four five six. _2.4", "_4 Seven eight, nine ten. _3.2 Seven ten. _0.8"
+CALL = "agent: One two three six.\ncaller: Seven eight, nine ten.\nagent: four five six.\ncaller: Seven ten.\n"
 
 
 def late(samples, seconds):
@@ -45,7 +45,7 @@ def test_sides_that_take_turns_only_if_they_ended_together_are_lined_up(parakeet
 def test_a_damaged_side_ends_early_and_the_other_goes_on(parakeet, sides):
     sides[0].write_bytes(sides[0].read_bytes()[: 10 * RATE])
     ran = parakeet("transcribe", "--conversation", *sides)
-    assert ran.code == 1 and "agent.wav is cut off" in ran.err and ran.out.endswith("ten.\nnine ten.\n")
+    assert ran.code == 1 and "agent.wav is cut off" in ran.err and ran.out.endswith("ten.\nSeven ten.\n")
 
 
 def test_tracks_and_channels_can_be_named(parakeet, sides):

@@ -42,7 +42,7 @@ def test_a_replacement_in_the_texts_is_applied_with_the_times_of_the_words_that_
     for record in (saved, saved["segments"][0]):
         record["text"] = record["text"].replace("two three", "23")
     assert [(w.text, w.start, w.end, w.confidence) for w in read(saved).words[:3]] == [
-        ("One", 0, 0.32, 0.5),
+        ("One", 0.16, 0.32, 0.5),
         ("23", 0.4, 1.12, 1),
         ("four", 1.2, 1.52, 0.5),
     ]

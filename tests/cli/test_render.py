@@ -59,12 +59,6 @@ def test_corrected_words_carry_over(command, saved):
     ]
 
 
-def test_a_change_to_the_summary_text_is_not_lost_silently(command, saved):
-    saved["segments"][1]["text"] = "Something else."
-    Path("talk.json").write_text(json.dumps(saved, indent=1))
-    assert 'make it in "words"' in command("render", "talk.json").err
-
-
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

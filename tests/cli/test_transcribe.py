@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import warnings
+import zlib
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -26,12 +27,14 @@ def test_each_sentence_is_a_line_and_stderr_is_empty(parakeet, recording):
 
 def test_the_json_fields(parakeet, recording):
     word = {"word": "six.", "start": 0.8, "end": 1.12, "confidence": 1.0}
+    check = f"00:{zlib.crc32(b'six.') % 256:02x}"
     assert json.loads(parakeet("transcribe", recording("a.wav", "_ six. _"), "--format", "json").out) == {
         "text": "six.",
         "duration": 2.0,
         "model": "tdt-0.6b-v3",
         "gaps": [],
-        "segments": [{"start": 0.8, "end": 1.12, "text": "six.", "language": None, "words": [word]}],
+        "overlaps": [],
+        "segments": [{"start": 0.8, "end": 1.12, "text": "six.", "language": None, "words": [word], "check": check}],
         "language": None,
         "file": "a.wav",
     }
@@ -90,7 +93,7 @@ def test_a_bad_file_is_named_before_any_download(command, content, cause):
         ("--start 5 --end 2", "--end must be after"),
         ("-f doc", "--format must be"),
         ("-f srt -f txt", "-o FOLDER"),
-        ("-o a.doc", "cannot tell a format"),
+        ("-o a.doc", "ends in none of txt, srt"),
         ("--hotwords none.txt", "none.txt"),
         ("--max-lines 0", "--max-lines"),
         ("--nonsense", "parakeet transcribe --help"),

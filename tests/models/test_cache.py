@@ -64,7 +64,7 @@ def abandon(folder):
 
 
 def kept():
-    return sorted(path.name for path in cache.folder_of("tiny").iterdir())
+    return sorted(path.name for path in cache.folder_of("tiny").glob("*"))
 
 
 def test_a_model_is_fetched_once_and_its_source_is_removed(entry, fetched):

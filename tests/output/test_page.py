@@ -79,7 +79,8 @@ class Page:
 
     def point_at(self, text, share=0.5, actions=None):
         """The pointer over some text."""
-        script = """const node = [...document.querySelectorAll('main p')].find((p) => p.textContent.includes(arguments[0])).firstChild;
+        script = """const all = [...document.querySelectorAll('main p')];
+            const node = all.find((p) => p.textContent.includes(arguments[0])).firstChild;
             const range = new Range(), at = node.data.indexOf(arguments[0]);
             range.setStart(node, at); range.setEnd(node, at + arguments[0].length);
             const box = range.getClientRects()[0];
@@ -242,7 +243,11 @@ def test_find_and_replace_undo_and_redo(editing):
 
 def test_pasted_text_stays_text(editing):
     editing.run(
-        "document.addEventListener('copy', (e) => { e.preventDefault(); e.clipboardData.setData('text/plain', '<b>a</b>\\nb'); e.clipboardData.setData('text/html', '<img src=x>') })"
+        """document.addEventListener('copy', (event) => {
+            event.preventDefault();
+            event.clipboardData.setData('text/plain', '<b>a</b>\\nb');
+            event.clipboardData.setData('text/html', '<img src=x>');
+        })"""
     )
     editing.point_at("maybe").double_click().perform()
     editing.keys("cv", held=Keys.CONTROL)

@@ -1,4 +1,4 @@
-"""Commits 5ff95b3 and a52803f are released. Whatever worked with them keeps working: things may be added, never changed."""
+"""Commits 5ff95b3 and a52803f are released. What worked with them keeps working: things are added, never changed."""
 
 import json
 from pathlib import Path

@@ -37,15 +37,14 @@ def test_a_stop_at_a_seam_goes_if_the_next_window_carries_the_sentence_on():
 @pytest.mark.parametrize(("is_name", "written"), [(False, "five seven"), (True, "five Seven")])
 def test_a_capital_after_a_seam_stays_only_on_a_name(is_name, written):
     class Opens(scripted.Transducer):
-        """After another word, it writes "Seven" as "nine" unless it is a name."""
+        """After another word, it likes the capital of "Seven" only if that is a name."""
 
         def predict(self, token, memory):
             return (*super().predict(token, memory)[:1], token != self.blank)
 
         def joint(self, frame, prediction):
             scores, memory = super().joint(frame, prediction)
-            if prediction[1] and not is_name:
-                scores[[6, 8]] = 0, scores[[6, 8]].max()
+            scores[6 if is_name else 8] += 3 * prediction[1]
             return scores, memory
 
     audio = speak("_ One two three four two five _0.64 Seven three four five nine ten. _")
@@ -173,17 +172,18 @@ def test_the_surer_word_is_chosen_only_between_words_at_the_same_time():
 
 
 class Crowded:
-    """Its middle layer shows two voices from "three" to "five". It has "Seven" only in a stretch that begins there."""
+    """Its middle layer shows two voices from "three" to "five". It has "Seven" only in a second reading."""
 
     bands = 128
 
     def __init__(self, newcomer):
-        self.newcomer = newcomer
+        self.newcomer, self.readings = newcomer, 0
 
     def encode(self, features, steering, cancel):
         frames = scripted.Encoder().frames(features, cancel)
         latest = np.maximum.accumulate(frames[:, 0])
-        if 0 not in frames[:, 0]:
+        self.readings += 1
+        if self.readings > 1:
             frames[frames[:, 0] == 2, 0] = self.newcomer
         return frames, ((latest >= 2) & (latest <= 4)).astype(np.float32)[:, None]
 
@@ -199,4 +199,4 @@ def test_an_overlap_is_reported_and_gives_the_newcomers_words_unless_they_are_th
     probe = OverlapProbe(np.float32([[20]]), np.float32([0]), np.float32([1]), np.float32([-10]))
     model = model_of(encoder=Crowded(newcomer), overlap_probe=probe, vocabulary=spelling(**{"<i>&": "tree"}))
     transcript = model.transcribe(speak("_ One two three four five eight, nine nine ten. _"))
-    assert transcript.text == text and transcript.overlaps == (Overlap(1.52, 2.88),)
+    assert transcript.text == text and transcript.overlaps == (Overlap(1.44, 2.96),)

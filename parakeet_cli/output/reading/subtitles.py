@@ -83,7 +83,10 @@ def read_subtitles(path: Path) -> Subtitles:
             said = [("" if e.is_comment or e.is_drawing else e.plaintext, e.name) for e in events]
         else:
             ends = [*(found.start() for found in timings[1:]), len(source)]
-            said = [_said(source[found.end() : end], format) for found, end in zip(timings, ends, strict=False)]
+            said = [
+                _said(source[found.end() : end], format, end == len(source))
+                for found, end in zip(timings, ends, strict=False)
+            ]
         cues = [
             Subtitle(_seconds(found[1]), _seconds(found[2]), text.replace("\u2060", ""), name.strip() or None)
             for found, (text, name) in zip(timings, said, strict=True)
@@ -95,12 +98,15 @@ def read_subtitles(path: Path) -> Subtitles:
     return Subtitles(format, source, cues)
 
 
-def _said(block: str, format: str) -> tuple[str, str]:
+def _said(block: str, format: str, is_last: bool) -> tuple[str, str]:
     """The text and the voice of one cue. The library would take the names and notes between cues for text."""
     import pysubs2
 
     lines = block.partition("\n")[2]
-    lines = re.split(r"(?:^|\n)\s*\n", lines)[0] if format == "vtt" else re.sub(r"(^|\n)\s*\d+[ \t]*\n$", "", lines)
+    if format == "vtt":
+        lines = re.split(r"(?:^|\n)\s*\n", lines)[0]
+    elif not is_last:  # the next cue's number
+        lines = re.sub(r"(^|\n)\s*\d+[ \t]*\n$", "", lines)
     voice = re.search(r"<v(?:\.\S+)? ([^>]*)>", lines)
     cue = "1\n00:00:00,000 --> 00:00:01,000\n" + re.sub(rf"<{_STAMP}>", "", lines) + "\n\n2\n"
     text = pysubs2.SSAFile.from_string(cue, "srt").events[0].plaintext
