@@ -1,4 +1,4 @@
-"""Speech to text on a CPU with NVIDIA's Parakeet models. Only the names below are public."""
+"""Speech to text with NVIDIA's Parakeet models. Only the names below are public."""
 
 import logging
 from importlib import import_module

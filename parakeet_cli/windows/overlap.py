@@ -6,6 +6,7 @@ from parakeet_cli.decode.join import SAME_WORD_FRAMES
 from parakeet_cli.decode.words import DecodedWord, mean_confidence
 from parakeet_cli.models.calibration import OverlapProbe
 from parakeet_cli.models.requests import Work
+from parakeet_cli.text.words import capitalised
 from parakeet_cli.units import runs
 from parakeet_cli.windows.chunkers import PAD_FRAMES, PAUSE_FRAMES, Window
 from parakeet_cli.windows.credibility import FEW_WORDS, SURE, Motion
@@ -35,17 +36,23 @@ def with_newcomer(reader: Reader, window: Window, words: list[DecodedWord], over
     span = range(max(overlap.start - 2, window.span.start), min(overlap.stop + PHRASE_FRAMES, window.span.stop))
     again = (yield from reader.read(span, (PAD_FRAMES, PAD_FRAMES))).words
     matcher = SequenceMatcher(None, [word.key for word in words], [word.key for word in again], autojunk=False)
-    at, count, _ = next((b for b in matcher.get_matching_blocks() if b.size > FEW_WORDS), (0, 0, 0))
-    if (
-        not count
-        or abs(words[at].start - again[count].start) > SAME_WORD_FRAMES
-        or mean_confidence(again[:count]) < SURE
-    ):
+    blocks = [(0, 0, 0), *matcher.get_matching_blocks()]
+    run = next((n for n, (*_, size) in enumerate(blocks) if size > FEW_WORDS), 0)
+    at, stop, _ = blocks[run]
+    first = sum(blocks[run - 1][1:])  # of the words that only the second reading has
+    new = again[first:stop]
+    if mean_confidence(new) < SURE or abs(words[at].start - again[stop].start) > SAME_WORD_FRAMES:
         return words
-    new, beside = ("".join(w.key for w in part if w.end > span.start) for part in (again[:count], words[:at]))
-    if 2 * SequenceMatcher(None, new, beside[-len(new) - 2 :]).ratio() > 1:
+    letters, beside = ("".join(word.key for word in part if word.end > span.start) for part in (new, words[:at]))
+    if 2 * SequenceMatcher(None, letters, beside[-len(letters) - 2 :]).ratio() > 1:
         return words
-    before = [w._replace(text=w.text.rstrip(",") + "." * w.text.rstrip(",")[-1].isalnum()) for w in words[:at][-1:]]
+    before = [_with_stop(word) for word in words[:at][-1:]]
     start = before[0].start + 1 if before else 0  # the turns follow one another, though the voices do not
-    turn = [word._replace(start=max(word.start, start + n)) for n, word in enumerate(again[: count + 1])]
-    return [*words[: max(at - 1, 0)], *before, *turn[:-1], words[at]._replace(text=turn[-1].text), *words[at + 1 :]]
+    turn = [word._replace(start=max(word.start, start + n)) for n, word in enumerate(new)]
+    turn[0] = turn[0]._replace(text=capitalised(turn[0].text))
+    return [*words[: max(at - 1, 0)], *before, *turn, words[at]._replace(text=again[stop].text), *words[at + 1 :]]
+
+
+def _with_stop(word: DecodedWord) -> DecodedWord:
+    bare = word.text.rstrip(",") or word.text
+    return word._replace(text=bare + "." * bare[-1].isalnum())
