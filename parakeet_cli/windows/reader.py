@@ -87,7 +87,7 @@ class Reader:
             noise = np.random.default_rng(0).standard_normal(len(samples), np.float32)
             samples = np.asarray(samples + noise * samples.std() * 10 ** (-_HISS_DB / 20), np.float32)
         stretch = Stretch(samples, (before, after), stride, trim and fast and len(span) > PHRASE_FRAMES)
-        encoded: Encoded = yield Encode(stretch, self._steering(len(span)))
+        encoded: Encoded = yield Encode(stretch, self._steering(round(len(samples) / FRAME_SAMPLES)))
         self.encoded.append(len(encoded.frames))
         times = np.rint(encoded.hops[::HOPS_PER_FRAME] / HOPS_PER_FRAME).astype(np.intp)[: len(encoded.frames)]
         times += self._first + round(begin / FRAME_SAMPLES)

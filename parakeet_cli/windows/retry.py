@@ -29,11 +29,17 @@ class _Try(NamedTuple):
     longest: int  # piece, in frames
     pad: int = PAD_FRAMES
     hiss: bool = False
+    pace: float = 1.0
     context: int = _EDGE_FRAMES  # on each side of the hole
 
 
-# The cheapest change first: other edges, then hiss too, then shorter pieces, which are seldom dropped.
-_TRIES = (_Try(_LONG_FRAMES), _Try(_LONG_FRAMES, hiss=True), _Try(_LONG_FRAMES // 2, 0), _Try(PHRASE_FRAMES, hiss=True))
+# The cheapest change first: other edges, then hiss too, then shorter pieces, slowed at first, which are seldom dropped.
+_TRIES = (
+    _Try(_LONG_FRAMES),
+    _Try(_LONG_FRAMES, hiss=True),
+    _Try(_LONG_FRAMES // 2, 0, pace=_SLOWER),
+    _Try(PHRASE_FRAMES, hiss=True),
+)
 _IN_CONTEXT = _Try(PHRASE_FRAMES, context=PHRASE_FRAMES // 2 + 1)  # a word is understood only with those around it
 
 
@@ -50,12 +56,14 @@ def reread(reader: Reader, window: Window, words: list[DecodedWord]) -> Work[lis
 def fill_holes(reader: Reader, window: Window, words: list[DecodedWord], motion: Motion) -> Work[list[DecodedWord]]:
     """A hole that seems to be no speech gets a short try first, which is cheap if it is music."""
     readings: dict[tuple[range, int, bool], list[DecodedWord]] = {}
+    if any(window.pad):  # the whole of it, padded, has been tried
+        readings[window.span, PAD_FRAMES, False] = []
 
     def words_in(hole: range, piece: range, how: _Try) -> Work[list[DecodedWord]]:
         start = max(piece.start - how.context * (piece.start == hole.start), window.span.start)
         stop = min(piece.stop + how.context * (piece.stop == hole.stop), window.span.stop)
         if (key := (range(start, stop), how.pad, how.hiss)) not in readings:
-            readings[key] = (yield from reader.read(range(start, stop), (how.pad, how.pad), hiss=how.hiss)).words
+            readings[key] = (yield from reader.read(range(start, stop), (how.pad, how.pad), how.pace, how.hiss)).words
         inset = int(how is _IN_CONTEXT)  # the words around the hole come again, a frame off
         return [word for word in readings[key] if word.end > hole.start + inset and word.start < hole.stop - inset]
 
@@ -63,7 +71,8 @@ def fill_holes(reader: Reader, window: Window, words: list[DecodedWord], motion:
     for hole in (hole for hole in find_holes(window, words) if not motion.is_speech(hole)):
         liveliest = sorted(_pieces(window, hole, _LONG_FRAMES // 2), key=motion.total, reverse=True)
         for piece, how in zip(liveliest * 2, _TRIES[: 1 + motion.may_be_speech(hole)], strict=False):
-            if is_credible((yield from words_in(hole, piece, how)), speech=False):
+            if is_credible(found := (yield from words_in(hole, piece, how)), speech=False):
+                words = _with(words, found)
                 break
         else:
             hopeless.append(hole)

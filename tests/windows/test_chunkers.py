@@ -73,3 +73,8 @@ def test_a_live_window_starts_at_the_first_quiet_frame_and_counts_if_the_pause_l
 def test_an_edge_in_sound_is_padded_unless_the_window_is_one_word():
     phrase, word = (windows(PauseChunker(140, 20), [(False, 30), (True, frames)])[0] for frames in (40, 5))
     assert (phrase.span, phrase.pad, word.pad) == (range(24, 70), (0, 4), (0, 0))
+
+
+def test_of_two_equal_pauses_the_later_is_the_seam():
+    runs = [(True, 42), (False, 14), (True, 40), (False, 14), (True, 70)]
+    assert 96 < windows(PauseChunker(140, 20), runs)[0].center.stop < 110

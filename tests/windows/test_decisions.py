@@ -1,15 +1,19 @@
 """Each of the pipeline's decisions, on a model for which it alone makes the difference."""
 
+import threading
+
 import numpy as np
 import pytest
 
-from parakeet_cli import Model, Overlap
+from parakeet_cli import Gap, Model, Overlap
 from parakeet_cli.decode.words import DecodedWord
 from parakeet_cli.models.calibration import OverlapProbe
 from parakeet_cli.models.stretch import Stretch, features_of
 from parakeet_cli.package_data import EXAMPLE
+from parakeet_cli.transcript.timeline import Endpointer
 from parakeet_cli.windows import reader
 from parakeet_cli.windows.credibility import choose
+from parakeet_cli.windows.levels import LevelHistory, Vad
 from tests import scripted
 from tests.places import read
 from tests.scripted import FRAME, PITCHES, RATE, SENTENCES, hush, speak, tone
@@ -200,3 +204,113 @@ def test_an_overlap_is_reported_and_gives_the_newcomers_words_unless_they_are_th
     model = model_of(encoder=Crowded(newcomer), overlap_probe=probe, vocabulary=spelling(**{"<i>&": "tree"}))
     transcript = model.transcribe(speak("_ One two three four five eight, nine nine ten. _"))
     assert transcript.text == text and transcript.overlaps == (Overlap(1.44, 2.96),)
+
+
+def test_a_language_rules_out_other_scripts():
+    model = model_of(vocabulary=spelling(two="два"))
+    assert ["два" in model.transcribe(speak("_ two _"), language=code).text for code in ("ru", "en")] == [True, False]
+
+
+def test_a_missed_word_is_read_again_with_the_words_around_it():
+    class Skips(scripted.Encoder):
+        def frames(self, features, cancel):
+            frames = super().frames(features, cancel)
+            frames[(frames[:, 0] == 2) & (len(self.lengths) == 1), 0] = -1
+            return frames
+
+    audio = np.concatenate([speak("_ One two"), tone(PITCHES[2], 6), speak("four six. _")])
+    assert model_of(encoder=Skips()).transcribe(audio).text == "One two three four six."
+
+
+def test_a_brief_word_that_was_heard_but_not_believed_is_a_gap():
+    class Once(scripted.Encoder):
+        def frames(self, features, cancel):
+            self.deaf_over = 0 if self.lengths else 1000
+            return super().frames(features, cancel)
+
+    transcript = model_of(encoder=Once(), transducer=Slips(0.5)).transcribe(speak("_ two _"))
+    assert (transcript.text, transcript.gaps) == ("", (Gap(0.8, 1.12),))
+
+
+def test_the_last_window_is_flushed():
+    class Late(scripted.Transducer):
+        """It has one more word for the last frame, but jumps over that frame."""
+
+        def joint(self, frame, prediction):
+            scores, memory = super().joint(frame, prediction)
+            scores[-1] = 30 * (frame[2] == encoder.lengths[0] - 2)
+            scores[9] = 30 * (frame[2] == encoder.lengths[0] - 1 and prediction[0][2] != frame[2])
+            return scores, memory
+
+    encoder = scripted.Encoder()
+    assert model_of(encoder=encoder, transducer=Late()).transcribe(speak("_ One two _")).text == "One two ten."
+
+
+def test_a_language_without_a_vector_is_told_by_its_spelling():
+    model = model_of(encoder=Bilingual(), vectors=Steerable.vectors, vocabulary=spelling(two="ikke"))
+    assert model.transcribe(speak("_ One two six. _")).language == "da"
+
+
+def test_a_sure_scrap_does_not_replace_a_foreign_sentence():
+    class Scrap(Steerable):
+        def encode(self, features, steering, cancel):
+            frames, middle = super().encode(features, steering, cancel)
+            frames[(frames[:, 0] > 0) & (steering is not None), 0] = -1
+            return frames, middle
+
+    transducer = Slips(0.95)
+    model = model_of(
+        transducer=transducer,
+        encoder=Scrap([0, 1, 0], transducer),
+        vectors=Steerable.vectors,
+        vocabulary=spelling(five="the"),
+    )
+    assert model.transcribe(speak("_ One three two four six. _")).text == "One the two four six."
+
+
+def test_fast_shortens_a_short_pause_but_not_a_long_one():
+    for pause, is_shortened in (("_0.48", True), ("_1.2", False)):
+        plain, fast = (
+            len(features_of(Stretch(speak(f"One two {pause} three six."), shorten_pauses=on), 128)[1])
+            for on in (False, True)
+        )
+        assert (fast < plain) == is_shortened
+
+
+def test_an_utterance_ends_sooner_after_a_sure_stop():
+    endpointer, word = Endpointer(1.0), DecodedWord("Yes.", 0, 4, 1.0)
+    assert [endpointer.finished_wait(word._replace(mark_confidence=sure)) for sure in (0.9, 0.5)] == [6, 9]
+
+
+def rows(*runs):
+    """Measures from (decibels, periodicity, frames)."""
+    return np.float32([[*[db] * 6, periodic] for db, periodic, frames in runs for _ in range(frames)])
+
+
+@pytest.mark.parametrize(("periodicity", "is_raised"), [(0.8, True), (0.1, False)])
+def test_rustling_is_not_raised_as_a_quiet_voice_is(periodicity, is_raised):
+    history = LevelHistory()
+    history.extend(rows((0, 0.8, 60), *[(-60, 0, 4), (-30, periodicity, 6)] * 4, (0, 0.8, 60)))
+    assert history.gains(range(160)).any() == is_raised
+
+
+def test_the_echo_of_a_word_is_no_voice_but_a_later_quiet_answer_is():
+    vad = Vad()
+    voiced = [vad.push(row) for row in rows((-70, 0, 20), (0, 0.8, 5), (-35, 0.8, 3), (-70, 0, 10), (-35, 0.8, 3))]
+    assert (voiced[24], voiced[26], voiced[-1]) == (True, False, True)
+
+
+def test_a_draft_that_speech_overtakes_is_cancelled():
+    began, stopped = threading.Event(), threading.Event()
+
+    def wait_once(features, cancel):
+        if not began.is_set():
+            cancel.on_set(stopped.set)
+            began.set()
+            stopped.wait(2)
+
+    with Model(scripted.loaded(before=wait_once)).stream(live=True) as stream:
+        stream.feed(speak("_ One two _0.08"))
+        assert began.wait(30)
+        stream.feed(speak("three")[: 3 * FRAME])
+        assert stopped.is_set()

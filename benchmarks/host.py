@@ -1,0 +1,51 @@
+"""How fast one process could feed a GPU: everything but the networks, whose answers are replayed from memory.
+
+OPENBLAS_NUM_THREADS=1 python benchmarks/host.py RECORDING
+"""
+
+import sys
+import time
+from dataclasses import replace
+
+from parakeet_cli import Model, render
+from parakeet_cli.engine.loaded import Engine, Setup
+from parakeet_cli.engine.loading import load_engine, prepare_model
+from parakeet_cli.models.interface import Cancel
+from parakeet_cli.models.requests import Decode, Encode
+from parakeet_cli.options import ModelChoice
+
+
+class Replay:
+    size = 128
+
+    def __init__(self, engine: Engine) -> None:
+        self._backend, self._answers = engine.batcher.backend, {}
+
+    def answer(self, requests: list) -> list:
+        return [self._answer(request) for request in requests]
+
+    def _answer(self, request: tuple) -> object:
+        if isinstance(request, Encode):
+            key = request.stretch.samples[::997].tobytes(), *request.stretch[1:], request.steering is None
+        elif isinstance(request, Decode):
+            key = request.frames[-1].tobytes(), id(request.mask)
+        else:
+            key = request.frame.tobytes()
+        if key not in self._answers:
+            self._answers[key] = self._backend.answer([request], Cancel())[0]
+        return self._answers[key]
+
+
+def main(recording: str) -> None:
+    real = load_engine(prepare_model(ModelChoice()), live=True)
+    model = Model(Engine(replace(real.model, batches=Replay(real)), real.name, Setup(workers=2), real.languages))
+    for label in ("with the networks", "replayed", "replayed"):
+        began = time.perf_counter()
+        render(transcript := model.transcribe(recording), "json")
+        print(f"{label}: {transcript.duration / (time.perf_counter() - began):.0f} times real time")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(sys.argv[1])
