@@ -31,7 +31,8 @@ def align_script(
         if (next_i, next_j) != (i + 1, j + 1):
             between = _Between(heard, said[max(j - 3, 0) : j + 1], said[j + 1 : next_j], said[next_j : next_j + 1])
             words = between.place([word.text for word in text[i + 1 : next_i]], forcer if pairs else None)
-            placed += words
+            is_corrected = not forcer  # in a saved transcript, which the user has checked
+            placed += [replace(w, confidence=1.0) if is_corrected and w and w.confidence else w for w in words]
             unscripted += between.unscripted(words)
         placed += said[next_j : next_j + 1]
     if 2 * (found := sum(word is not None for word in placed)) < len(text) or not found:
@@ -68,18 +69,7 @@ class _Between:
         is_short = len(texts) <= _FEW_WORDS and len(said) <= _FEW_WORDS * (1 + has_figures * len(texts))
         if said and is_short and (forced is None or has_figures):
             return self._sharing(texts, said[0].start, said[-1].end)
-        # The model heard speech here that it could not write, so the text is the only witness.
-        marks: list[Mark] = [*(gap for gap in self._heard.gaps if gap.speech), *self._heard.overlaps]
-        spans = [(mark.start, mark.end) for mark in marks if mark.start < self._end and mark.end > self._start]
-        if spans and len(said) < min(len(texts), _FEW_WORDS):
-            times = [time for span in [*spans, *((word.start, word.end) for word in said)] for time in span]
-            start, end = max(min(times), self._start), min(max(times), self._end)
-            spoken = sum(min(last, end) - max(first, start) for first, last in spans) + sum(
-                w.end - w.start for w in said
-            )
-            if len("".join(keys)) <= _LETTERS_A_SECOND * min(spoken, end - start):
-                return [replace(word, confidence=0.0) for word in self._sharing(texts, start, end) if word]
-        return [None] * len(texts)
+        return self._in_a_gap(texts) if len(said) < min(len(texts), _FEW_WORDS) else [None] * len(texts)
 
     def unscripted(self, placed: list[Word | None]) -> list[Gap]:
         """Fillers and stutters are left out of most texts on purpose."""
@@ -95,6 +85,20 @@ class _Between:
             and not any(other.start < word.end and word.start < other.end for other in taken)
         ]
         return [Gap(left[0].start, left[-1].end, reason="unscripted")] if left else []
+
+    def _in_a_gap(self, texts: list[str]) -> list[Word | None]:
+        """Where the model heard speech that it could not write, the text is the only witness."""
+        marks: list[Mark] = [*(gap for gap in self._heard.gaps if gap.speech), *self._heard.overlaps]
+        spans = [
+            (max(m.start, self._start), min(m.end, self._end))
+            for m in marks
+            if m.start < self._end and m.end > self._start
+        ]
+        spans += [(word.start, word.end) for word in self._said if spans]
+        if len(key_of("".join(texts))) > _LETTERS_A_SECOND * sum(end - start for start, end in spans):
+            return [None] * len(texts)
+        shared = self._sharing(texts, min(spans)[0], max(end for _, end in spans))
+        return [replace(word, confidence=0.0) for word in shared if word]
 
     def _sharing(self, texts: list[str], start: float, end: float) -> list[Word | None]:
         if len(texts) == len(self._said) and (start, end) == (self._said[0].start, self._said[-1].end):

@@ -49,7 +49,7 @@ def bench(
     from parakeet_cli.bench.variants import in_new_process, variants
     from parakeet_cli.engine.loading import prepare_model
 
-    console.set_verbosity(given["quiet"], given.get("verbose", False))
+    console.set_verbosity(given["quiet"], given["verbose"])
     options, items = settings.options_of(given), read_dataset(paths or [EXAMPLE])
     options = replace(options, speakers=True) if any(item.turns is not None for item in items) else options
     runs = variants(compare, settings.choice_of(given), options)

@@ -39,7 +39,7 @@ def render(
     from parakeet_cli.cli.batch import report
     from parakeet_cli.text.replacements import replacements_for
 
-    console.set_verbosity(given["quiet"], given.get("verbose", False))
+    console.set_verbosity(given["quiet"])
     style, names = settings.style_of(given), settings.format_names(given["formats"], speakers=True)
     options = settings.options_of(given)
     replacements = replacements_for(options.replacements, options.spoken_punctuation)

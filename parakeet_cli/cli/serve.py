@@ -42,7 +42,7 @@ def serve(
     **given: Any,
 ) -> None:
     """Serve OpenAI clients, voice agents and Home Assistant."""
-    console.set_verbosity(given["quiet"], given.get("verbose", False))
+    console.set_verbosity(given["quiet"], given["verbose"])
     require_extra("serve", "parakeet serve")
 
     from parakeet_cli.cli.loading import load

@@ -59,7 +59,7 @@ def stream_mic(
     from parakeet_cli.cli.live import LivePlan, run_plan
     from parakeet_cli.engine.loading import prepare_model
 
-    console.set_verbosity(given["quiet"], given.get("verbose", False))
+    console.set_verbosity(given["quiet"], given["verbose"])
     if list_devices:
         from parakeet_cli.audio.live.microphone import microphones
 

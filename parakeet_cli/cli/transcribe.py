@@ -68,7 +68,7 @@ def transcribe(
     from parakeet_cli.batch.task import Settings
     from parakeet_cli.cli.batch import report, run_here, run_on_cluster
 
-    console.set_verbosity(given["quiet"], given.get("verbose", False))
+    console.set_verbosity(given["quiet"], given["verbose"])
     if cluster is not None:
         require_extra("cluster", "--cluster")
     options, choice, style = (

@@ -120,8 +120,9 @@ class Batcher:
             for turns in self._turns.values():
                 if taken := self._next_batch([j for jobs in turns.values() for j in jobs if not j.future.cancelled()]):
                     turns[taken[0].queue] = turns.pop(taken[0].queue)  # its next turn comes last
+                gone = set(taken)
                 for queue, jobs in list(turns.items()):
-                    turns[queue] = deque(job for job in jobs if job not in taken and not job.future.cancelled())
+                    turns[queue] = deque(job for job in jobs if job not in gone and not job.future.cancelled())
                     if not turns[queue]:
                         del turns[queue]
                 if taken:

@@ -21,6 +21,8 @@ _FOREIGN_PENALTY = 0.05  # of confidence, for words of another language than the
 _CHANGE_MARGIN = 0.2  # by which each side of a change must prefer its own language to the other's
 _MIN_SIDE_FRAMES = PHRASE_FRAMES // 2 + 1  # less is a borrowed phrase, not a change of language
 
+UNKNOWN = "und"  # stands for the language of a window that was refused
+
 
 class Identified(NamedTuple):
     language: str | None
@@ -37,16 +39,19 @@ def identify(
     text, is_fluent = text_of(words), mean_confidence(words) >= EVEN_ODDS
     if is_fluent and (spelt := told_by_spelling(text)):
         return Identified(spelt)
+    earlier = None
     if max(scores.values()) < _CLEAR or len(encoding.frames) < SHORT_FRAMES[1]:
         if (earlier := (yield from before)) in scores:
             scores[earlier] += float(np.interp(len(encoding.frames), SHORT_FRAMES, _LEANING))
-        elif earlier and max(scores.values()) < _CLEAR:
+        elif earlier not in (None, UNKNOWN) and max(scores.values()) < _CLEAR:
             return Identified(earlier)
         if is_fluent and max(scores.values()) < _CLEAR:  # the script is then the better witness
             scores = {code: score for code, score in scores.items() if script_of(code) in scripts_in(text)} or scores
     language = max(scores, key=scores.__getitem__)
     if scores[language] >= _UNLIKE:
         return Identified(language)
+    if len(encoding.frames) < PHRASE_FRAMES and not earlier:  # a first word or two cannot show that much
+        return Identified(None)
     needed = np.interp(scores[language], _ALIEN, (CERTAIN, EVEN_ODDS)) if is_sentence(encoding, words) else EVEN_ODDS
     return Identified(None, is_unknown=bool(mean_confidence(words) < needed))
 

@@ -12,7 +12,7 @@ from parakeet_cli.models.requests import State, Work
 from parakeet_cli.units import FRAME_SAMPLES, Floats
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
 from parakeet_cli.windows.credibility import GAP_ACTIVE_FRAMES, Motion, find_holes, is_invented, missed_words
-from parakeet_cli.windows.language import Identified, find_change, identify, is_sentence, steer
+from parakeet_cli.windows.language import UNKNOWN, Identified, find_change, identify, is_sentence, steer
 from parakeet_cli.windows.overlap import find_overlaps, with_newcomer
 from parakeet_cli.windows.reader import Context, Encoding, Reader
 from parakeet_cli.windows.retry import fill_holes, reread
@@ -72,7 +72,7 @@ def _in_one_language(
     if options.repair or not window.carries:
         is_speech = motion.may_be_speech if is_sentence(encoding, words) else motion.is_speech
         if is_unknown and is_speech(window.center) and len(motion.active) >= GAP_ACTIVE_FRAMES:
-            return Recognised([], ((window.center, "language"),))
+            return Recognised([], ((window.center, "language"),), language=UNKNOWN)
         if vectors and language and language in vectors.codes:
             reader, words = yield from steer(reader, window, words, language)
     overlaps = find_overlaps(reader.context.model.overlap_probe, window, encoding, motion)

@@ -94,6 +94,12 @@ def test_a_change_that_cannot_be_applied_gets_a_warning(command, saved, change, 
 def test_in_an_earlier_releases_file_the_words_still_win(command, saved):
     for segment in saved["segments"]:
         del segment["check"]
+    moved = json.loads(json.dumps(saved))
+    moved["segments"][0]["words"].append(moved["segments"][1]["words"].pop(0))
+    assert [segment.text for segment in read(moved).segments] == [
+        "One two three four five six. Seven",
+        "eight, nine ten.",
+    ]
     saved["segments"][0]["words"][1]["word"], saved["segments"][1]["text"] = "too", "Eleven."
     assert read(saved).text == "One too three four five six. Eleven."
 

@@ -314,3 +314,13 @@ def test_a_draft_that_speech_overtakes_is_cancelled():
         assert began.wait(30)
         stream.feed(speak("three")[: 3 * FRAME])
         assert stopped.is_set()
+
+
+def test_a_streams_first_words_are_not_refused_as_an_unknown_language_but_later_ones_are():
+    def heard(script):
+        with drifting([0, 0, 1], 0.75).stream(live=True) as stream:
+            events = stream.feed(speak(script)) + stream.finish()
+        return scripted.text(events), {event.reason for event in events if isinstance(event, Gap)}
+
+    assert heard("_ One two six. _2") == ("One two six.", set())
+    assert heard("_ One two four six. Seven eight, nine ten. _3 One two six. _2") == ("", {"language"})

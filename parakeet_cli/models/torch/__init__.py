@@ -31,7 +31,7 @@ def has_device(name: str) -> bool:
 
 
 def gpu_memory_bytes() -> int:
-    """Of all the NVIDIA GPUs, without starting them."""
+    """Of all the NVIDIA GPUs together."""
     return sum(torch.cuda.get_device_properties(index).total_memory for index in range(torch.cuda.device_count()))
 
 

@@ -34,18 +34,17 @@ def _from_document(document: Record, warn: bool) -> Transcript:
     if "segments" not in document:
         document.refuse('a transcript needs "segments"')
     segments: list[Segment] = []
-    whole = text(document, "text") or ""
-    for record in records(document, "segments"):
-        if words := read_words(record, whole, segments[-1].end if segments else 0.0, warn):
+    listed, whole = records(document, "segments"), text(document, "text") or ""
+    texts = [text(record, "text") or "" for record in listed]
+    older = "" if whole == " ".join(texts) else whole  # unless one of them was changed, it shows nothing
+    for record in listed:
+        if words := read_words(record, older, segments[-1].end if segments else 0.0, warn):
             eou_time = seconds(record, "eou_time", words[-1].end) if record.get("eou") else None
             segment = Segment(tuple(words), _channel(record), eou_time is not None, eou_time=eou_time)
             segments += by_speaker(segment, words)
-    summaries = [text(record, "text") or "" for record in records(document, "segments")]
-    is_untouched = all(
-        str(r.get("check")).endswith(":" + check_of(s.split()))
-        for r, s in zip(document["segments"], summaries, strict=True)
-    )
-    if warn and whole and is_untouched and not all(summary in whole for summary in summaries):
+    checks = [str(record.get("check")).partition(":")[2] for record in listed]
+    is_only_change = checks == [check_of(own.split()) for own in texts]
+    if warn and older and is_only_change and not all(own in older for own in texts):
         _log.warning('%s: a change to the top "text" alone is ignored; make it in the segment\'s "text"', document.path)
     gaps = tuple(map(_gap, records(document, "gaps", [])))
     duration = seconds(document, "duration", _end(segments, gaps))

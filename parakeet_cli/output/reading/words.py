@@ -15,45 +15,34 @@ _LONGEST_WORD_SECONDS = 5.0
 _log = logging.getLogger(__name__)
 
 
-def read_words(segment: Record, whole_text: str, earliest: float, warn: bool) -> list[Word]:
-    """The segment's `check` tells which side was changed. Files that have none are judged by their `whole_text`."""
+def read_words(segment: Record, older_text: str, earliest: float, warn: bool) -> list[Word]:
+    """The segment's `check` tells which side was changed. Without one, only an `older_text` of the whole can."""
 
     def note(message: str) -> None:
         if warn:
             _log.warning("%s, at %s: %s", segment.path, clock(words[0].start), message)
 
-    check = (text(segment, "check") or "").split(":")
-    words, typed = _listed_words(segment, check[0]), (text(segment, "text") or "").split()
-    if not words and "words" in segment and check[1:] in ([], [check_of(typed)]):  # they were removed
+    speaker_check, _, check = (text(segment, "check") or "").partition(":")
+    words, typed = _listed_words(segment, speaker_check), (text(segment, "text") or "").split()
+    if not words and "words" in segment and check in ("", check_of(typed)):  # they were removed
         return []
     if not words:  # one that was added by hand
         start = seconds(segment, "start", earliest)
         like = Word("", 0, 0, 1.0, language=text(segment, "language"), speaker=text(segment, "speaker"))
         return spread(typed, like, start, max(seconds(segment, "end", start), start))
-    listed = [word.text for word in words]
+    listed, span = [word.text for word in words], (words[0].start, words[-1].end)
     if "text" in segment and typed != listed:
-        if len(check) == 2:
-            text_changed, words_changed = check_of(typed) != check[1], check_of(listed) != check[1]
-        else:
-            words_changed = False
-            text_changed = " ".join(listed) in whole_text and (
-                " ".join(typed) not in whole_text or len(typed) < len(listed)
-            )
-            if not text_changed:
-                note('"text" and "words" differ, and "words" is taken; if "text" is right, remove "words"')
-        if text_changed and words_changed:
+        is_text_newer = check_of(typed) != check if check else " ".join(listed) in older_text
+        if check and is_text_newer and check_of(listed) != check:
             note('both "text" and "words" were changed, and "text" is taken; if "words" is right, remove "text"')
-        words = retyped(words, typed) if text_changed else words
-    elif (seconds(segment, "start", words[0].start), seconds(segment, "end", words[-1].end)) != (
-        words[0].start,
-        words[-1].end,
-    ):
+        elif not check and not is_text_newer:
+            note('"text" and "words" differ, and "words" is taken; if "text" is right, remove "words"')
+        words = retyped(words, typed) if is_text_newer else words
+    elif (seconds(segment, "start", span[0]), seconds(segment, "end", span[1])) != span:
         note('the segment\'s times are not those of its words, which are taken; change the times in "words"')
-    words = _sure_where_changed(words, check[1]) if len(check) == 2 else words
-    paragraph = segment.get("paragraph")
-    return (
-        [replace(word, paragraph=bool(paragraph)) for word in words[:1]] + words[1:] if paragraph is not None else words
-    )
+    if words and segment.get("paragraph") is not None:
+        words[0] = replace(words[0], paragraph=bool(segment["paragraph"]))
+    return _sure_where_changed(words, check) if check else words
 
 
 def _listed_words(segment: Record, speaker_check: str) -> list[Word]:
