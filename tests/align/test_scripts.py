@@ -35,6 +35,17 @@ def test_the_text_is_the_users_to_the_letter():
     assert [(w.start, w.end) for w in result.words[11:15]] == [(11, 12), (12, 15), (15, 15), (15, 16)]
 
 
+def test_no_break_spaces_bind_signs_but_not_words():
+    result = aligned(PROSE.replace("sunset.", "sunset !").replace(" ", "\xa0"))
+    assert [(w.text, w.start) for w in result.words[5:8]] == [("before", 5), ("sunset\xa0!", 6), ("She", 7)]
+
+
+@pytest.mark.parametrize("text", ["", " \n\n", "[crosstalk]"])
+def test_a_text_without_words_is_named(text):
+    with pytest.raises(ParakeetError, match="has no words"):
+        aligned(text)
+
+
 def test_what_was_not_spoken_takes_no_time_and_what_the_text_lacks_is_a_gap():
     sentences = PROSE.split(". ")
     result = aligned(f"{sentences[0]}. {FOREIGN} {sentences[1]}. {sentences[3]}")

@@ -89,15 +89,24 @@ def _words(lines: list[_Line], name: str) -> list[list[Word]]:
         label = _NAME.match(text)
         if is_turn := bool(label and label[1] in speakers):
             speaker, text = label and label[1], _without(_NAME, text)
-        words = [
-            Word(word, 0.0, 0.0, 1.0, speaker=speaker) for word in re.findall(r"[\S\xa0\u202f]+", _MARKS.sub("", text))
-        ]
+        words = [Word(word, 0.0, 0.0, 1.0, speaker=speaker) for word in _split(_MARKS.sub("", text))]
         if words and script and line.opens_paragraph and not is_turn:
             words[0] = replace(words[0], paragraph=True)
         script += [words] if words else []
     if not script:
         raise InputError(f"{name} has no words; give the text that is spoken")
     return script
+
+
+def _split(text: str) -> list[str]:
+    """A no-break space binds a sign or a figure to its word, but not two words."""
+    words: list[str] = []
+    for space, word in re.findall(r"(\s*)(\S+)", text):
+        if words and space in ("\xa0", "\u202f") and not all(any(map(str.isalpha, w)) for w in (words[-1], word)):
+            words[-1] += space + word
+        else:
+            words.append(word)
+    return words
 
 
 def _without(lead: re.Pattern[str], text: str) -> str:
@@ -113,7 +122,7 @@ def _speakers(lines: list[str]) -> set[str]:
         for label, count in counts.items()
         if count > 1 and (" " not in label or label.istitle() or label.isupper())
     }
-    if names or labels[0][1]:
+    if names or (labels and labels[0][1]):
         is_lower = labels[0][0].islower()  # as those of `--conversation` are
         names |= {
             label
