@@ -75,7 +75,8 @@ class _Between:
         """Fillers and stutters are left out of most texts on purpose."""
         taken = [word for word in placed if word]
         around = [*self._before[-1:], *self._said, *self._after]
-        fluent = {word.start for word in without_disfluencies(around, self._heard.language)}
+        language = next((word.language for word in around if word.language), None)
+        fluent = {word.start for word in without_disfluencies(around, language)}
         repeats = {key_of(word.text) for word in (*self._before[-1:], *self._after)}
         left = [
             word

@@ -47,7 +47,10 @@ def reread(reader: Reader, window: Window, words: list[DecodedWord]) -> Work[lis
     """If the words are unsure. Two doubtful readings that share under half of their words are both invented."""
     if not words or mean_confidence(words) >= SURE:
         return words
-    again = window.own((yield from reader.read(window.span, (PAD_FRAMES, PAD_FRAMES), _SLOWER)).words)
+    encoding = yield from reader.encode(window.span, (PAD_FRAMES, PAD_FRAMES), _SLOWER)
+    if not len(encoding.frames):  # over the budget, which says nothing against the words
+        return words
+    again = window.own((yield from reader.decode(encoding)).words)
     keys = {word.key for word in words}
     are_unlike = 2 * len(keys & {word.key for word in again}) < len(keys)
     return [] if are_unlike and max(map(mean_confidence, (words, again))) < TRUSTED else choose(words, again)

@@ -38,7 +38,7 @@ def read_words(segment: Record, older_text: str, earliest: float, warn: bool) ->
         elif not check and not is_text_newer:
             note('"text" and "words" differ, and "words" is taken; if "text" is right, remove "words"')
         words = retyped(words, typed) if is_text_newer else words
-    elif (seconds(segment, "start", span[0]), seconds(segment, "end", span[1])) != span:
+    elif (round(seconds(segment, "start", span[0]), 3), round(seconds(segment, "end", span[1]), 3)) != span:
         note('the segment\'s times are not those of its words, which are taken; change the times in "words"')
     if words and segment.get("paragraph") is not None:
         words[0] = replace(words[0], paragraph=bool(segment["paragraph"]))
