@@ -50,7 +50,7 @@ class Batcher:
         self.backend, self.workers = backend, workers
         self._lock = threading.Lock()
         self._turns: dict[Priority, dict[JobQueue, deque[Job[Any]]]] = {priority: {} for priority in Priority}
-        self._unfinished: set[Job[Any]] = set()
+        self._unfinished: dict[Future[Any], Job[Any]] = {}
         self._threads: list[threading.Thread] = []
         self._busy = 0
         self._is_batch_running = self._closed = False
@@ -64,8 +64,8 @@ class Batcher:
 
     def start(self, job: Job[Any]) -> None:
         self.require_usable()
-        self._unfinished.add(job)
-        job.future.add_done_callback(lambda _: self._unfinished.discard(job))
+        self._unfinished[job.future] = job
+        job.future.add_done_callback(self._unfinished.pop)  # one that held the job would keep its arrays in a cycle
         self._advance(job, None, is_new=True)
 
     def close(self) -> None:
@@ -73,13 +73,14 @@ class Batcher:
         if os.getpid() == self._process:
             with self._lock:
                 self._closed = True
-            for job in self._unfinished.copy():
+            for job in self._unfinished.copy().values():
                 job.cancel()
             for thread in self._threads:
                 thread.join()
 
     def _advance(self, job: Job[Any], answer: Any, is_new: bool = False) -> None:
         """Run the job up to its next request. One that has begun goes before those that have not."""
+        job.request = None
         with suppress(InvalidStateError):  # it has been cancelled
             try:
                 job.request = job.work.throw(answer) if isinstance(answer, Exception) else job.work.send(answer)

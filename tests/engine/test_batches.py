@@ -1,7 +1,9 @@
 """The batcher, in front of a back end that takes many requests at once."""
 
+import gc
 import os
 import threading
+import weakref
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
@@ -120,3 +122,19 @@ def die(features, cancel):
 def test_the_files_of_a_process_that_dies_are_named(command, archive):
     ran = command("transcribe", "in", "-o", "out/", "--threads", 8, store=scripted.store(before=die))
     assert ran.code == 3 and ran.err.count("its process died") == 9
+
+
+def test_a_finished_job_is_freed_without_the_garbage_collector():
+    def work():
+        return (yield Call(lambda: 1))
+
+    batcher = engine_of(None).batcher
+    gc.disable()
+    try:
+        job = JobQueue(batcher).submit(work())
+        assert job.future.result(30) == 1
+        batcher.close()
+        job = weakref.ref(job)
+        assert job() is None
+    finally:
+        gc.enable()
