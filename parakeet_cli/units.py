@@ -45,6 +45,11 @@ def to_frames(seconds: float) -> int:
     return round(seconds * SAMPLE_RATE / FRAME_SAMPLES)
 
 
+def from_clock(text: str) -> float:
+    """The seconds of 90, 1:30 or 0:01:30.5."""
+    return sum(float(part) * 60.0**place for place, part in enumerate(reversed(text.split(":"))))
+
+
 def whole_clock(seconds: float) -> str:
     """1:02 or 1:02:03."""
     return clock(int(seconds)).removesuffix(".0")

@@ -113,9 +113,8 @@ class _Speech:
 
 
 def _blurred(peaks: Floats, seconds: float) -> Floats:
-    return np.asarray(
-        np.minimum(np.convolve(peaks, _bell(seconds))[len(_bell(seconds)) // 2 :][: len(peaks)], 1), np.float32
-    )
+    bell = _bell(seconds)
+    return np.asarray(np.minimum(np.convolve(peaks, bell)[len(bell) // 2 :][: len(peaks)], 1), np.float32)
 
 
 def _bell(seconds: float) -> Floats:

@@ -18,7 +18,7 @@ from parakeet_cli.windows.reader import Encoding
 
 _BEAM = 30.0  # nats: a word that is further behind what the model heard was not said
 _MAX_FRAMES = 150  # a longer stretch is another passage, not a mishearing
-_CONTEXT_WORDS = 3
+CONTEXT_WORDS = 3
 
 
 class Forcer:
@@ -54,11 +54,11 @@ class Forcer:
             return None
         frames, times = self._read(first, stop)
         said = [
-            *(word.text for word in before[-_CONTEXT_WORDS:]),
+            *(word.text for word in before[-CONTEXT_WORDS:]),
             *map(_as_heard, texts),
             *(word.text for word in after[:1]),
         ]
-        spelt, lead = self._model.vocabulary.spell(said), min(len(before), _CONTEXT_WORDS)
+        spelt, lead = self._model.vocabulary.spell(said), min(len(before), CONTEXT_WORDS)
         if (
             not len(frames)
             or not all(spelt)

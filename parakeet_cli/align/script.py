@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice, pairwise
 
 from parakeet_cli.align.anchors import anchors, are_alike
-from parakeet_cli.align.forcing import Forcer
+from parakeet_cli.align.forcing import CONTEXT_WORDS, Forcer
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap, Mark, Segment, Transcript, Word, Words
 from parakeet_cli.text.disfluencies import without_disfluencies
@@ -29,7 +29,9 @@ def align_script(
     unscripted: list[Gap] = []
     for (i, j), (next_i, next_j) in pairwise([(-1, -1), *pairs, (len(text), len(said))]):
         if (next_i, next_j) != (i + 1, j + 1):
-            between = _Between(heard, said[max(j - 3, 0) : j + 1], said[j + 1 : next_j], said[next_j : next_j + 1])
+            between = _Between(
+                heard, said[max(j - CONTEXT_WORDS, 0) : j + 1], said[j + 1 : next_j], said[next_j : next_j + 1]
+            )
             words = between.place([word.text for word in text[i + 1 : next_i]], forcer if pairs else None)
             is_corrected = not forcer  # in a saved transcript, which the user has checked
             placed += [replace(w, confidence=1.0) if is_corrected and w and w.confidence else w for w in words]

@@ -11,13 +11,12 @@ from parakeet_cli.align.clock import Fit, fit_clock
 from parakeet_cli.align.script import align_script
 from parakeet_cli.batch.find import JSON, files_in, find
 from parakeet_cli.batch.outputs import Outputs
-from parakeet_cli.batch.rendering import media_of
+from parakeet_cli.batch.rendering import damage_of, media_of
 from parakeet_cli.batch.task import Task, TaskResult, finish
 from parakeet_cli.engine.aligning import Heard
 from parakeet_cli.engine.files import Ended
 from parakeet_cli.errors import InputError, ModelError, ParakeetError, UsageError
 from parakeet_cli.events import Transcript
-from parakeet_cli.output import saving
 from parakeet_cli.output.reading import read_transcripts, scripts, subtitles
 from parakeet_cli.output.writer import RecordingInfo, Sink
 from parakeet_cli.transcript.segments import events_of
@@ -104,8 +103,7 @@ def _saved(path: Path) -> Heard:
     transcript, *others = read_transcripts(path)
     if others:
         raise InputError(f"{path} holds several recordings; part them with `parakeet render -f json -o FOLDER`")
-    damage = InputError(f"{path} is the text of a damaged recording; transcribe a whole copy for the rest")
-    return Heard(transcript, damage=damage if saving.is_incomplete(path) else None)
+    return Heard(transcript, damage=damage_of(path))
 
 
 def _report_words(transcript: Transcript, text: Path) -> None:

@@ -89,9 +89,14 @@ def render_tasks(
         outputs, written = Outputs(task.outputs, stdout, settings.style, info), written + 1
         for event in events_of(transcript):
             outputs.write(event)
-        damage = InputError(f"{saved.path} is the text of a damaged recording; transcribe a whole copy for the rest")
-        ended = Ended(transcript.duration, damage if saving.is_incomplete(saved.path) else None)
+        ended = Ended(transcript.duration, damage_of(saved.path))
         yield TaskResult(task.source, error=finish(outputs, ended, settings))
+
+
+def damage_of(saved: Path) -> InputError | None:
+    if not saving.is_incomplete(saved):
+        return None
+    return InputError(f"{saved} is the text of a damaged recording; transcribe a whole copy for the rest")
 
 
 def media_of(saved: Path, file: str | None) -> str | None:

@@ -12,6 +12,7 @@ import typer
 from parakeet_cli import options
 from parakeet_cli.options import ModelChoice, Options
 from parakeet_cli.output.style import FORMATS, Style
+from parakeet_cli.units import from_clock
 
 INPUT, OUTPUT, TEXT, CUES, SPEAKERS = "Input", "Output", "Text", "Subtitles", "Speakers"
 DECODING, MODEL, MESSAGES = "Decoding", "Model", "Messages"
@@ -43,7 +44,7 @@ def seconds(text: str) -> float:
     """90, 1:30 or 0:01:30.5."""
     total = math.inf
     if re.fullmatch(r"((\d+:)?[0-5]?\d:|\d+:)[0-5]?\d(\.\d*)?|\d+\.?\d*|\.\d+", text):
-        total = sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":"))))
+        total = from_clock(text)
     if total > 1e9:
         raise typer.BadParameter(f"{text!r} is not a time such as 90, 1:30 or 1:02:03")
     return total

@@ -13,10 +13,10 @@ from parakeet_cli.engine.backend import Backend
 from parakeet_cli.errors import UsageError
 from parakeet_cli.models.interface import Cancel
 from parakeet_cli.models.requests import Encode, Work
+from parakeet_cli.options import Options
 
 T = TypeVar("T")
 _WAKE_SECONDS = 0.2  # an endless wait is deaf to Ctrl-C on Windows
-_WINDOW_SECONDS = 11.2  # of backlog, for each window that the workers should have in hand
 
 
 class Priority(IntEnum):
@@ -168,7 +168,7 @@ class JobQueue:
         self._batcher.require_usable()
         in_hand = max(self._batcher.workers, self._batcher.backend.batch_size)
         with self._changed:
-            while self._backlog_seconds >= (2 * in_hand + 1) * _WINDOW_SECONDS:
+            while self._backlog_seconds >= (2 * in_hand + 1) * Options.center:  # counted in default windows
                 self._changed.wait(_WAKE_SECONDS)
 
     def _count(self, seconds: float) -> None:

@@ -28,10 +28,6 @@ class ModelFolder:
     def is_stepped(self) -> bool:
         return self.contents.layout == "eou"
 
-    @property
-    def backend(self) -> str:
-        return "torch" if self.contents.layout == "transformers" else "onnx"
-
     def __str__(self) -> str:
         return str(self.path)
 

@@ -61,6 +61,11 @@ def refuse_existing(path: Path, overwrite: bool, options: str = "--overwrite") -
         raise OutputError(f"{path} exists; give {options}")
 
 
+def scratch_in(folder: Path) -> Path:
+    """A hidden name that no file has. On Windows, `tempfile` would go on trying in a folder that it cannot write to."""
+    return folder / f".parakeet-{secrets.token_hex(6)}"
+
+
 def check_writable(paths: Iterable[Path]) -> None:
     """Leaves nothing behind: a folder that is still to be made is judged by its parent."""
     checked = set()
@@ -70,7 +75,7 @@ def check_writable(paths: Iterable[Path]) -> None:
                 raise IsADirectoryError("it is a folder")
             folder = next(parent for parent in _resolved(path).parents if parent.exists())
             if folder not in checked and not is_stream(path):
-                probe = folder / f".parakeet-{secrets.token_hex(6)}"  # on Windows, `tempfile` would go on trying
+                probe = scratch_in(folder)
                 probe.touch(exist_ok=False)
                 probe.unlink()
                 checked.add(folder)
@@ -85,7 +90,7 @@ def save(path: Path, data: bytes, whole: bool, overwrite: bool, skip_existing: b
             refuse_existing(path, overwrite)
         real = _resolved(path)
         real.parent.mkdir(parents=True, exist_ok=True)
-        temporary = real.with_name(f".parakeet-{secrets.token_hex(6)}")
+        temporary = scratch_in(real.parent)
         try:
             with temporary.open("wb") as file:
                 file.write(data)

@@ -22,7 +22,7 @@ from parakeet_cli.batch.task import Settings, Task, TaskResult, open_source
 from parakeet_cli.engine.loading import Store
 from parakeet_cli.errors import ModelError, ParakeetError, UsageError, reason, writing
 from parakeet_cli.options import ModelChoice
-from parakeet_cli.output.saving import is_stream
+from parakeet_cli.output.saving import is_stream, scratch_in
 
 _CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 5, 10
 _CHECK_SECONDS = 1.0
@@ -110,7 +110,7 @@ def _probe(task: Task) -> Iterator[Path | None]:
         return
     folder = next(parent for parent in output.absolute().parents if parent.is_dir())
     with writing(folder):
-        (probe := folder / f".parakeet-{secrets.token_hex(6)}").touch()
+        (probe := scratch_in(folder)).touch()
     try:
         yield probe
     finally:

@@ -49,7 +49,7 @@ function asDocx() {
   const run = (text, isBold) => `<w:r>${isBold ? "<w:rPr><w:b/></w:rPr>" : ""}<w:t xml:space="preserve">${escaped(text)}</w:t></w:r>`;
   const shown = ({ gap, word }) => (!gap ? word : gap.speech === false || gap.reason === "unscripted" ? [] : "[inaudible]");
   const body = paragraphs.filter(({ words }) => words.flatMap(shown).length).map((paragraph) => {
-    const head = `[${clock(startOf(paragraph))}]${nameOf(paragraph) && ` ${nameOf(paragraph)}:`}`;
+    const head = headOf(paragraph, startOf(paragraph));
     return run(head, true) + run(` ${paragraph.words.flatMap(shown).join(" ")}`);
   });
   const spaced = (runs) => `<w:p><w:pPr><w:spacing w:after="160"/></w:pPr>${runs}</w:p>`;

@@ -87,8 +87,7 @@ function quotation() {
   return views.filter(({ text }) => range.intersectsNode(text)).flatMap((view) => {
     const [from, to] = [offsetIn(view, range.startContainer, range.startOffset), offsetIn(view, range.endContainer, range.endOffset)];
     const words = view.paragraph.words.filter((_, n) => view.tokens[n].index < to && view.tokens[n].index + view.tokens[n][0].length > from);
-    const name = nameOf(view.paragraph);
-    return words.length ? `[${clock(words[0].start)}]${name && ` ${name}:`} ${textOf(words)}` : [];
+    return words.length ? `${headOf(view.paragraph, words[0].start)} ${textOf(words)}` : [];
   }).join("\n");
 }
 

@@ -41,6 +41,7 @@ const watchers = []; // each is called after every change
 let paragraphs = unedited;
 
 const nameOf = ({ speaker, channel }) => speaker ?? (channel ? `Channel ${channel}` : "");
+const headOf = (paragraph, start) => `[${clock(start)}]${nameOf(paragraph) && ` ${nameOf(paragraph)}:`}`;
 const startOf = (paragraph) => (spoken(paragraph.words)[0] ?? paragraph).start;
 
 function show(next) {

@@ -11,6 +11,7 @@ from parakeet_cli.events import Segment, Transcript, Word
 from parakeet_cli.output.subtitles import timestamp
 from parakeet_cli.text.words import spread
 from parakeet_cli.textfile import read_lines
+from parakeet_cli.units import from_clock
 
 EXTENSIONS = {".srt": "srt", ".vtt": "vtt", ".ass": "ass", ".ssa": "ass"}
 _LIMIT_MB = 50
@@ -114,5 +115,4 @@ def _said(block: str, format: str, is_last: bool) -> tuple[str, str]:
 
 
 def _seconds(stamp: str) -> float:
-    parts = stamp.replace(",", ".").split(":")
-    return round(sum(float(part) * 60**place for place, part in enumerate(reversed(parts))), 3)
+    return round(from_clock(stamp.replace(",", ".")), 3)
