@@ -1,5 +1,7 @@
 """The time base. Positions are samples or encoder frames until they are shown."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -33,8 +35,19 @@ def as_floats(samples: ArrayLike) -> Floats:
 
 def runs(flags: Flags) -> list[range]:
     """The stretches that are true."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    padded = np.concatenate([[False], flags, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
     return list(map(range, edges[::2], edges[1::2]))
+
+
+def percentiles(values: NDArray[Any], *ranks: float) -> list[Any]:
+    """Along the first axis. On arrays as short as ours, numpy's own spends ten times as long on its set-up."""
+    ordered, found = np.sort(values, axis=0), []
+    for rank in ranks:
+        below, share = divmod(rank / 100 * (len(ordered) - 1), 1)
+        low, high = ordered[int(below)], ordered[int(below) + (share > 0)]
+        found.append(low + (high - low) * share)
+    return found
 
 
 def to_seconds(frames: float) -> float:

@@ -18,20 +18,31 @@ _FILE_STRIDE_FRAMES = 50  # a file's mix can wait for 4 s of evidence; a live on
 _CUT_SECONDS = 0.1  # damage that begins this near the end of the audio is where the file was cut
 
 
+class Converter:
+    """To 16 kHz [samples, streams]: the mix of the channels or, if they are `split`, each without the others' sound."""
+
+    def __init__(self, rate: int, channels: int, live: bool, split: bool = False) -> None:
+        self._mixer = Mixer(rate, channels, 1 if live else _FILE_STRIDE_FRAMES)
+        self._crosstalk = Crosstalk(channels) if split else None
+        streams = channels if split else 1
+        self._resampler = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, streams)
+
+    def push(self, block: Floats, last: bool = False) -> Floats:
+        if not self._crosstalk:
+            block = self._mixer.push(block, last)[:, None]
+        if self._resampler:
+            block = self._resampler.resample_chunk(np.ascontiguousarray(block), last)
+            if last:
+                self._resampler.clear()
+        return self._crosstalk.push(block, last) if self._crosstalk else block
+
+
 def convert(name: str, decoded: Decoded, selection: Selection, live: bool = False) -> Iterator[Floats | Gap]:
     """16 kHz blocks [samples, streams]: one stream, unless channels are split. Damage is raised after the last."""
     if (selection.channel or 1) > decoded.channels:
         raise InputError(f"{name} has no channel {selection.channel}; `channel` goes up to {decoded.channels}")
     width = 1 if selection.channel else decoded.channels
-    resampler = soxr.ResampleStream(decoded.rate, SAMPLE_RATE, width)
-    mixer = Mixer(width, 1 if live else _FILE_STRIDE_FRAMES)
-    crosstalk = Crosstalk(width)
-
-    def finished(block: Floats, last: bool = False) -> Floats:
-        if decoded.rate != SAMPLE_RATE:
-            block = resampler.resample_chunk(np.ascontiguousarray(block), last)
-        return crosstalk.push(block, last) if selection.split_channels else mixer.push(block, last)[:, None]
-
+    converter = Converter(decoded.rate, width, live, selection.split_channels)
     damaged, end = [], selection.start
     for block in _selected(decoded, selection):
         if isinstance(block, Gap):
@@ -39,8 +50,8 @@ def convert(name: str, decoded: Decoded, selection: Selection, live: bool = Fals
             yield block
         else:
             end += len(block) / decoded.rate
-            yield finished(block)
-    if len(tail := finished(np.zeros((0, width), np.float32), last=True)):
+            yield converter.push(block)
+    if len(tail := converter.push(np.zeros((0, width), np.float32), last=True)):
         yield tail
     if damaged:
         raise InputError(f"{name} {_describe(damaged, end)}; get a whole copy for the rest of the text")

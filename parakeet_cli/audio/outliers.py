@@ -27,14 +27,18 @@ def without_outliers(decoded: Decoded, start: float) -> Iterator[Floats | Gap]:
         if isinstance(block, Gap):
             yield block
             continue
-        is_plain = not offset.any() and np.abs(block).max() <= _OVER_FULL_SCALE
-        for frame in [block] if is_plain else np.split(block, range(size, len(block), size)):
+        if not offset.any() and -_OVER_FULL_SCALE <= block.min() <= block.max() <= _OVER_FULL_SCALE:
+            yield from lost()
+            valid_until = position = position + len(block)
+            yield block
+            continue
+        for frame in np.split(block, range(size, len(block), size)):
             valid = np.abs(frame) < MAX_SAMPLE
             if valid.mean() > 0.5:
                 yield from lost()
                 valid_until = position + len(frame)
             position += len(frame)
-            yield frame if is_plain else _mended(np.where(valid, frame, offset), offset)
+            yield _mended(np.where(valid, frame, offset), offset)
     yield from lost()
 
 
@@ -53,7 +57,7 @@ def _whole_frames(decoded: Decoded, size: int) -> Iterator[Floats | Gap]:
         if isinstance(block, Gap):
             yield block
             continue
-        pending = np.concatenate([pending, block])
+        pending = np.concatenate([pending, block]) if len(pending) else block
         if whole := len(pending) - len(pending) % size:
             yield pending[:whole]
         pending = pending[whole:]

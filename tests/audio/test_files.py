@@ -1,12 +1,16 @@
 import os
 import struct
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
+from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.errors import ParakeetError
+from parakeet_cli.options import Selection
 from tests.places import ffmpeg, manifest, read, speech
 from tests.scripted import RATE, SENTENCES, hush, loaded, speak, text, transcribe
 
@@ -132,3 +136,41 @@ def test_an_absurd_rate_or_channel_count_is_refused(rate, channels, cause):
     soundfile.write("a.wav", np.zeros((100, channels)), rate)
     with pytest.raises(ParakeetError, match=cause):
         read("a.wav")
+
+
+@pytest.mark.parametrize(("name", "channels"), [("a.flac", 8), ("a.m4a", 8), ("a.caf", 16), ("a.caf", 64)])
+def test_each_of_many_channels_is_decoded(name, channels):
+    speech = speak(SENTENCES)
+    soundfile.write("a.wav", np.outer(speech, np.arange(channels) == channels - 1), RATE, "PCM_16", format="WAVEX")
+    ffmpeg("-i", "a.wav", name)
+    assert np.corrcoef(loudness(read(name, channel=channels)), loudness(speech))[0, 1] > 0.95
+
+
+def test_a_noisy_speaker_is_not_taken_for_noise_because_of_hiss_that_the_model_cannot_hear():
+    first, second = (soxr.resample(speak(script), RATE, 48_000) for script in ("One two _2.4", "_2.4 Seven nine"))
+    whistle = 0.2 * np.sin(2 * np.pi * 16_000 * np.arange(len(first)) / 48_000)
+    soundfile.write("a.wav", np.stack([first, second + whistle], axis=1), 48_000, "FLOAT")
+    assert text(transcribe(loaded(), read("a.wav"))) == "One two Seven nine"
+
+
+def test_a_broadcast_that_changes_its_rate_and_channels_keeps_its_clock(recording):
+    source = recording("a.wav", SENTENCES)
+    parts = [ffmpeg("-i", source, "-ar", rate, "-ac", n, "-f", "adts", "-") for rate, n in ((32_000, 2), (48_000, 1))]
+    Path("a.aac").write_bytes(b"".join(parts))
+    samples = read("a.aac")
+    assert len(samples) / RATE == pytest.approx(2 * len(read(source)) / RATE, abs=0.15)
+    assert np.corrcoef(loudness(samples[-len(read(source)) :]), loudness(read(source)))[0, 1] > 0.9
+
+
+def test_a_compressed_pipe_gives_what_has_arrived(recording):
+    data, sent = ffmpeg("-i", recording("a.wav", SENTENCES * 8), "-b:a", "64k", "-f", "mp3", "-"), []
+
+    def trickle(size):
+        sent.append(data[sum(map(len, sent)) :][:800])  # a tenth of a second
+        return sent[-1]
+
+    seconds = 0.0
+    for block in open_recording(SimpleNamespace(read=trickle), Selection()).mono():
+        assert seconds < 10 or len(sent) / 10 - seconds < 1
+        seconds += len(block) / RATE
+    assert seconds > 40

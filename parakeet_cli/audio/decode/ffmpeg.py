@@ -28,6 +28,8 @@ _PREROLL_SECONDS = 1.0  # a decoder needs the packets before the first one that 
 _SUSPECT_SECONDS = 2  # after damage, the clock may show the loss only with the next page
 _NEW_CLOCK_SECONDS = 10  # in a broadcast, a longer jump is another recording, as ffmpeg plays it
 _MAX_HOLE_SECONDS = 3600  # anywhere else too, unless the header promises that much
+_BLOCK_SECONDS = 2.0  # a block costs as much as thirty packets, whatever its size; larger ones leave the CPU's cache
+_PIPE_BLOCK_SECONDS = 0.25  # what a pipe that stalls can hold back
 _MAY_PAUSE = ("matroska", "mov", "flv", "asf")  # a whole file of these kinds may have stretches without audio
 
 
@@ -57,7 +59,8 @@ class _Track:
         self._name, self._packets, self._promise, self._start = name, packets, promise, start
         self._rate, self._layout = packets.stream.codec_context.sample_rate, packets.stream.codec_context.layout
         self._origin = packets.origin  # the packets' time at the recording's 0
-        self._samples = 0  # laid so far
+        self._samples = 0  # laid so far, or waiting to be
+        self._waiting = _Frames(self._layout, self._rate)
         self._suspect_until = self._stretch = 0.0
 
     @property
@@ -65,26 +68,48 @@ class _Track:
         return self._samples / self._rate
 
     def blocks(self) -> Iterator[Floats | Gap]:
-        packets, shape, resampler = self._packets, None, av.AudioResampler()
+        try:
+            yield from self._read()
+        except OSError:  # what the disk gave before it failed still counts
+            yield from self._flush()
+            raise
+        yield from self._flush()
+        yield from self._missing_end()
+
+    def _read(self) -> Iterator[Floats | Gap]:
+        """This runs forty times for each second of audio, so a frame that is on time only joins those that wait."""
+        packets, waiting, rate = self._packets, self._waiting, self._rate
+        block_samples = rate * (_BLOCK_SECONDS if packets.is_seekable else _PIPE_BLOCK_SECONDS)
+        first_decoded = (self._start - _PREROLL_SECONDS) * rate
         has_jumped = packets.seek(self._start - _PREROLL_SECONDS)
         for packet in packets:
-            time, seconds = packets.time_of(packet)
+            time = packets.time_of(packet)
             if has_jumped and time is not None:
-                has_jumped, self._samples = False, round(min(time - self._origin, self._start) * self._rate)
-            if packet.size and self._samples and self._seconds < self._start - _PREROLL_SECONDS:
+                has_jumped, self._samples = False, round(min(time - self._origin, self._start) * rate)
+            if self._samples < first_decoded and self._samples and packet.size:
+                seconds = packets.seconds_of(packet)
+                yield from self._flush()
                 yield from self._hole_before(time, packets.take_loss(seconds))
-                self._samples += round(seconds * (1 + self._stretch) * self._rate)
+                self._samples += round(seconds * (1 + self._stretch) * rate)
                 continue
             for frame in packets.decode(packet):
-                loss = packets.take_loss(frame.samples / frame.sample_rate)
-                yield from self._hole_before(None if time is None else frame.time, loss)
-                if shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
-                    resampler = av.AudioResampler("flt", self._layout, self._rate)  # broadcasts change
-                frame.pts = None
-                for packed in resampler.resample(frame):
-                    samples = np.asarray(packed.to_ndarray(), np.float32).reshape(packed.samples, -1)
-                    yield from self._lay(_stretched(samples, self._stretch))
-        yield from self._missing_end()
+                seconds = frame.samples / frame.sample_rate
+                loss, at = packets.take_loss(seconds), None if time is None else packets.time_of(frame)
+                is_on_time = at is None or abs(at - self._origin - self._samples / rate) <= _DRIFT_SECONDS
+                if not is_on_time or loss is not None:
+                    yield from self._flush()
+                    yield from self._hole_before(at, loss)
+                    waiting.add(frame)
+                    yield from self._lay(_stretched(waiting.take(), self._stretch))
+                    continue
+                self._samples += waiting.add(frame)
+                if waiting.samples >= block_samples:
+                    yield from self._flush()
+
+    def _flush(self) -> Iterator[Floats]:
+        if self._waiting.samples:
+            self._samples -= self._waiting.samples
+            yield from self._lay(self._waiting.take())
 
     def _hole_before(self, time: float | None, loss: float | None) -> Iterator[Floats | Gap]:
         """Silence up to a packet's time. `loss` is None unless something was wrong since the last good audio."""
@@ -122,6 +147,47 @@ class _Track:
             yield damage(self._seconds, self._promise or 0)
         elif (loss := packets.loss_at_end()) is not None:
             yield damage(self._seconds, self._seconds + loss)
+
+
+class _Frames:
+    """Decoded frames, gathered inside FFmpeg and converted together to floats of the track's rate and layout."""
+
+    def __init__(self, layout: av.AudioLayout, rate: int) -> None:
+        self._layout, self._rate = layout, rate
+        self.samples = 0
+        self._converted: list[Floats] = []
+        self._begin()
+
+    def _begin(self) -> None:
+        self._fifo, self._resampler = av.AudioFifo(), av.AudioResampler("fltp", self._layout, self._rate)
+
+    def add(self, frame: av.AudioFrame) -> int:
+        """Gives the number of samples that it adds."""
+        frame.pts = None
+        try:
+            self._fifo.write(frame)
+        except ValueError:  # broadcasts change their format on the way
+            self._convert()
+            self._begin()
+            self._fifo.write(frame)
+        count = frame.samples if frame.sample_rate == self._rate else self._convert()
+        self.samples += count
+        return count
+
+    def take(self) -> Floats:
+        """[samples, channels], with each channel in one piece of memory."""
+        self._convert()
+        parts, self._converted, self.samples = self._converted, [], 0
+        nothing = np.zeros((self._layout.nb_channels, 0), np.float32)
+        return (parts[0] if len(parts) == 1 else np.concatenate([nothing, *parts], axis=1)).T
+
+    def _convert(self) -> int:
+        if (gathered := self._fifo.read()) is None:
+            return 0
+        gathered.pts = None
+        parts = [np.asarray(frame.to_ndarray(), np.float32) for frame in self._resampler.resample(gathered)]
+        self._converted += parts
+        return sum(part.shape[1] for part in parts)
 
 
 def _stretched(samples: Floats, share: float) -> Floats:

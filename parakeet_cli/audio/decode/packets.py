@@ -12,7 +12,6 @@ from parakeet_cli.audio.decode.decoded import MIN_LOSS_SECONDS
 from parakeet_cli.audio.decode.reader import ByteReader
 
 _CLOCKLESS = ("mp3", "aac", "ac3", "eac3", "amr", "wav")  # bare frames, whose times are only counted
-_TAGS = (b"ID3", b"APETAGEX")  # between joined MP3s, and after one
 _MAX_STALLS = 100  # errors in a row without a byte read: the demuxer is stuck
 _HEADER_BYTES = 128  # the most that a container puts between two packets, until it has shown more
 _MAX_FRAME_BYTES = 4096  # a longer packet of bare frames has swallowed junk
@@ -23,31 +22,40 @@ class Packets:
         self._name, self._reader, self._container = name, reader, container
         self.stream = container.streams.audio[track - 1]
         self.kind, self.is_seekable = container.format.name, reader.seekable()
+        self._is_clockless = self.kind in _CLOCKLESS
+        self._tick = float(self.stream.time_base or 0)  # in seconds; as a fraction it would cost more than decoding
         self.may_jump = av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
         self.origin = (container.start_time or 0) / av.time_base
-        self.picture_end = 0.0  # how far the other streams have got
+        self._other_ends: dict[Any, int] = {}  # how far each of the other streams has got, in its own ticks
         self.is_broken = False  # whether anything was wrong since the last good audio
         self._offset = self._next_byte = 0  # where the latest packet begins, and where the next one should
         self._overhead = _HEADER_BYTES
         self._bytes = self._good_bytes = 0  # since the last good audio, and before it
         self._good_seconds = self._frame_seconds = 0.0
 
+    @property
+    def picture_end(self) -> float:
+        return max([0.0, *(float(end * (stream.time_base or 0)) for stream, end in self._other_ends.items())])
+
     def seek(self, seconds: float) -> bool:
         """Whether it went to a packet at or before that time. Without a steady clock, the packets are counted."""
-        if seconds > 0 and self.is_seekable and not self.may_jump and self.kind not in _CLOCKLESS:
+        if seconds > 0 and self.is_seekable and not self.may_jump and not self._is_clockless:
             with suppress(av.FFmpegError):
                 self._container.seek(round((self.origin + seconds) * av.time_base))
                 return True
         return False
 
     def __iter__(self) -> Iterator["av.Packet[Any]"]:
+        return self._timed_pages() if self.kind == "ogg" else self._demux()
+
+    def _timed_pages(self) -> Iterator["av.Packet[Any]"]:
         """An Ogg page may be timed from the one before it, so the first page after damage is timed from the next."""
         page: list[av.Packet[Any]] = []
         for packet in self._demux():
             if page and packet.pos != page[0].pos:
                 yield from _ending_at(page, packet.pts)
                 page = []
-            if self.kind == "ogg" and self.is_broken and packet.pts is not None:
+            if self.is_broken and packet.pts is not None:
                 page.append(packet)
             else:
                 yield packet
@@ -58,38 +66,41 @@ class Packets:
         while stalls < _MAX_STALLS:
             try:
                 for packet in self._container.demux():
-                    self._note_bytes(packet)
-                    if packet.stream.index == self.stream.index:
+                    is_ours = packet.stream is self.stream
+                    self._note_bytes(packet, is_ours)
+                    if is_ours:
                         yield packet
                     elif packet.pts is not None:
-                        end = float((packet.pts + (packet.duration or 0)) * (packet.time_base or 0))
-                        self.picture_end = max(self.picture_end, end)
+                        end = packet.pts + (packet.duration or 0)
+                        self._other_ends[packet.stream] = max(self._other_ends.get(packet.stream, 0), end)
                 return
             except (av.FFmpegError, IndexError):  # the latter for a stream that appears on the way
                 link = next_ogg_link(self._name, self._reader, self._offset) if self.kind == "ogg" else None
                 if link and link.streams.audio:
                     self._container, self.stream, self._next_byte = link, link.streams.audio[0], 0
+                    self._tick = float(self.stream.time_base or 0)
                 else:
                     self.is_broken = True
                     stalls, position = stalls + 1 if position == self._reader.tell() else 0, self._reader.tell()
 
-    def time_of(self, packet: "av.Packet[Any]") -> tuple[float | None, float]:
-        """A packet's time if it has one, and its length."""
-        unit = packet.time_base or 0
-        time = None if packet.pts is None or self.kind in _CLOCKLESS else float(packet.pts * unit)
-        return time, float((packet.duration or 0) * unit) or self._frame_seconds
+    def time_of(self, timed: Any) -> float | None:
+        """Of a packet or a frame, if it has one."""
+        return None if self._is_clockless or timed.pts is None else timed.pts * self._tick
+
+    def seconds_of(self, packet: "av.Packet[Any]") -> float:
+        return (packet.duration or 0) * self._tick or self._frame_seconds
 
     def decode(self, packet: "av.Packet[Any]") -> list[Any]:
         try:
-            return list(packet.decode())
+            return packet.decode()
         except av.FFmpegError:
             self.is_broken = True
             return []
 
     def take_loss(self, good_seconds: float) -> float | None:
         """Called with each piece of good audio. After damage: the seconds that its bytes would have held."""
-        is_clockless = self.kind in _CLOCKLESS and self._good_bytes > 0
-        has_junk = is_clockless and self._bytes > _MAX_FRAME_BYTES and self._lost_seconds() > 2 * good_seconds
+        is_long = self._is_clockless and self._bytes > _MAX_FRAME_BYTES
+        has_junk = is_long and self._lost_seconds() > 2 * good_seconds
         loss = max(self._lost_seconds() - good_seconds, 0) if self.is_broken or has_junk else None
         if loss is None:
             self._good_bytes += self._bytes
@@ -106,18 +117,27 @@ class Packets:
     def _lost_seconds(self) -> float:
         return self._bytes * self._good_seconds / self._good_bytes if self._good_bytes else 0.0
 
-    def _note_bytes(self, packet: "av.Packet[Any]") -> None:
+    def _note_bytes(self, packet: "av.Packet[Any]", is_ours: bool) -> None:
         """A demuxer passes over junk without a word, so count the bytes that it left unused."""
-        is_ours, unused = packet.stream.index == self.stream.index, 0
-        if packet.pos is not None and packet.pos > self._offset:
-            unused = max(packet.pos - self._next_byte, 0) if self._next_byte else 0
-            self._offset = self._next_byte = packet.pos
-        self._next_byte += packet.size
-        if self.kind in _CLOCKLESS and any(tag in bytes(packet) for tag in _TAGS):
+        position, size, unused = packet.pos, packet.size, 0
+        if position is not None and position > self._offset:
+            if 0 < self._next_byte < position:
+                unused = position - self._next_byte
+            self._offset = self._next_byte = position
+        self._next_byte += size
+        if self._is_clockless and _has_tag(bytes(packet)):
             return
-        self._bytes += (packet.size + unused * (self.kind in _CLOCKLESS)) * is_ours
-        self.is_broken |= unused > 2 * self._overhead or (is_ours and packet.is_corrupt)
-        self._overhead = max(self._overhead, min(unused, 2 * self._overhead))
+        if is_ours:
+            self._bytes += size + unused * self._is_clockless
+            self.is_broken |= packet.is_corrupt
+        if unused > self._overhead:
+            self.is_broken |= unused > 2 * self._overhead
+            self._overhead = min(unused, 2 * self._overhead)
+
+
+def _has_tag(data: bytes) -> bool:
+    """As between joined MP3s, and after one."""
+    return b"ID3" in data or b"APETAGEX" in data
 
 
 def _ending_at(page: list["av.Packet[Any]"], end: int | None) -> list["av.Packet[Any]"]:

@@ -21,7 +21,7 @@ _SUBTYPES = {(_INTEGER, 1): "PCM_U8", (_INTEGER, 2): "PCM_16", (_INTEGER, 3): "P
 _SUBTYPES |= {(_INTEGER, width): "PCM_32" for width in range(4, 9)}
 _SUBTYPES |= {(_FLOAT, 4): "FLOAT", (_FLOAT, 8): "DOUBLE", (6, 1): "ALAW", (7, 1): "ULAW"}
 _SLACK_SECONDS = 0.1  # some writers count the header in the size
-_BLOCK_SAMPLES = 64_000  # at most; each block costs a millisecond, whatever its size
+_BLOCK_SAMPLES = 160_000  # at most; each block costs a millisecond, whatever its size
 _TAGS = re.compile(rb"\0?([\w ]{4}...\0|ID3[\2-\4]|TAG[ -~]{2}|APETAGEX)", re.DOTALL)  # a chunk under 16 MB, or a tag
 
 
@@ -101,6 +101,9 @@ def _blocks(reader: ByteReader, header: _Header, start: float) -> Iterator[Float
 
 def _samples(data: bytes, header: _Header) -> Floats:
     subtype, endian = _SUBTYPES[header.codec, header.width], "LITTLE" if header.order == "<" else "BIG"
+    if subtype == "PCM_16":  # nearly every file, and numpy is five times as fast
+        integers = np.frombuffer(data, f"{header.order}i2").reshape(-1, header.channels)
+        return np.multiply(integers, np.float32(2**-15), dtype=np.float32)
     if subtype == "PCM_32":  # wider samples keep their top four bytes
         rows = np.frombuffer(data, np.uint8).reshape(-1, header.width)
         data = (rows[:, -4:] if endian == "LITTLE" else rows[:, :4]).tobytes()

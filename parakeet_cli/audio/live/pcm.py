@@ -2,13 +2,11 @@
 
 import io
 
-import numpy as np
 import soundfile
-import soxr
 
 from parakeet_cli.audio.decode.decoded import check_shape
-from parakeet_cli.audio.mix import Mixer
-from parakeet_cli.units import SAMPLE_RATE, Floats
+from parakeet_cli.audio.convert import Converter
+from parakeet_cli.units import Floats
 
 SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "ULAW": 1, "ALAW": 1}  # by soundfile's names
 
@@ -19,8 +17,7 @@ class PcmDecoder:
         self.channels = channels
         self._layout = {"samplerate": rate, "channels": channels, "subtype": encoding, "endian": "LITTLE"}
         self._stride, self._pending = channels * SAMPLE_BYTES[encoding], b""
-        self._resampler = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, channels)
-        self._mixer = Mixer(channels, stride_frames=1)
+        self._converter = Converter(rate, channels, live=True)
 
     def push(self, data: bytes, last: bool = False) -> Floats:
         """After the `last`, it starts afresh."""
@@ -33,8 +30,4 @@ class PcmDecoder:
         return self.convert(block, last)
 
     def convert(self, block: Floats, last: bool = False) -> Floats:
-        if self._resampler:
-            block = self._resampler.resample_chunk(np.ascontiguousarray(block), last)
-            if last:
-                self._resampler.clear()
-        return self._mixer.push(block, last)
+        return self._converter.push(block, last)[:, 0]
