@@ -28,7 +28,7 @@ class Replay:
         if isinstance(request, Encode):
             key = request.stretch.samples[::997].tobytes(), *request.stretch[1:], request.steering is None
         elif isinstance(request, Decode):
-            key = request.frames[-1].tobytes(), id(request.mask)
+            key = request.frames[-1].tobytes(), request.mask is None or request.mask.tobytes()
         else:
             key = request.frame.tobytes()
         if key not in self._answers:

@@ -50,6 +50,16 @@ def percentiles(values: NDArray[Any], *ranks: float) -> list[Any]:
     return found
 
 
+def products(rows: Floats, others: Floats) -> Floats:
+    """[..., width] with each of [count, width]. A matrix product would start threads that fight the encoder's."""
+    return np.asarray(np.vecdot(rows[..., None, :], others))
+
+
+def spectrum(rows: Floats, size: int) -> NDArray[np.complex64]:
+    """Of each row, padded to that size. Without a norm, numpy would work in double precision, eight times as slowly."""
+    return np.asarray(np.fft.rfft(rows, size, norm="forward") * np.float32(size))
+
+
 def to_seconds(frames: float) -> float:
     return round(frames * FRAME_SAMPLES / SAMPLE_RATE, 3)
 

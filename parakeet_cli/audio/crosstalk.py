@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats
+from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats, spectrum
 
 _AROUND_FRAMES = 2  # on each side of a frame, judged with it: in less, two voices can match by chance
 MAX_ECHO_SAMPLES = 7 * FRAME_SAMPLES  # just over half a second, which a telephone line or a video call can take
@@ -57,8 +57,8 @@ def _is_overheard(changes: Floats) -> Floats:
     powers = sums[len(own) :] - sums[: -len(own)]  # of each stretch that could be the source; the last is `own`
     loudest = sums[-1].argsort()[::-1]
     sources = np.where(np.arange(len(loudest)) == loudest[0], loudest[:2][-1], loudest[0])  # the loudest other one
-    spectra = np.fft.rfft(changes, _FFT_SAMPLES, axis=0)[:, sources] * np.fft.rfft(own, _FFT_SAMPLES, axis=0).conj()
-    products = np.fft.irfft(spectra, axis=0)
+    spectra = spectrum(changes.T, _FFT_SAMPLES)[sources] * spectrum(own.T, _FFT_SAMPLES).conj()
+    products = np.fft.irfft(spectra).T
     # The copy may also seem a little early, since microphones' own delays differ.
     products = np.abs(products[: len(powers) + _EARLY_SAMPLES])
     theirs, ours = np.pad(powers[:, sources], ((0, _EARLY_SAMPLES), (0, 0)), "edge"), powers[-1]

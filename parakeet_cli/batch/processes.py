@@ -18,7 +18,7 @@ from parakeet_cli.errors import ModelError, ParakeetError
 
 _CPU_THREADS_EACH = 4  # a sixth of a CPU's work is Python, which one process runs on one core at a time
 _GPU_THREADS_EACH = 2  # one reads, and one works on the answers
-_GPU_BYTES_EACH = 8e9  # the weights and a full batch
+_GPU_BYTES_EACH = {"fp16": 8e9, "fp32": 16e9}  # the weights and a full batch
 _MIN_TASKS_EACH = 4  # or loading the model again would not pay
 
 
@@ -27,9 +27,10 @@ def process_count(prepared: Prepared, tasks: Sequence[Task]) -> int:
         return 1
     count = prepared.threads // _CPU_THREADS_EACH if prepared.device == "cpu" else 1
     if (prepared.backend, prepared.device) == ("torch", "cuda"):
-        from parakeet_cli.models.torch import gpu_memory_bytes
+        from parakeet_cli.models.torch.device import free_gpu_bytes
 
-        count = min(prepared.threads // _GPU_THREADS_EACH, int(gpu_memory_bytes() / _GPU_BYTES_EACH))
+        fitting = [int(free / _GPU_BYTES_EACH[prepared.source.precision]) for free in free_gpu_bytes()]
+        count = min(prepared.threads // _GPU_THREADS_EACH, min(fitting) * len(fitting))  # they take the GPUs in turn
     return max(min(count, len(tasks) // _MIN_TASKS_EACH), 1)
 
 

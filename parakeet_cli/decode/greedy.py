@@ -54,7 +54,7 @@ def greedy(
     model: Transducer, request: Decode, find_phrase: FindPhrase | None = None, resets: frozenset[int] = frozenset()
 ) -> Decoded:
     """A token in `resets` ends its frame and restarts the predictor."""
-    frames, span, state, mask, flush = request
+    frames, span, state, mask, flush, _ = request
     tokens: list[Token] = []
     frame, symbols, total = span.start + state.jump, 0, 0.0
     while frame < span.stop:

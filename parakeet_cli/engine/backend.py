@@ -9,7 +9,7 @@ from parakeet_cli.decode.greedy import greedy, run_joint, state_after
 from parakeet_cli.engine.stats import Stats
 from parakeet_cli.errors import ModelError
 from parakeet_cli.models.interface import Cancel, WindowModel
-from parakeet_cli.models.requests import Batchable, Call, Decode, Encode, Encoded, Request
+from parakeet_cli.models.requests import Batchable, Call, Decode, Embed, Encode, Encoded, Request
 from parakeet_cli.models.stretch import features_of
 
 _log = logging.getLogger(__name__)
@@ -22,6 +22,8 @@ class Backend:
         self.batch_size = self._batches.size if self._batches else 1
 
     def batches(self, request: Request) -> bool:
+        if isinstance(request, Embed):
+            return request.model.is_batched
         return bool(self._batches) and isinstance(request, Batchable)
 
     def answer(self, requests: Sequence[Request], cancel: Cancel) -> list[Any]:
@@ -47,8 +49,10 @@ class Backend:
         if isinstance(request, Future):
             return [request.result()]
         if isinstance(request, Call):
-            with self._stats.timing(request.stage):
+            with self._stats.timing("decoder"):
                 return [request.work()]
+        if isinstance(request, Embed):
+            return request.model.embed([each.samples for each in requests if isinstance(each, Embed)])
         assert model
         if self._batches:
             with self._stats.timing("encoder" if isinstance(request, Encode) else "decoder"):

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections import deque
+from collections import Counter, deque
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,11 +12,13 @@ from typing import Any, Generic, TypeVar
 from parakeet_cli.engine.backend import Backend
 from parakeet_cli.errors import UsageError
 from parakeet_cli.models.interface import Cancel
-from parakeet_cli.models.requests import Encode, Work
+from parakeet_cli.models.requests import Embed, Encode, Work
 from parakeet_cli.options import Options
 
 T = TypeVar("T")
 _WAKE_SECONDS = 0.2  # an endless wait is deaf to Ctrl-C on Windows
+_LINGER_SECONDS = 0.1  # an idle worker waits this long for work, since starting one costs as much as a window's Python
+_BATCHES_IN_FLIGHT = 2  # one runs, and the next is prepared
 
 
 class Priority(IntEnum):
@@ -41,19 +43,20 @@ class Job(Generic[T]):
 
 
 class Batcher:
-    """Serves the most urgent job first, and queues of one priority in turn. A thread exists only while it has work.
+    """Serves the most urgent job first, and queues of one priority in turn. Idle threads soon end.
 
     Nothing waits for a batch to fill: a batch is whatever has gathered while the one before it ran.
+    Only a full one is taken before that has ended.
     """
 
     def __init__(self, backend: Backend, workers: int) -> None:
         self.backend, self.workers = backend, workers
-        self._lock = threading.Lock()
+        self._lock = threading.Condition(threading.Lock())
         self._turns: dict[Priority, dict[JobQueue, deque[Job[Any]]]] = {priority: {} for priority in Priority}
         self._unfinished: dict[Future[Any], Job[Any]] = {}
         self._threads: list[threading.Thread] = []
-        self._busy = 0
-        self._is_batch_running = self._closed = False
+        self._alive = self._idle = self._in_flight = 0
+        self._closed = False
         self._process = os.getpid()
 
     def require_usable(self) -> None:
@@ -73,6 +76,7 @@ class Batcher:
         if os.getpid() == self._process:
             with self._lock:
                 self._closed = True
+                self._lock.notify_all()
             for job in self._unfinished.copy().values():
                 job.cancel()
             for thread in self._threads:
@@ -100,49 +104,77 @@ class Batcher:
             self._add_worker()
 
     def _add_worker(self) -> None:
-        if self._busy < self.workers and not self._closed:
+        if self._idle:
+            self._lock.notify()
+        elif self._alive < self.workers and not self._closed:
             worker = threading.Thread(target=self._work, name="parakeet-worker")
             worker.start()
-            self._busy += 1
+            self._alive += 1
             self._threads = [*(thread for thread in self._threads if thread.is_alive()), worker]
 
     def _work(self) -> None:
-        while jobs := self._take():
-            answers = self.backend.answer([job.request for job in jobs], jobs[0].switch)
-            if self.backend.batches(jobs[0].request):
-                with self._lock:  # the next batch runs while these answers are worked on
-                    self._is_batch_running = False
+        while jobs := self._wait_for_jobs():
+            self._answer(jobs)
+            del jobs  # or their arrays would be kept while it waits
+
+    def _answer(self, jobs: list[Job[Any]]) -> None:
+        answers = self.backend.answer([job.request for job in jobs], jobs[0].switch)
+        if self.backend.batches(jobs[0].request):
+            with self._lock:  # the next batch runs while these answers are worked on
+                self._in_flight -= 1
+                if any(self._turns.values()):
                     self._add_worker()
-            for job, answer in zip(jobs, answers, strict=True):
-                self._advance(job, answer)
+        for job, answer in zip(jobs, answers, strict=True):
+            self._advance(job, answer)
+
+    def _wait_for_jobs(self) -> list[Job[Any]]:
+        """No jobs means that this worker is to end."""
+        with self._lock:
+            is_wanted = True
+            while not (taken := self._take()) and is_wanted and not self._closed:
+                self._idle += 1
+                is_wanted = self._lock.wait(_LINGER_SECONDS)
+                self._idle -= 1
+            if taken and any(self._turns.values()):
+                self._add_worker()
+            self._alive -= not taken
+            return taken
 
     def _take(self) -> list[Job[Any]]:
-        with self._lock:
-            for turns in self._turns.values():
-                if taken := self._next_batch([j for jobs in turns.values() for j in jobs if not j.future.cancelled()]):
-                    turns[taken[0].queue] = turns.pop(taken[0].queue)  # its next turn comes last
-                gone = set(taken)
-                for queue, jobs in list(turns.items()):
-                    turns[queue] = deque(job for job in jobs if job not in gone and not job.future.cancelled())
-                    if not turns[queue]:
-                        del turns[queue]
-                if taken:
-                    return taken
-            self._busy -= 1
-            return []
+        for turns in filter(None, self._turns.values()):
+            if taken := self._next_batch([j for jobs in turns.values() for j in jobs if not j.future.cancelled()]):
+                turns[taken[0].queue] = turns.pop(taken[0].queue)  # its next turn comes last
+            gone = set(taken)
+            for queue, jobs in list(turns.items()):
+                turns[queue] = deque(job for job in jobs if job not in gone and not job.future.cancelled())
+                if not turns[queue]:
+                    del turns[queue]
+            if taken:
+                return taken
+        return []
 
     def _next_batch(self, waiting: list[Job[Any]]) -> list[Job[Any]]:
         """The first job that can run now, with those of its kind that are nearest to it in length."""
-        first = next(
-            (job for job in waiting if not (self._is_batch_running and self.backend.batches(job.request))), None
-        )
-        if not first or not self.backend.batches(first.request):
-            return [first] if first else []
-        self._is_batch_running = True
-        alike = [job for job in waiting if type(job.request) is type(first.request)]
-        if isinstance(first.request, Encode):
-            alike.sort(key=lambda job: abs(len(job.request.stretch.samples) - len(first.request.stretch.samples)))
-        return alike[: self.backend.batch_size]
+        kinds, size = Counter(_kind(job) for job in waiting), self.backend.batch_size
+        for first in waiting:
+            if not self.backend.batches(first.request):
+                return [first]
+            if not self._in_flight or (self._in_flight < _BATCHES_IN_FLIGHT and kinds[_kind(first)] >= size):
+                self._in_flight += 1
+                alike = [job for job in waiting if _kind(job) == _kind(first)]
+                return sorted(alike, key=lambda job: abs(_length(job) - _length(first)))[:size]
+        return []
+
+
+def _kind(job: Job[Any]) -> object:
+    """Requests of one kind can share a batch."""
+    return job.request.model if isinstance(job.request, Embed) else type(job.request)
+
+
+def _length(job: Job[Any]) -> int:
+    if isinstance(job.request, Encode):
+        return len(job.request.stretch.samples)
+    return len(job.request.samples) if isinstance(job.request, Embed) else 0
 
 
 class JobQueue:

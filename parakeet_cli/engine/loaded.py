@@ -36,7 +36,7 @@ class Engine:
         self.model, self.name, self.setup, self.languages = model, name, setup, languages
         self.stats = Stats()
         self.batcher = Batcher(Backend(model if isinstance(model, WindowModel) else None, self.stats), setup.workers)
-        self.voices = Voices(setup.threads_each)
+        self.voices = Voices(setup.threads_each, model.load_voices if isinstance(model, WindowModel) else None)
         self._hotwords = lru_cache(maxsize=4)(partial(Hotwords, model.transducer, model.vocabulary))
 
     @property

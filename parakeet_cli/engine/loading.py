@@ -1,5 +1,6 @@
 """From a choice of model to an engine, in two steps: the one that may download, and the one that loads."""
 
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from parakeet_cli.text.languages import language_code
 
 _WINDOW_SECONDS = 8.5  # the usual length of a centre
 _PREPACK_SECONDS = 30  # a shorter job is over before packing the weights has paid
+_OR_CPU = "or use the `device` cpu"
+_log = logging.getLogger(__name__)
 
 Store = Callable[[Entry | Path, str], ModelSource]  # a model and a precision to what can be loaded
 
@@ -59,8 +62,8 @@ def load_engine(prepared: Prepared, seconds: float = math.inf, live: bool = Fals
     """Load for a job of about `seconds` of audio."""
     one_at_a_time = live or prepared.source.is_stepped
     workers, each = share(prepared.threads, 1 if one_at_a_time else seconds / _WINDOW_SECONDS)
-    if prepared.backend == "torch":  # one worker runs a batch, while the others go on with the answers
-        workers, each = max(prepared.threads, 2), prepared.threads if prepared.device == "cpu" else 1
+    if prepared.backend == "torch":  # two workers see a batch through each, while the others go on with the answers
+        workers, each = max(prepared.threads, 3), prepared.threads if prepared.device == "cpu" else 1
     model = prepared.source.load(Runtime(each, prepared.device, prepack=live or seconds > _PREPACK_SECONDS))
     setup = Setup(prepared.source.precision, prepared.device, workers, each, prepared.backend, prepared.threads)
     return Engine(model, prepared.name, setup, prepared.languages)
@@ -75,14 +78,19 @@ def _placement(choice: ModelChoice, model: Entry | Path) -> tuple[str, str]:
         raise UsageError("torch is not installed; run pip install '.[gpu]' in the checkout")
     prefers_torch = not choice.backend and choice.device != "cpu" and find_spec("torch") and is_checkpoint(model)
     if needs_torch or prefers_torch:
-        from parakeet_cli.models.torch import has_device
+        from parakeet_cli.models.torch.device import fault_of, is_present
 
-        if has_device(device := "cuda" if choice.device == "auto" else choice.device):
+        device = "cuda" if choice.device == "auto" else choice.device
+        if not is_present(device):
+            if needs_torch and choice.device != "auto":
+                raise ModelError(f"torch finds no {device} device; check the driver and torch's build, {_OR_CPU}")
+        elif not (fault := fault_of(device)):
             return "torch", device
-        if needs_torch and choice.device != "auto":
-            raise ModelError(
-                f"torch finds no {device} device; check the driver and torch's build, or use the `device` cpu"
-            )
+        elif choice.device == "auto":
+            _log.warning("torch cannot run on this GPU (%s), so the CPU is used; check torch's build", fault)
+            return choice.backend or "onnx", "cpu"
+        else:
+            raise ModelError(f"torch cannot run on this GPU ({fault}); install a build that knows it, {_OR_CPU}")
     if needs_torch:
         return "torch", "cpu"
     return "onnx", "cuda" if wants_cuda(choice.device) else "cpu"

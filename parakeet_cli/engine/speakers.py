@@ -2,20 +2,23 @@
 
 import os
 import threading
+from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 
 from parakeet_cli.errors import ModelError
 from parakeet_cli.models.interface import Runtime
-from parakeet_cli.models.store.voices import prepare_voice_model
-from parakeet_cli.models.voice import VoiceModel
+from parakeet_cli.models.requests import VoiceModel
+from parakeet_cli.models.store.voices import is_quantised, prepare_voice_model
+from parakeet_cli.models.voice import OnnxVoices
 from parakeet_cli.options import MAX_VOICES, Clip, Options
 from parakeet_cli.speakers.names import Names, embed_clip, read_clip
 from parakeet_cli.units import Floats
 
 
 class Voices:
-    def __init__(self, threads: int) -> None:
-        self._runtime = Runtime(threads)
+    def __init__(self, threads: int, on_device: Callable[[Path], VoiceModel] | None = None) -> None:
+        self._runtime, self._on_device = Runtime(threads), on_device
         self._lock = threading.Lock()
         self._model = lru_cache(maxsize=1)(self._load)
         self._embedding = lru_cache(maxsize=MAX_VOICES)(_embed)
@@ -32,10 +35,12 @@ class Voices:
 
     def _load(self, local: str | None) -> VoiceModel:
         path = prepare_voice_model(local)
+        if self._on_device and is_quantised(path):
+            return self._on_device(prepare_voice_model(local, verify=True))
         try:
-            return VoiceModel(path, self._runtime)
+            return OnnxVoices(path, self._runtime)
         except ModelError:
-            return VoiceModel(prepare_voice_model(local, verify=True), self._runtime)
+            return OnnxVoices(prepare_voice_model(local, verify=True), self._runtime)
 
 
 def check_voices(options: Options) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from parakeet_cli.units import Floats
+from parakeet_cli.units import Floats, products
 
 DATA = Path(__file__).parent / "data"
 
@@ -33,17 +33,24 @@ class LanguageVectors:
 
     def similarities(self, means: Floats) -> Floats:
         """The cosines of whitened means [..., width] with each language's: [..., languages]."""
-        return np.asarray(np.einsum("...w,lw->...l", self._whitened(means), self._prototypes))
+        centred = means - self.center
+        along = products(centred, self.nuisances)
+        squares = np.vecdot(centred, centred) - np.vecdot(along, products(along, self._shrinkage))
+        return np.asarray(products(centred, self._prototypes) / (np.sqrt(np.maximum(squares, 0))[..., None] + 1e-9))
 
     @cached_property
     def _prototypes(self) -> Floats:
-        return self._whitened(self.means)
+        """Whitened twice, so that what is compared with them need not be whitened at all."""
+        whitened = self._whitened(self.means - self.center)
+        return self._whitened(whitened / np.linalg.norm(whitened, axis=1, keepdims=True))
 
-    def _whitened(self, means: Floats) -> Floats:
-        centred = means - self.center
-        along = np.einsum("...w,dw->...d", centred, self.nuisances)  # not BLAS, whose threads fight the encoder's
-        rest = centred - np.einsum("...d,dw->...w", along, self.nuisances)
-        return np.asarray(rest / (np.linalg.norm(rest, axis=-1, keepdims=True) + 1e-9))
+    @cached_property
+    def _shrinkage(self) -> Floats:
+        """Gives what whitening takes from a squared length, from the parts that lie along the nuisances."""
+        return 2 * np.eye(len(self.nuisances), dtype=np.float32) - products(self.nuisances, self.nuisances)
+
+    def _whitened(self, centred: Floats) -> Floats:
+        return centred - products(products(centred, self.nuisances), self.nuisances.T)
 
 
 class OverlapProbe(NamedTuple):
@@ -56,7 +63,7 @@ class OverlapProbe(NamedTuple):
 
     def probabilities(self, middle: Floats) -> Floats:
         """For each frame, that two people speak in it."""
-        hidden = np.maximum(np.einsum("tw,hw->th", middle, self.weights) + self.bias, 0)
+        hidden = np.maximum(products(middle, self.weights) + self.bias, 0)
         return np.asarray((1 + np.tanh(((hidden * self.outputs).sum(axis=1) + self.offset) / 2)) / 2, np.float32)
 
 

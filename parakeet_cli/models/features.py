@@ -20,15 +20,17 @@ _KNEE_HZ, _KNEE_MEL, _LOG_STEP = 1000.0, 15.0, np.log(6.4) / 27
 
 
 def emphasise(samples: Floats, previous: float = 0.0) -> Floats:
-    delayed = np.concatenate([np.array([previous], np.float32), samples])[:-1]
-    emphasised: Floats = samples - np.float32(PREEMPHASIS) * delayed
+    emphasised = np.empty_like(samples)
+    emphasised[:1] = np.float32(previous) * np.float32(-PREEMPHASIS)
+    np.multiply(samples[:-1], np.float32(-PREEMPHASIS), out=emphasised[1:])
+    emphasised += samples
     return emphasised
 
 
 def emphasise_frames(frames: Floats) -> Floats:
     """Each row on its own, as if its first sample had also come before it."""
-    delayed = np.concatenate([frames[:, :1], frames[:, :-1]], axis=1)
-    emphasised: Floats = frames - np.float32(PREEMPHASIS) * delayed
+    emphasised = emphasise(frames.ravel()).reshape(frames.shape)
+    emphasised[:, 0] = frames[:, 0] - np.float32(PREEMPHASIS) * frames[:, 0]
     return emphasised
 
 

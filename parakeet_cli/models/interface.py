@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from parakeet_cli.models.calibration import LanguageVectors, OverlapProbe
-from parakeet_cli.models.requests import Arrays, Batches
+from parakeet_cli.models.requests import Arrays, Batches, VoiceModel
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
 
@@ -76,6 +77,7 @@ class WindowModel:
     vectors: LanguageVectors | None = None
     overlap_probe: OverlapProbe | None = None
     batches: Batches | None = None
+    load_voices: Callable[[Path], VoiceModel] | None = None  # the quantised voice model, onto the same device
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What is asked of a model, and its answers. Work is a generator that yields a request and is sent the answer."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from concurrent.futures import Future
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -23,6 +23,7 @@ class Encoded(NamedTuple):
     frames: Floats
     hops: Hops  # where each hop of the features lies in the stretch
     middle: Floats | None = None  # for each frame, the output of the layer that tells the language
+    on_device: Any = None  # the same frames, where a back end keeps them for its decoder
 
 
 class Token(NamedTuple):
@@ -50,6 +51,7 @@ class Decode(NamedTuple):
     state: State = State()
     mask: Floats | None = None  # added to the token scores, to rule some out
     flush: bool = False  # go on at the last frame until a blank
+    on_device: Any = None  # as `Encoded` gave it
 
 
 class Decoded(NamedTuple):
@@ -65,20 +67,36 @@ class NextToken(NamedTuple):
     tokens: Sequence[int]
 
 
+class VoiceModel(Hashable, Protocol):
+    @property
+    def is_batched(self) -> bool:
+        """Whether it gains from being given many pieces at once."""
+
+    def embed(self, pieces: Sequence[Floats]) -> Sequence[Floats]:
+        """For each piece of speech a vector of unit length, which lies near those of the same speaker."""
+
+
+class Embed(NamedTuple):
+    model: VoiceModel
+    samples: Floats
+
+
 class Call(NamedTuple):
     """Work for a core that no batch can share."""
 
     work: Callable[[], Any]
-    stage: str = "decoder"
 
 
-Batchable = Encode | Decode | NextToken
+Batchable = Encode | Decode | NextToken | Embed
 Request = Batchable | Call | Future[Any]  # a future is answered with its result, and occupies no worker meanwhile
 Work = Generator[Request, Any, T]
 
 
 class Batches(Protocol):
-    """A back end that answers many requests of one kind at once. It raises MemoryError if they are too many."""
+    """A back end that answers many requests of one kind at once. It raises MemoryError if they are too many.
+
+    It may be called again before it has answered, and then prepares that batch while the first one runs.
+    """
 
     @property
     def size(self) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.errors import InputError
-from parakeet_cli.models.voice import VoiceModel
+from parakeet_cli.models.requests import VoiceModel
 from parakeet_cli.options import Clip, Selection
 from parakeet_cli.speakers.clusters import unit
 from parakeet_cli.speakers.pieces import PIECE_SECONDS
@@ -35,7 +35,7 @@ def read_clip(name: str, clip: Clip) -> Floats:
 
 def embed_clip(model: VoiceModel, sound: Floats) -> Floats:
     pieces = np.array_split(sound, max(round(len(sound) / SAMPLE_RATE / PIECE_SECONDS), 1))
-    return unit(np.mean([model.embed(piece) for piece in pieces], axis=0))
+    return unit(np.mean(model.embed(pieces), axis=0))
 
 
 class Names:

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from parakeet_cli.events import Event, Progress, Word, Words
-from parakeet_cli.models.voice import VoiceModel
+from parakeet_cli.models.requests import VoiceModel
 from parakeet_cli.options import Options
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, unit
 from parakeet_cli.speakers.names import Names
@@ -50,7 +50,8 @@ class RunningLabeller:
         if self._last and goes_on and seconds_of(piece) < MIN_PIECE_SECONDS:
             name = self._last.speaker
         else:
-            self._speaker = self._choose(self._model.embed(self._audio.of(piece, channel)), seconds_of(piece), goes_on)
+            (embedding,) = self._model.embed([self._audio.of(piece, channel)])
+            self._speaker = self._choose(embedding, seconds_of(piece), goes_on)
             name = self._names.of(self._speaker, unit(self._sums[self._speaker]))
         words = [replace(word, speaker=name) for word in piece]
         self._last = words[-1]

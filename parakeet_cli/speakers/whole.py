@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from parakeet_cli.events import Event, Mark, Progress, Segment, Word
-from parakeet_cli.models.requests import Call, Work, answer_to
-from parakeet_cli.models.voice import VoiceModel
+from parakeet_cli.models.requests import Embed, VoiceModel, Work, answer_to
 from parakeet_cli.options import Options
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, Clusters, similarities
 from parakeet_cli.speakers.names import Names
@@ -95,8 +93,8 @@ class WholeLabeller:
             # Long pieces tell voices better, and so make the clusters. Short ones more often hold only one voice.
             long, short = (list(cut(segment.words, parts)) for parts in (is_boundary, is_possible_change))
             for piece in [*short, *(piece for piece in long if piece not in short)]:
-                work = partial(self._model.embed, self._audio.of(piece, segment.channel))
-                future = self._submit(answer_to(Call(work, "speakers")), seconds_of(piece))
+                request = Embed(self._model, self._audio.of(piece, segment.channel))
+                future = self._submit(answer_to(request), seconds_of(piece))
                 self._jobs.append(_Job(piece, segment.channel, future, piece in long, piece in short))
 
     def _collect(self, wait: bool) -> None:

@@ -43,7 +43,7 @@ def script_of(code: str) -> str:
 
 
 def scripts_in(text: str) -> set[str]:
-    names = (unicodedata.name(letter, "").partition(" ")[0] for letter in text if letter.isalpha())
+    names = (unicodedata.name(letter, "").partition(" ")[0] for letter in set(text) if letter.isalpha())
     return {name if name in _OTHER_SCRIPTS.values() else LATIN for name in names}
 
 

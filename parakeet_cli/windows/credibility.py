@@ -10,7 +10,7 @@ import numpy as np
 
 from parakeet_cli.decode.join import SAME_WORD_FRAMES
 from parakeet_cli.decode.words import DecodedWord, mean_confidence
-from parakeet_cli.units import Floats
+from parakeet_cli.units import Floats, percentiles
 from parakeet_cli.windows.chunkers import Window
 from parakeet_cli.windows.levels import ACTIVE_LEVEL, WORD_FRAMES
 from parakeet_cli.windows.reader import Encoding
@@ -35,21 +35,22 @@ class Motion:
         indices = np.searchsorted(encoding.times, active)
         is_encoded = (indices > 0) & (indices < len(encoding.frames))
         self.active = active[is_encoded]
-        now, before = encoding.frames[indices[is_encoded]], encoding.frames[indices[is_encoded] - 1]
-        self._change = np.linalg.norm(now - before, axis=1) / (np.linalg.norm(now, axis=1) + 1e-9)
+        frames, at = encoding.frames, indices[is_encoded]
+        changes, sizes = (np.sqrt(np.vecdot(rows, rows)) for rows in (frames[1:] - frames[:-1], frames))
+        self._change = changes[at - 1] / (sizes[at] + 1e-9)
 
     def total(self, span: range) -> float:
         return float(self._within(span).sum())
 
     def is_speech(self, span: range, at_least: float = _SPEECH_MOTION) -> bool:
         changes = self._within(span)
-        return bool(len(changes) and np.median(changes) >= at_least)
+        return bool(len(changes) and percentiles(changes, 50)[0] >= at_least)
 
     def may_be_speech(self, span: range) -> bool:
         return self.is_speech(span, _STILL_MOTION)
 
     def _within(self, span: range) -> Floats:
-        return np.asarray(self._change[(self.active >= span.start) & (self.active < span.stop)])
+        return np.asarray(self._change[slice(*self.active.searchsorted([span.start, span.stop]))])
 
 
 def find_holes(

@@ -1,5 +1,6 @@
 """Telling a window's language from the encoder, and steering the text back to it."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -88,9 +89,11 @@ def find_change(vectors: LanguageVectors, window: Window, encoding: Encoding) ->
     places = np.arange(_MIN_SIDE_FRAMES, count - _MIN_SIDE_FRAMES, PAUSE_FRAMES)
     if encoding.middle is None or not len(places):
         return None
-    sums, sizes = encoding.middle.cumsum(axis=0), places[:, None].astype(np.float32)
-    left = vectors.similarities(sums[places - 1] / sizes)
-    right = vectors.similarities((sums[-1] - sums[places - 1]) / (count - sizes))
+    # The sums up to each place, and last the whole. Numpy's running sums down a wide array take ten times as long.
+    steps = encoding.middle[places[0] : places[-1]].reshape(-1, PAUSE_FRAMES, encoding.middle.shape[1]).sum(axis=1)
+    first_sum, last_sum = encoding.middle[: places[0]].sum(axis=0), encoding.middle[places[-1] :].sum(axis=0)
+    sums, sizes = np.array(list(accumulate([first_sum, *steps, last_sum]))), places[:, None].astype(np.float32)
+    left, right = vectors.similarities(np.stack([sums[:-1] / sizes, (sums[-1] - sums[:-1]) / (count - sizes)]))
     best = int((left.max(axis=1) + right.max(axis=1)).argmax())
     first, second = left[best].argmax(), right[best].argmax()
     margin = min(left[best, first] - left[best, second], right[best, second] - right[best, first])

@@ -3,10 +3,9 @@
 from collections import deque
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from parakeet_cli.models.features import emphasise_frames
-from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats, runs
+from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats, percentiles, runs, spectrum
 
 ACTIVE_LEVEL = 0.5  # a frame above this is loud enough to be a syllable
 PAUSE_LEVEL = 0.3  # and one below this is part of a pause
@@ -41,20 +40,21 @@ _DECAY_DB = 4.0  # a word's time later that fades by this each frame, so that a 
 def measure(frames: Floats) -> Floats:
     """A row for each frame: pre-emphasised energy in dB, in all and in five bands, then periodicity. NaN for zeros."""
     emphasised = emphasise_frames(frames)
-    power = np.abs(np.fft.rfft(emphasised * _TAPER)) ** 2
-    energies = np.column_stack([np.square(emphasised).sum(axis=1), np.add.reduceat(power, _BAND_BINS, axis=1)])
-    harmonics = np.zeros_like(power)
-    harmonics[:, _HARMONIC_BINS] = power[:, _HARMONIC_BINS] ** 0.7  # flattened a little
+    spectra = spectrum(emphasised * _TAPER, FRAME_SAMPLES)
+    power = np.square(np.abs(spectra))
+    energies = np.column_stack([np.vecdot(emphasised, emphasised), np.add.reduceat(power, _BAND_BINS, axis=1)])
+    harmonics = np.zeros_like(spectra)
+    harmonics.real[:, _HARMONIC_BINS] = power[:, _HARMONIC_BINS] ** 0.7  # flattened a little
     correlation = np.fft.irfft(harmonics)
     periodicity = correlation[:, _PITCH_LAGS].max(axis=1) / (correlation[:, 0] + 1e-30)
     rows = np.column_stack([10 * np.log10(energies + 1e-20), periodicity]).astype(np.float32)
-    rows[~frames.any(axis=1)] = np.nan
+    faint = np.flatnonzero(energies[:, 0] == 0)
+    rows[faint[~frames[faint].any(axis=1)]] = np.nan
     return rows
 
 
 def smooth(levels: Floats, frames: int = 5) -> Floats:
-    padded = np.concatenate([levels[:1].repeat(frames // 2), levels, levels[-1:].repeat(frames // 2)])
-    return (np.convolve(padded, np.ones(frames), "valid") / frames).astype(np.float32)
+    return (np.convolve(_with_edges(levels, frames // 2), np.ones(frames), "valid") / frames).astype(np.float32)
 
 
 class LevelHistory:
@@ -89,7 +89,7 @@ class LevelHistory:
         bands = self._rows[self._slice(span), _BANDS]
         if not len(sounding := bands[~self.zeros(span)]):
             return np.zeros(len(bands), np.bool_)
-        floor = np.maximum(np.percentile(sounding, _FLOOR_PERCENTILE, axis=0), sounding.max() - _DYNAMIC_RANGE_DB)
+        floor = np.maximum(percentiles(sounding, _FLOOR_PERCENTILE)[0], sounding.max() - _DYNAMIC_RANGE_DB)
         return np.asarray((bands > floor + _AUDIBLE_DB).any(axis=1))
 
     def _scale(self) -> Floats:
@@ -99,7 +99,7 @@ class LevelHistory:
             if (sounding := ~np.isnan(self._rows[:, 0])).any():
                 self._scaled[:, 2] = _gains(self._rows[:, _VOWEL_BANDS].max(axis=1), self._rows[:, -1])
                 evened = (self._rows[:, :2] + self._scaled[:, 2:])[sounding]
-                low, high = np.percentile(evened, [_FLOOR_PERCENTILE, _SPEECH_PERCENTILE], axis=0)
+                low, high = percentiles(evened, _FLOOR_PERCENTILE, _SPEECH_PERCENTILE)
                 self._scaled[sounding, :2] = (evened - low) / np.maximum(high - low, _MIN_SPAN_DB)
         return self._scaled
 
@@ -110,20 +110,31 @@ class LevelHistory:
 
 def _gains(loudness: Floats, periodicity: Floats) -> Floats:
     """For each long valley in the loudness, if a word's worth of vowels stands out from its own floor."""
-    envelope = np.nan_to_num(loudness, nan=float(np.nanmin(loudness)))
-    for pick in (np.max, np.min):  # follows the peaks, and fills in dips of under a second
-        envelope = pick(sliding_window_view(np.pad(envelope, SECOND_FRAMES // 2, "edge"), SECOND_FRAMES), axis=1)
-    gain, loud = np.zeros(len(loudness), np.float32), np.percentile(envelope, _SPEECH_PERCENTILE)
+    peaks = _sliding(np.maximum, np.fmax(loudness, np.fmin.reduce(loudness)))
+    envelope = _sliding(np.minimum, peaks)  # follows the peaks, and fills in dips of under a second
+    gain, (loud,) = np.zeros(len(loudness), np.float32), percentiles(envelope, _SPEECH_PERCENTILE)
     for valley in runs(envelope < loud - _QUIET_VOICE_DB):
-        whole, inner = slice(valley.start, valley.stop), valley[WORD_FRAMES // 2 : -WORD_FRAMES // 2]
-        quiet = loudness[inner]  # without the tails of the loud speech beside it
-        if not np.isnan(quiet).all():
-            floor = np.percentile(quiet[~np.isnan(quiet)], _FLOOR_PERCENTILE)
-            vowels = quiet[(quiet > floor + _VOICE_DB) & (periodicity[inner] > _PERIODIC)]
-            if len(vowels) > WORD_FRAMES:
-                level = float(np.percentile(vowels, _SPEECH_PERCENTILE))
-                gain[whole] = np.maximum(loud - _LEFT_DB - np.maximum(envelope[whole], level), 0)
+        whole = slice(valley.start, valley.stop)
+        inner = slice(valley.start + WORD_FRAMES // 2, max(valley.stop - WORD_FRAMES // 2, 0))  # without the loud tails
+        quiet = loudness[inner]
+        periodic = quiet[periodicity[inner] > _PERIODIC]
+        if len(periodic) <= WORD_FRAMES:  # as in most pauses
+            continue
+        (floor,) = percentiles(quiet[~np.isnan(quiet)], _FLOOR_PERCENTILE)
+        if len(vowels := periodic[periodic > floor + _VOICE_DB]) > WORD_FRAMES:
+            (level,) = percentiles(vowels, _SPEECH_PERCENTILE)
+            gain[whole] = np.maximum(loud - _LEFT_DB - np.maximum(envelope[whole], level), 0)
     return gain
+
+
+def _sliding(pick: np.ufunc, values: Floats) -> Floats:
+    """The highest or lowest in the second around each frame."""
+    padded = _with_edges(values, SECOND_FRAMES // 2)
+    return np.asarray(pick.reduce([padded[at : at + len(values)] for at in range(SECOND_FRAMES)]))
+
+
+def _with_edges(values: Floats, frames: int) -> Floats:
+    return np.concatenate([values[:1].repeat(frames), values, values[-1:].repeat(frames)])
 
 
 class Vad:

@@ -47,6 +47,7 @@ class Encoding(NamedTuple):
     times: Indices  # where each frame lies on the stream's clock
     middle: Floats | None = None  # for each frame, the output of the layer that tells the language
     stride: float = 1.0
+    on_device: object = None
 
 
 class Reader:
@@ -73,15 +74,15 @@ class Reader:
         """`trim` lets outer zeros be cut, which would distort the features' normalisation, and short pauses."""
         begin, end = (max(frame - self._first, 0) * FRAME_SAMPLES for frame in (span.start, span.stop))
         samples, fast = self._samples[begin:end], self.context.options.fast
-        sounding = samples != 0
-        if trim and sounding.any():
+        if trim and len(samples) and not (samples[0] and samples[-1]):
+            sounding = samples != 0
             lead, tail = int(sounding.argmax()), int(sounding[::-1].argmax())
             samples, begin = samples[lead : len(samples) - tail], begin + lead
         stride = max(pace * (_FAST_STRIDE if fast else 1), len(span) / MAX_WINDOW_FRAMES)
         frames = int(np.ceil(len(samples) / FRAME_SAMPLES / stride))
         before, after = (min(n, max(MAX_WINDOW_FRAMES - frames, 0) // 2) for n in pad)
         is_too_much = self.encoded and sum(self.encoded[1:]) + before + frames + after > _BUDGET * self.encoded[0]
-        if is_too_much or not sounding.any() or len(samples) < FRAME_SAMPLES:
+        if is_too_much or len(samples) < FRAME_SAMPLES or not (samples[0] or samples.any()):
             return Encoding(span, np.zeros((0, 0), np.float32), np.zeros(0, np.intp))
         if hiss:  # faint white noise brings back most of the sentences that padding does not
             noise = np.random.default_rng(0).standard_normal(len(samples), np.float32)
@@ -91,7 +92,7 @@ class Reader:
         self.encoded.append(len(encoded.frames))
         times = np.rint(encoded.hops[::HOPS_PER_FRAME] / HOPS_PER_FRAME).astype(np.intp)[: len(encoded.frames)]
         times += self._first + round(begin / FRAME_SAMPLES)
-        return Encoding(span, encoded.frames, times, encoded.middle, stride)
+        return Encoding(span, encoded.frames, times, encoded.middle, stride, encoded.on_device)
 
     def decode(
         self, encoding: Encoding, flush: bool = False, part: range | None = None, state: State | None = None
@@ -102,7 +103,7 @@ class Reader:
         vocabulary, language = self.context.model.vocabulary, self.context.options.language
         span = range(*np.searchsorted(encoding.times, [part.start, part.stop])) if part else range(len(encoding.frames))
         mask = vocabulary.script_mask(script_of(language)) if language else None
-        request = Decode(encoding.frames, span, state or State(), mask, flush)
+        request = Decode(encoding.frames, span, state or State(), mask, flush, encoding.on_device)
         best, tokens = yield from self._greedy(request, encoding)
         if not language and (scripts := scripts_in(text_of(best.words))) - {LATIN}:
             for script in sorted(scripts | {LATIN} if len(scripts) > 1 else {LATIN}):

@@ -7,6 +7,7 @@ import weakref
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
+from queue import SimpleQueue
 
 import pytest
 
@@ -44,12 +45,12 @@ class Batches:
         return [self.singly.answer([request], Cancel())[0] for request in requests]
 
 
-def engine_of(batches):
-    return Engine(replace(scripted.model(), batches=batches), "scripted", Setup(workers=2), ("en",))
+def engine_of(batches, workers=2):
+    return Engine(replace(scripted.model(), batches=batches), "scripted", Setup(workers=workers), ("en",))
 
 
 def encoded(batches, seconds, live=()):
-    batcher = engine_of(batches).batcher
+    batcher = engine_of(batches, workers=1).batcher
 
     def submit(length, is_live=False):
         return JobQueue(batcher, is_live).submit(answer_to(Encode(Stretch(hush(length))))).future
@@ -65,6 +66,26 @@ def test_requests_of_all_clients_are_grouped_by_length_and_live_ones_go_first_an
     batches = Batches()
     assert encoded(batches, [2, 10] * 8, live=[4]) == [2, 10] * 8 + [4]
     assert batches.lengths == [[1], [4], [2] * 8, [10] * 8]
+
+
+def test_a_second_batch_is_taken_while_one_runs_only_if_it_is_full():
+    class Held(Batches):
+        def answer(self, requests):
+            sizes.put(len(requests))
+            return super().answer(requests)
+
+    sizes, batches = SimpleQueue(), Held()
+    queue = JobQueue(engine_of(batches, workers=3).batcher)
+    for count in (1, 8):
+        for _ in range(count):
+            queue.submit(answer_to(Encode(Stretch(hush(1)))))
+            queue.submit(answer_to(Call(lambda: None))).future.result(30)  # a worker has had its look
+        assert sizes.get(timeout=30) == count
+    last = [queue.submit(answer_to(Encode(Stretch(hush(1))))) for _ in range(8)]
+    queue.submit(answer_to(Call(lambda: None))).future.result(30)
+    assert sizes.empty()
+    batches.go.set()
+    assert all(job.future.result(30) for job in last) and sizes.get() == 8
 
 
 def test_out_of_memory_halves_the_batch_and_loses_nothing():

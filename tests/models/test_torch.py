@@ -2,17 +2,28 @@
 
 import subprocess
 import sys
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from parakeet_cli.batch.processes import process_count
 from parakeet_cli.decode.greedy import greedy, run_joint, state_after
+from parakeet_cli.engine.backend import Backend
+from parakeet_cli.engine.stats import Stats
 from parakeet_cli.models.interface import Cancel, Runtime
 from parakeet_cli.models.requests import Decode, Encode, NextToken
 from parakeet_cli.models.store.prepare import prepare, prepare_checkpoint
+from parakeet_cli.models.store.voices import prepare_voice_model
 from parakeet_cli.models.stretch import Stretch, features_of
+from parakeet_cli.models.voice import OnnxVoices
+from parakeet_cli.package_data import EXAMPLE
 from tests.models.graphs import write_checkpoint
+from tests.places import read, voice_model
 from tests.scripted import SENTENCES, hush, speak
 
 torch = pytest.importorskip("torch")
@@ -105,6 +116,89 @@ def test_a_missing_gpu_is_named(command, folder, recording, monkeypatch):
     line = "transcribe", recording("a.wav"), "--model", folder, "--backend", "torch"
     command(*line, "--device", "cuda").refused(3, "no cuda device")
     assert command(*line, "--device", "auto").code == 0
+
+
+def test_a_gpu_that_the_build_has_no_kernels_for_is_named_or_passed_over(command, folder, recording, monkeypatch):
+    def ones(*_, device):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", ones)
+    line = "transcribe", recording("a.wav"), "--model", folder
+    command(*line, "--device", "cuda").refused(3, "no kernel image")
+    auto = command(*line, "--device", "auto")
+    assert (auto.code, auto.out) == (0, command(*line).out) and "so the CPU is used" in auto.err
+
+
+@pytest.mark.parametrize(
+    ("free_gb", "precision", "count"), [([80], "fp16", 8), ([30], "fp16", 3), ([30], "fp32", 1), ([80, 17], "fp16", 4)]
+)
+def test_processes_are_counted_by_the_free_memory(monkeypatch, free_gb, precision, count):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: len(free_gb))
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda index: (free_gb[index] * 1e9, 80e9))
+    prepared = SimpleNamespace(backend="torch", device="cuda", threads=16, source=SimpleNamespace(precision=precision))
+    assert process_count(prepared, [SimpleNamespace(is_all_files=True)] * 100) == count
+
+
+@pytest.fixture
+def convolutions(monkeypatch):
+    """The thread and the shape of each batch's first convolution."""
+    seen, conv2d = [], torch.nn.functional.conv2d
+
+    def noted(x, *arguments, **settings):
+        seen.extend([(threading.get_ident(), x.shape)] * (x.shape[1] == 1))
+        return conv2d(x, *arguments, **settings)
+
+    monkeypatch.setattr(torch.nn.functional, "conv2d", noted)
+    return seen
+
+
+def test_batches_from_any_thread_run_on_one_and_in_few_shapes(batched, convolutions):
+    batches = [[Encode(Stretch(SPEECH[: 21_000 + 900 * n]))] * (5 + n % 4) for n in range(20)]
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(batched.batches.answer, batches))
+    assert list(map(len, answers)) == list(map(len, batches))
+    assert [len(set(column)) for column in zip(*convolutions, strict=True)] == [1, 2]
+
+
+def test_the_decoder_takes_the_frames_that_stayed_on_the_device(batched):
+    (row,) = batched.batches.answer([Encode(STRETCHES[0])])
+    from_host = Decode(row.frames, range(len(row.frames)))
+    from_device = from_host._replace(frames=0 * row.frames, on_device=row.on_device)
+    first, second = batched.batches.answer([from_host, from_device])
+    assert [token[:3] for token in first.tokens] == [token[:3] for token in second.tokens] != []
+
+
+def test_a_batch_that_ran_out_of_memory_is_freed_before_its_halves_are_tried(batched, monkeypatch):
+    alive, conv2d = [], torch.nn.functional.conv2d
+
+    def in_room_for_six_rows(x, *arguments, **settings):
+        if x.shape[1] == 1:
+            alive.append(weakref.ref(x))
+            if sum(len(held()) for held in alive if held() is not None) > 6:
+                raise RuntimeError("CUDA out of memory")
+        return conv2d(x, *arguments, **settings)
+
+    monkeypatch.setattr(torch.nn.functional, "conv2d", in_room_for_six_rows)
+    backend = Backend(batched, Stats())
+    answers = backend.answer([Encode(STRETCHES[2])] * 8, Cancel())
+    assert backend.batch_size == 4 and not any(isinstance(answer, Exception) for answer in answers)
+
+
+def test_voices_in_a_batch_are_as_alone_and_as_with_onnx(batched):
+    path, speech = prepare_voice_model(voice_model()), read(EXAMPLE)
+    pieces = [speech[8000 : 8000 + size] for size in (48_000, 17_001, 9000, 3000, 30_000)]
+    ours = batched.load_voices(path)
+    for piece, row in zip(pieces, ours.embed(pieces), strict=True):
+        assert error(row, ours.embed([piece])[0]) < 2e-3
+        assert row @ OnnxVoices(path, Runtime()).embed([piece])[0] > 0.97
+
+
+def test_speakers_are_found_on_the_device(command, folder, recording, convolutions):
+    line = "transcribe", recording("a.wav", SPEECH), "--model", folder, "--precision", "fp32", "--no-repair"
+    line += "--num-speakers", 1, "--speaker-model", voice_model()
+    assert command(*line, "--backend", "torch").out == command(*line).out != ""
+    assert any(shape[2] == 80 for _, shape in convolutions)  # only the voice model has its bands first
 
 
 def test_each_process_claims_a_gpu_of_its_own(monkeypatch):

@@ -103,7 +103,7 @@ def _samples(data: bytes, header: _Header) -> Floats:
     subtype, endian = _SUBTYPES[header.codec, header.width], "LITTLE" if header.order == "<" else "BIG"
     if subtype == "PCM_16":  # nearly every file, and numpy is five times as fast
         integers = np.frombuffer(data, f"{header.order}i2").reshape(-1, header.channels)
-        return np.multiply(integers, np.float32(2**-15), dtype=np.float32)
+        return np.asarray(np.multiply(integers, np.float32(2**-15), dtype=np.float32))
     if subtype == "PCM_32":  # wider samples keep their top four bytes
         rows = np.frombuffer(data, np.uint8).reshape(-1, header.width)
         data = (rows[:, -4:] if endian == "LITTLE" else rows[:, :4]).tobytes()

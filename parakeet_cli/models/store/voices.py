@@ -11,6 +11,11 @@ _GRAPH_VERSION = 1  # raise it whenever `quantise_voice_model` writes something 
 _GRAPH = "voice.onnx"
 
 
+def is_quantised(path: Path) -> bool:
+    """Whether it is the registry's model, whose graph we know."""
+    return path.is_relative_to(cache.folder_of(voice_entry().name))
+
+
 def prepare_voice_model(local: str | os.PathLike[str] | None, verify: bool = False) -> Path:
     """The registry's model is quantised, wherever it came from. Another one is run as it is."""
     entry, copy = voice_entry(), None if local is None else Path(local).expanduser()

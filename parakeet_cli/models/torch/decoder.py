@@ -1,15 +1,12 @@
 """The predictor and the joint, for any number of rows. They are small, and stay in fp32."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from parakeet_cli.models.checkpoint import Checkpoint
-from parakeet_cli.models.requests import Arrays, NextToken
-from parakeet_cli.models.torch.features import stacked
+from parakeet_cli.models.requests import Arrays
 from parakeet_cli.units import Floats
 
 
@@ -21,36 +18,23 @@ class Decoder:
             return [torch.from_numpy(array).to(device) for array in arrays]
 
         w, layers = model.below("decoder"), range(model.config["num_decoder_layers"])
-        self.device, self.blank = device, int(model.config["blank_token_id"])
+        self.blank = int(model.config["blank_token_id"])
         self.durations: tuple[int, ...] = tuple(model.config.get("durations", ()))
         self.no_memory = np.zeros((2 * len(layers), model.config["decoder_hidden_size"]), np.float32)
         (self._embedding,) = tensors(w["embedding.weight"])
-        names = ("weight_ih", "bias_ih", "weight_hh", "bias_hh")
+        names = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
         self._layers = [tensors(*(w[f"lstm.{name}_l{layer}"] for name in names)) for layer in layers]
         self._projector, self._head = tensors(*w.layer("decoder_projector")), tensors(*model.layer("joint.head"))
 
     def predict(self, tokens: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         x, updated = self._embedding[tokens], []
         for index, weights in enumerate(self._layers):
-            gates = functional.linear(x, *weights[:2]) + functional.linear(memory[:, 2 * index], *weights[2:])
-            admit, keep, fresh, show = gates.chunk(4, dim=1)
-            cell = keep.sigmoid() * memory[:, 2 * index + 1] + admit.sigmoid() * fresh.tanh()
-            x = show.sigmoid() * cell.tanh()
+            x, cell = torch.lstm_cell(x, (memory[:, 2 * index], memory[:, 2 * index + 1]), *weights)
             updated += [x, cell]
         return functional.linear(x, *self._projector), torch.stack(updated, dim=1)
 
     def joint(self, frames: Tensor, predictions: Tensor) -> Tensor:
         return functional.linear((frames + predictions).relu(), *self._head)
-
-    def next_tokens(self, requests: Sequence[NextToken]) -> list[Floats]:
-        tokens = stacked([np.array([self.blank, *request.tokens]) for request in requests], self.device)
-        memory, predictions = stacked([self.no_memory] * len(requests), self.device), []
-        for column in tokens.T:
-            prediction, memory = self.predict(column, memory)
-            predictions.append(prediction)
-        last = torch.stack(predictions)[[len(request.tokens) for request in requests], list(range(len(requests)))]
-        scores = self.joint(stacked([request.frame for request in requests], self.device), last)
-        return list(scores[:, : self.blank + 1].log_softmax(1).cpu().numpy())
 
 
 class HostTransducer:

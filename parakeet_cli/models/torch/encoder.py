@@ -11,7 +11,8 @@ from parakeet_cli.models.calibration import LanguageVectors
 from parakeet_cli.models.checkpoint import Checkpoint, depthwise_with_norm, sinusoids
 from parakeet_cli.models.interface import Cancel
 from parakeet_cli.models.requests import Encode, Encoded
-from parakeet_cli.models.torch.features import features_of_all, within
+from parakeet_cli.models.torch.device import Device, with_spare_rows, within
+from parakeet_cli.models.torch.features import Features, Plan
 from parakeet_cli.units import HOPS_PER_FRAME, MAX_WINDOW_FRAMES, Floats
 
 Layer = tuple[Tensor, Tensor]  # a weight and its bias
@@ -23,40 +24,56 @@ _PRODUCTS += ["self_attn.o_proj", "conv.pointwise_conv1", "conv.pointwise_conv2"
 class Encoder:
     """In fp16 the activations fit but their squares do not; torch's layer norm sums in fp32."""
 
-    def __init__(
-        self, model: Checkpoint, device: torch.device, dtype: torch.dtype, vectors: LanguageVectors | None
-    ) -> None:
+    def __init__(self, model: Checkpoint, device: Device, vectors: LanguageVectors | None) -> None:
         config, weights = model.config["encoder_config"], model.below("encoder")
-        self.device, self.dtype, self._vectors = device, dtype, vectors
+        self._device, self._vectors = device, vectors
         self.bands: int = config["num_mel_bins"]
+        self._features = Features(device, self.bands)
         self._width, self._heads = config["hidden_size"], config["num_attention_heads"]
         self._gain = self._width**0.5 if config.get("scale_input", True) else 1.0
         self._convolutions = [self._layer(*weights.layer(f"subsampling.layers.{n}")) for n in (0, 2, 3, 5, 6)]
         self._first = self._layer(*weights.layer("subsampling.linear"))
         self._last = self._layer(*model.layer("encoder_projector"))
-        table = torch.from_numpy(sinusoids(self._width)).to(device)
+        table = torch.from_numpy(sinusoids(self._width)).to(device.where)
         self._blocks = [self._block(weights.below(f"layers.{n}"), table) for n in range(config["num_hidden_layers"])]
 
     def encode_all(self, requests: Sequence[Encode]) -> list[Encoded]:
-        features, hops = features_of_all([request.stretch for request in requests], self.bands, self.device)
-        frames, middle = self._run(features, [len(row) for row in hops], [request.steering for request in requests])
-        counts = [-(-len(row) // HOPS_PER_FRAME) for row in hops]
-        return [
-            Encoded(frames[row, :count], hops[row], None if middle is None else middle[row, :count])
-            for row, count in enumerate(counts)
-        ]
+        """The batch is planned on the caller's thread, and the device may be running another meanwhile."""
+        device, rows = self._device, with_spare_rows(requests)
+        plan, hops = self._features.plan([request.stretch for request in rows])
+        steering = self._staged_steering([request.steering for request in rows])
+
+        def run() -> tuple[Tensor, Tensor, Tensor | None]:
+            on_device = Plan(*map(device.put, plan))
+            return self._run(self._features.compute(on_device), on_device.lengths, steering)
+
+        kept, frames, middle = device.run(run)
+        answers = []
+        for row in range(len(requests)):
+            own = row, slice(-(-len(hops[row]) // HOPS_PER_FRAME))
+            answers.append(
+                Encoded(frames.numpy()[own], hops[row], None if middle is None else middle.numpy()[own], kept[own])
+            )
+        return answers
 
     def encode(self, features: Floats, steering: Floats | None, cancel: Cancel) -> tuple[Floats, Floats | None]:
-        frames, middle = self._run(torch.from_numpy(features).to(self.device)[None], [len(features)], [steering])
-        return frames[0], None if middle is None else middle[0]
+        device, pushes = self._device, self._staged_steering([steering])
+        staged = device.staged([features]), device.staged_numbers([len(features)])
+        _, frames, middle = device.run(lambda: self._run(device.put(staged[0]), device.put(staged[1]), pushes))
+        return frames.numpy()[0], None if middle is None else middle.numpy()[0]
 
-    def _run(self, features: Tensor, hops: list[int], steering: list[Floats | None]) -> tuple[Floats, Floats | None]:
-        x, is_real = self._subsample(features.to(self.dtype), torch.tensor(hops, device=self.device))
-        pushes, middle = {}, None
-        if self._vectors and any(row is not None for row in steering):
-            rows = [np.zeros_like(self._vectors.steering[0]) if row is None else row for row in steering]
-            by_layer = torch.from_numpy(np.stack(rows, axis=1)).to(self.device, self.dtype)
-            pushes = dict(zip(self._vectors.steered_layers, by_layer[:, :, None], strict=True))
+    def _staged_steering(self, rows: list[Floats | None]) -> Tensor | None:
+        if not self._vectors or all(row is None for row in rows):
+            return None
+        return self._device.staged([np.zeros_like(self._vectors.steering[0]) if row is None else row for row in rows])
+
+    def _run(self, features: Tensor, lengths: Tensor, steering: Tensor | None) -> tuple[Tensor, Tensor, Tensor | None]:
+        """The frames on the device, and on their way to the host with the layer that tells the language."""
+        device, pushes, middle = self._device, {}, None
+        x, is_real = self._subsample(features.to(device.dtype), lengths)
+        if self._vectors and steering is not None:
+            by_layer = device.put(steering).to(device.dtype).transpose(0, 1)[:, :, None]
+            pushes = dict(zip(self._vectors.steered_layers, by_layer, strict=True))
         for index, w in enumerate(self._blocks):
             x = x.add(_feed_forward(w, "feed_forward1", x), alpha=0.5)
             x = x + self._attention(w, _norm(w, "self_att", x), is_real)
@@ -64,8 +81,8 @@ class Encoder:
             x = _norm(w, "out", x.add(_feed_forward(w, "feed_forward2", x), alpha=0.5))
             x = x + pushes[index] if index in pushes else x
             middle = x if self._vectors and index == self._vectors.telling_layer else middle
-        frames = functional.linear(x, *self._last)
-        return frames.float().cpu().numpy(), None if middle is None else middle.float().cpu().numpy()
+        frames = functional.linear(x, *self._last).float()
+        return frames, device.fetch(frames), None if middle is None else device.fetch(middle.float())
 
     def _subsample(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         x = features[:, None]
@@ -99,16 +116,16 @@ class Encoder:
         weights, biases = zip(*(w.layer(f"self_attn.{name}_proj") for name in "qkv"), strict=True)
         content, position = w["self_attn.bias_u"], w["self_attn.bias_v"]
         block["qkv"] = self._layer(np.concatenate(weights), np.concatenate([biases[0] + content.ravel(), *biases[1:]]))
-        projected = table @ torch.from_numpy(w["self_attn.relative_k_proj.weight"]).to(self.device).T
+        projected = table @ torch.from_numpy(w["self_attn.relative_k_proj.weight"]).to(table.device).T
         keys = projected.view(len(table), self._heads, -1).permute(1, 2, 0) * content.shape[1] ** -0.5
-        block["positions"] = keys.to(self.dtype).contiguous(), self._tensor((position - content)[:, None])
+        block["positions"] = (
+            keys.to(self._device.dtype).contiguous(),
+            self._device.weight((position - content)[:, None]),
+        )
         return block
 
     def _layer(self, weight: Floats, bias: Floats) -> Layer:
-        return self._tensor(weight), self._tensor(bias)
-
-    def _tensor(self, array: Floats) -> Tensor:
-        return torch.from_numpy(array).to(self.device, self.dtype)
+        return self._device.weight(weight), self._device.weight(bias)
 
 
 def _norm(w: dict[str, Layer], name: str, x: Tensor) -> Tensor:

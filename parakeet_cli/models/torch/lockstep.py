@@ -2,72 +2,113 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from parakeet_cli.models.requests import MAX_SYMBOLS_PER_FRAME, Decode, Decoded, State, Token
+from parakeet_cli.models.requests import MAX_SYMBOLS_PER_FRAME, Decode, Decoded, NextToken, State, Token
 from parakeet_cli.models.torch.decoder import Decoder
-from parakeet_cli.models.torch.features import stacked
-from parakeet_cli.units import MAX_WINDOW_FRAMES
+from parakeet_cli.models.torch.device import Device
+from parakeet_cli.units import MAX_WINDOW_FRAMES, Floats
 
-_STEPS = 16  # between looks from the host; a window takes about 70
+_STEPS = 8  # between looks from the host; a window takes about 70
+
+
+class _Start(NamedTuple):
+    """Where each row begins, in the host's memory."""
+
+    counters: Tensor
+    memory: Tensor
+    barred: Tensor | None
+    frames: list[Tensor]  # most are on the device still
 
 
 class Lockstep:
-    def __init__(self, decoder: Decoder) -> None:
-        self._rows = cache(lambda count: _Rows(decoder, count))
+    def __init__(self, device: Device, decoder: Decoder) -> None:
+        self._device, self._decoder = device, decoder
+        self._rows = cache(lambda count: _Rows(device, decoder, count))
 
     def decode_all(self, requests: Sequence[Decode]) -> list[Decoded]:
-        return self._rows(1 << (len(requests) - 1).bit_length()).decode(requests)
+        start, count = self._start_of(requests), 1 << (len(requests) - 1).bit_length()
+        ends = self._device.run(lambda: self._rows(count).decode(start))
+        record, (frame, stop, _, token, *_), memory, totals = (tensor.numpy() for tensor in ends)
+        answers = []
+        for row, request in enumerate(requests):
+            steps = record[record[:, row, 0] != self._decoder.blank, row].tolist()
+            tokens = [Token(int(id), int(at), int(length), sure, bool(late)) for id, at, length, sure, late in steps]
+            jump = 0 if request.flush else int(frame[row] - stop[row])
+            state = State(int(token[row]), (memory[row].copy(),), None, jump)
+            answers.append(Decoded(tokens, float(totals[row]), state))
+        return answers
+
+    def next_tokens(self, requests: Sequence[NextToken]) -> list[Floats]:
+        device, decoder = self._device, self._decoder
+        tokens = device.staged([np.array([decoder.blank, *request.tokens]) for request in requests])
+        counts = device.staged_numbers([len(request.tokens) for request in requests])
+        frames = device.staged([request.frame for request in requests])
+
+        def scores() -> Tensor:
+            memory, predictions = torch.zeros(len(requests), *decoder.no_memory.shape, device=device.where), []
+            for column in device.put(tokens).T:
+                prediction, memory = decoder.predict(column, memory)
+                predictions.append(prediction)
+            last = torch.stack(predictions)[device.put(counts), torch.arange(len(requests), device=device.where)]
+            return device.fetch(decoder.joint(device.put(frames), last)[:, : decoder.blank + 1].log_softmax(1))
+
+        return list(device.run(scores).numpy())
+
+    def _start_of(self, requests: Sequence[Decode]) -> _Start:
+        staged, blank, counters = self._device.staged, self._decoder.blank, []
+        for frames, span, state, _, flush, _ in requests:
+            token = blank if state.token is None else state.token
+            flushes = MAX_SYMBOLS_PER_FRAME * flush
+            counters.append(np.array([span.start + state.jump, span.stop, len(frames) - 1, token, 0, flushes]))
+        memories = [r.state.memory[0] if r.state.memory else self._decoder.no_memory for r in requests]
+        barred = None
+        if any(request.mask is not None for request in requests):
+            barred = staged([np.zeros(blank + 1, np.float32) if r.mask is None else r.mask for r in requests])
+        rows = [staged([r.frames])[0] if r.on_device is None else r.on_device for r in requests]
+        return _Start(staged(counters), staged(memories), barred, rows)
 
 
 class _Rows:
     """Its tensors are only ever changed in place, so that a CUDA graph can replay the steps without Python."""
 
-    def __init__(self, decoder: Decoder, count: int) -> None:
+    def __init__(self, device: Device, decoder: Decoder, count: int) -> None:
         def zeros(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-            return torch.zeros(shape, dtype=dtype, device=decoder.device)
+            return torch.zeros(shape, dtype=dtype, device=device.where)
 
-        self._decoder, self._all = decoder, torch.arange(count, device=decoder.device)
-        self._durations = torch.tensor(decoder.durations or (0,), device=decoder.device)
+        self._device, self._decoder, self._all = device, decoder, torch.arange(count, device=device.where)
+        self._durations = torch.tensor(decoder.durations or (0,), device=device.where)
         self._frames = zeros(count, MAX_WINDOW_FRAMES, decoder.no_memory.shape[1])
         self._memory, self._barred = zeros(count, *decoder.no_memory.shape), zeros(count, decoder.blank + 1)
         self._counters, self._totals = zeros(6, count, dtype=torch.int64), zeros(count)
         self._record = zeros(_STEPS, count, len(Token._fields))
-        self._run = _as_graph(self._steps) if decoder.device.type == "cuda" else self._steps
+        self._run = _as_graph(self._steps) if device.is_cuda else self._steps
 
-    def decode(self, requests: Sequence[Decode]) -> list[Decoded]:
-        blank, device, count = self._decoder.blank, self._decoder.device, len(requests)
-        counters = np.zeros(self._counters.shape, np.int64)  # a spare row is at its end from the start
-        for row, (frames, span, state, _, flush) in enumerate(requests):
-            token = blank if state.token is None else state.token
-            flushes = MAX_SYMBOLS_PER_FRAME * flush
-            counters[:, row] = span.start + state.jump, span.stop, len(frames) - 1, token, 0, flushes
-        self._counters.copy_(torch.from_numpy(counters))
-        batch = stacked([request.frames for request in requests], device)
-        self._frames[:count, : batch.shape[1]] = batch
-        memories = [r.state.memory[0] if r.state.memory else self._decoder.no_memory for r in requests]
-        self._memory[:count] = stacked(memories, device)
-        self._totals.zero_()
-        self._barred.zero_()
-        if any(request.mask is not None for request in requests):
-            masks = [np.zeros(blank + 1, np.float32) if r.mask is None else r.mask for r in requests]
-            self._barred[:count] = stacked(masks, device)
-        frame, stop, _, token, _, flushes_left = self._counters
-        records = [self._record[:0].clone()]
-        while ((frame < stop) | (flushes_left > 0)).any():
+    def decode(self, start: _Start) -> list[Tensor]:
+        """Each step's tokens, and where the rows ended: their counters, memories and log-probabilities."""
+        device, count = self._device, len(start.frames)
+        for tensor in (self._counters, self._totals, self._barred):  # a spare row is at its end from the start
+            tensor.zero_()
+        self._counters[:, :count], self._memory[:count] = device.put(start.counters).T, device.put(start.memory)
+        if start.barred is not None:
+            self._barred[:count] = device.put(start.barred)
+        for row, frames in enumerate(start.frames):
+            self._frames[row, : len(frames)] = device.put(frames)
+        frame, stop, *_, flushes_left = self._counters
+        records, looks = [], []
+        while True:
             self._run()
             records.append(self._record.clone())
-        record, memory = torch.cat(records).cpu().numpy(), self._memory.cpu().numpy().copy()
-        ends = zip(requests, token.tolist(), (frame - stop).tolist(), self._totals.tolist(), strict=False)
-        answers = []
-        for row, (request, last, jump, total) in enumerate(ends):
-            steps = record[record[:, row, 0] != blank, row].tolist()
-            tokens = [Token(int(id), int(at), int(length), sure, bool(late)) for id, at, length, sure, late in steps]
-            answers.append(Decoded(tokens, total, State(last, (memory[row],), None, 0 if request.flush else jump)))
-        return answers
+            looks.append((device.fetch(((frame < stop) | (flushes_left > 0)).any()), device.mark()))
+            if len(looks) > 1:  # at the round before this one, so that the device never waits for the host
+                is_unfinished, wait = looks.pop(0)
+                wait()
+                if not is_unfinished:
+                    return list(map(device.fetch, (torch.cat(records), self._counters, self._memory, self._totals)))
 
     def _steps(self) -> None:
         for row in self._record:

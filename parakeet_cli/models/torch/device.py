@@ -1,0 +1,129 @@
+"""One device, the thread that drives it, and the copies to and from it."""
+
+import threading
+import warnings
+import weakref
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from parakeet_cli.errors import ModelError, reason
+
+T = TypeVar("T")
+Wait = Callable[[], object]  # returns when the device has done all that it had been given
+_Jobs = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
+
+_OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "ALLOC_FAILED")
+
+
+def is_present(name: str) -> bool:
+    return name == "cpu" or (torch.backends.mps.is_available() if name == "mps" else torch.cuda.is_available())
+
+
+def fault_of(name: str) -> str | None:
+    """A card counts as present even if torch's build has no kernels for it. Only running one shows that."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.ones(1, device=name).add(1).item()
+    except RuntimeError as error:
+        return reason(error)
+    return None
+
+
+def free_gpu_bytes() -> list[int]:
+    return [torch.cuda.mem_get_info(index)[0] for index in range(torch.cuda.device_count())]
+
+
+def with_spare_rows(rows: Sequence[T]) -> list[T]:
+    """The last is repeated up to 1, 2, 3, 4, 6, 8, 12, 16... rows, since the libraries plan each shape anew."""
+    step = 1 << max(len(rows).bit_length() - 2, 0)
+    return [*rows, *[rows[-1]] * (-len(rows) % step)]
+
+
+class Device:
+    """All its work is done on one thread, since torch keeps plans for each thread and never frees them."""
+
+    def __init__(self, where: torch.device, dtype: torch.dtype) -> None:
+        self.where, self.dtype, self.is_cuda = where, dtype, where.type == "cuda"
+        self._jobs: _Jobs = SimpleQueue()
+        threading.Thread(target=_drive, args=(self._jobs,), name="parakeet-device", daemon=True).start()
+        weakref.finalize(self, self._jobs.put, None).atexit = False
+        if self.is_cuda:
+            self.run(lambda: torch.cuda.set_device(where))
+
+    def run(self, work: Callable[[], T]) -> T:
+        """The thread only queues the kernels, and is free for the next batch while the caller waits for them."""
+        future: Future[tuple[T, Wait]] = Future()
+        self._jobs.put((lambda: (work(), self.mark()), future))
+        result, wait = future.result()
+        try:
+            wait()
+        except RuntimeError as error:
+            raise _as_ours(error) from None
+        return result
+
+    def mark(self) -> Wait:
+        if not self.is_cuda:
+            return lambda: None
+        event = torch.cuda.Event(blocking=True)  # type: ignore[no-untyped-call]
+        event.record()
+        return event.synchronize
+
+    def staged(self, rows: Sequence[NDArray[Any]], multiple: int = 1) -> Tensor:
+        """Rows of any length, padded with zeros, in the host's memory. That is pinned, so that `put` need not wait."""
+        length = -(-max(map(len, rows)) // multiple) * multiple
+        dtype = getattr(torch, rows[0].dtype.name)
+        batch = torch.empty((len(rows), length, *rows[0].shape[1:]), dtype=dtype, pin_memory=self.is_cuda)
+        for target, row in zip(batch.numpy(), rows, strict=True):
+            target[: len(row)], target[len(row) :] = row, 0
+        return batch
+
+    def staged_numbers(self, numbers: Sequence[int]) -> Tensor:
+        return self.staged([np.array(numbers, np.int64)])[0]
+
+    def put(self, staged: Tensor) -> Tensor:
+        return staged.to(self.where, non_blocking=self.is_cuda)
+
+    def fetch(self, tensor: Tensor) -> Tensor:
+        """A copy in the host's memory, which holds the values once a later `mark` has been waited for."""
+        return tensor.to("cpu", non_blocking=self.is_cuda, copy=True)
+
+    def weight(self, array: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(array).to(self.where, self.dtype)
+
+
+def within(lengths: Tensor, size: int) -> Tensor:
+    """[rows, size]: true where a row is not padding."""
+    return torch.arange(size, device=lengths.device) < lengths[:, None]
+
+
+def _drive(jobs: _Jobs) -> None:
+    with torch.inference_mode():
+        while _do(jobs.get()):
+            pass
+
+
+def _do(job: tuple[Callable[[], Any], Future[Any]] | None) -> bool:
+    if job:
+        work, future = job
+        try:
+            future.set_result(work())
+            return True
+        except RuntimeError as error:
+            failure = _as_ours(error)  # without the traceback, which would keep the batch's memory from the next try
+        except Exception as error:
+            failure = error
+        future.set_exception(failure)
+    return bool(job)
+
+
+def _as_ours(error: RuntimeError) -> Exception:
+    if any(phrase in str(error) for phrase in _OUT_OF_MEMORY):
+        return MemoryError()
+    return ModelError(f"the model failed to run ({reason(error)}); check the driver, or use the `device` cpu")
