@@ -2,8 +2,9 @@
 
     python benchmarks/compare.py MANIFEST CLIP [--peers NAME...] [--release COMMAND] [--rounds N] [--folder FOLDER]
 
-The manifest's recordings, in English, are joined into one file; CLIP times the start-up. The first
-run makes the peers' environment and models in FOLDER (benchmarks/.peers, 8 GB). Unix only.
+The manifest's recordings, in English, are joined into one file, as 16 kHz WAV and as 44.1 kHz stereo mp3, which needs
+ffmpeg. CLIP times the start-up. The first run makes the peers' environment and models in
+FOLDER (benchmarks/.peers, 8 GB). Unix only.
 """
 
 import argparse
@@ -87,23 +88,24 @@ def main(manifest: Path, clip: Path, peers: list[str], release: str | None, roun
     with tempfile.TemporaryDirectory() as scratch:
         long, short = Path(scratch, "long.wav"), Path(scratch, "short.wav")
         duration, _ = join([item.path for item in items], long), join([clip], short)
-        commands = {name: ([*program, long], [*program, short]) for name, program in programs.items()}
+        mp3 = long.with_suffix(".mp3")
+        subprocess.run(["ffmpeg", "-v", "error", "-i", long, "-ar", "44100", "-ac", "2", mp3], check=True)
+        commands = {name: (program, program) for name, program in programs.items()}
         for name in peers:
-            commands[name] = [*peer, name, str(cores), "vad", long], [*peer, name, str(cores), "whole", short]
-        ceilings, longs, clips = [], defaultdict(list), defaultdict(list)
+            commands[name] = [*peer, name, str(cores), "vad"], [*peer, name, str(cores), "whole"]
+        ceilings, runs = [], defaultdict(list)
         for _ in range(rounds):  # medians of turns, since a machine's speed drifts
             ceilings.append(kernel_gops() / GOP_PER_AUDIO_SECOND)
-            for name, (on_long, on_short) in commands.items():
-                run(on_short)  # warms the disk cache
-                clips[name].append(run(on_short).seconds)
-                longs[name].append(run(on_long))
+            for name, (for_long, for_short) in commands.items():
+                run([*for_short, short])  # warms the disk cache
+                runs[name].append([run(line) for line in ([*for_long, long], [*for_long, mp3], [*for_short, short])])
     print(f"{duration:.0f} s of audio on {cores} cores; ceiling {median(ceilings):.1f}x real time")
-    print(f"{'':24}{'x real time':>12}{'WER %':>8}{'peak MB':>9}{'clip s':>8}")
-    for name, runs in longs.items():
-        speed, peak_mb = duration / median(r.seconds for r in runs), max(r.peak_mb for r in runs)
-        print(
-            f"{name:24}{speed:12.1f}{score(reference, runs[0].text).wer:8.2f}{peak_mb:9.0f}{median(clips[name]):8.2f}"
-        )
+    print(f"{'':24}{'x real time':>12}{'on mp3':>8}{'WER %':>8}{'on mp3':>8}{'peak MB':>9}{'clip s':>8}")
+    for name, turns in runs.items():
+        wav_seconds, mp3_seconds, clip_seconds = (median(r.seconds for r in same) for same in zip(*turns, strict=True))
+        speeds = f"{duration / wav_seconds:12.1f}{duration / mp3_seconds:8.1f}"
+        errors = "".join(f"{score(reference, r.text).wer:8.2f}" for r in turns[0][:2])
+        print(f"{name:24}{speeds}{errors}{max(r.peak_mb for turn in turns for r in turn):9.0f}{clip_seconds:8.2f}")
 
 
 if __name__ == "__main__":

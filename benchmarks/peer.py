@@ -1,8 +1,11 @@
-"""Print one peer's transcript of a 16 kHz WAV. `compare.py` runs this in the peers' environment.
+"""Print one peer's transcript of a 16 kHz WAV, or of what ffmpeg makes of another file.
 
-python peer.py FOLDER PEER THREADS (vad | whole) WAV
+    python peer.py FOLDER PEER THREADS (vad | whole) RECORDING
+
+`compare.py` runs this in the peers' environment.
 """
 
+import subprocess
 import sys
 from importlib.metadata import distribution
 from pathlib import Path
@@ -78,6 +81,9 @@ def whisper_text(folder: Path, threads: int, vad: bool, wav: str) -> str:
 
 if __name__ == "__main__":
     folder, peer, threads, mode, wav = sys.argv[1:]
+    if not wav.endswith(".wav"):  # as the peers' manuals advise
+        subprocess.run(["ffmpeg", "-v", "error", "-y", "-i", wav, "-ar", "16000", "-ac", "1", f"{wav}.wav"], check=True)
+        wav += ".wav"
     others = {"faster-whisper": whisper_text, "sherpa-onnx": sherpa_text, "transcribe-cpp": ggml_text}
     if peer in others:
         print(others[peer](Path(folder), int(threads), mode == "vad", wav))

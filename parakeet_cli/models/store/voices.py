@@ -1,6 +1,7 @@
 """From `--speaker-model`, or the registry, to a voice model that can be loaded."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from parakeet_cli.errors import ModelError, reason
@@ -26,10 +27,21 @@ def prepare_voice_model(local: str | os.PathLike[str] | None, verify: bool = Fal
     except OSError as error:
         raise ModelError(f"cannot read {copy} ({reason(error)}); give `speaker_model` an ONNX file") from None
 
-    def make(target: Path, scratch: Path) -> None:
-        from parakeet_cli.models.graphs.voice import quantise_voice_model
+    def source(scratch: Path) -> Path:
         from parakeet_cli.models.store.download import fetch
 
-        quantise_voice_model(copy or fetch(entry, [file], scratch, 0)[file.name], target / _GRAPH)
+        return copy or fetch(entry, [file], scratch, 0)[file.name]
 
+    return cached_voice_model(source, verify)
+
+
+def cached_voice_model(source: Callable[[Path], Path], verify: bool = False) -> Path:
+    """`source` is called if the cache lacks it, with a scratch folder, and gives the unquantised graph."""
+
+    def make(target: Path, scratch: Path) -> None:
+        from parakeet_cli.models.graphs.voice import quantise_voice_model
+
+        quantise_voice_model(source(scratch), target / _GRAPH)
+
+    entry = voice_entry()
     return cache.ensure(entry.name, "int8", f"{_GRAPH_VERSION} {entry.revision}", make, verify) / _GRAPH

@@ -95,7 +95,8 @@ def load_voices(device: Device, path: Path) -> TorchVoices:
             stride = next(attribute.ints[0] for attribute in node.attribute if attribute.name == "strides")
             layers.append(Layer((outputs.get(node.input[0], 0),), limits, *floats, stride))
         outputs[node.output[0]] = len(layers)
-    product, centring = graph.node[-2:]
+    product = next(node for node in graph.node if node.op_type == "Gemm")
+    centring = next(node for node in graph.node if product.output[0] in node.input)
     weight, bias, centre = (constants[name] for name in (*product.input[1:], centring.input[1]))
     try:
         return device.run(lambda: TorchVoices(device, layers, (weight.copy(), bias - centre)))
