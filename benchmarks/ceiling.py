@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from parakeet_cli.cpu import usable_cores
-from parakeet_cli.models.graphs.graph import Graph
 from parakeet_cli.models.interface import Runtime
-from parakeet_cli.models.quantise import exact_ranges
-from parakeet_cli.models.runtime import OnnxSession
+from parakeet_cli.models.onnx.graphs.graph import Graph
+from parakeet_cli.models.onnx.quantise import exact_ranges
+from parakeet_cli.models.onnx.session import OnnxSession
 
 GOP_PER_AUDIO_SECOND = 14.5  # the products in the 0.6B encoder
 ROWS, INPUTS, OUTPUTS, CALLS = 180, 1024, 4096, 300  # a feed-forward product of the longest window

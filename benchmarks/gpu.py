@@ -27,11 +27,10 @@ import soxr
 import torch
 
 from parakeet_cli.engine.loading import prepare_model
-from parakeet_cli.models.interface import Runtime
-from parakeet_cli.models.requests import Encode
+from parakeet_cli.models.features import Stretch
+from parakeet_cli.models.interface import Encode, Runtime
 from parakeet_cli.models.store import cache
 from parakeet_cli.models.store.registry import default_name, voice_entry
-from parakeet_cli.models.stretch import Stretch
 from parakeet_cli.options import ModelChoice
 from parakeet_cli.package_data import EXAMPLE
 from parakeet_cli.units import SAMPLE_RATE

@@ -8,10 +8,8 @@ import time
 from dataclasses import replace
 
 from parakeet_cli import Model, render
-from parakeet_cli.engine.loaded import Engine, Setup
-from parakeet_cli.engine.loading import load_engine, prepare_model
-from parakeet_cli.models.interface import Cancel
-from parakeet_cli.models.requests import Decode, Encode
+from parakeet_cli.engine.loading import Engine, Setup, load_engine, prepare_model
+from parakeet_cli.models.interface import Cancel, Decode, Encode
 from parakeet_cli.options import ModelChoice
 
 
@@ -19,7 +17,7 @@ class Replay:
     size = 128
 
     def __init__(self, engine: Engine) -> None:
-        self._backend, self._answers = engine.batcher.backend, {}
+        self._backend, self._answers = engine.batcher.responder, {}
 
     def answer(self, requests: list) -> list:
         return [self._answer(request) for request in requests]

@@ -11,8 +11,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from tests.formats.test_page import chromium
+
 from parakeet_cli import Segment, Transcript, read_transcripts, render
-from tests.output.test_page import chromium
 from tests.places import ffmpeg
 
 FRAMES = """const [isTyping, done] = arguments, times = [], text = [...document.querySelectorAll("main p")];

@@ -7,7 +7,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from parakeet_cli.models.calibration import Calibration
-from parakeet_cli.models.graphs.graph import Graph
+from parakeet_cli.models.onnx.graphs.graph import Graph
 from parakeet_cli.models.store import cache
 from parakeet_cli.models.store.registry import default_name, entries
 from parakeet_cli.models.store.voices import cached_voice_model

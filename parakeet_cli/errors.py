@@ -67,6 +67,10 @@ class MicrophoneError(ParakeetError):
         super().__init__(message, ExitCode.MICROPHONE)
 
 
+class ReaderGoneError(Exception):
+    """The other end of a pipe has read enough. Typer would turn a BrokenPipeError into status 1."""
+
+
 def reason(error: BaseException) -> str:
     """The cause of a library's error, short enough to quote inside a message."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -82,18 +82,13 @@ class EndOfUtterance:
 
 @dataclass(frozen=True)
 class Gap:
-    """A stretch that is neither transcribed nor silent. `dropped` is short for that reason."""
+    """A stretch that is neither transcribed nor silent."""
 
     start: float
     end: float
     channel: int | None = None
-    dropped: bool = False
-    reason: GapReason = "no-words"
+    reason: GapReason = field(default="no-words", kw_only=True)
     speech: bool = field(default=True, kw_only=True, compare=False)  # False for what is clearly music or noise
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "reason", "dropped" if self.dropped else self.reason)
-        object.__setattr__(self, "dropped", self.reason == "dropped")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ import os
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
 from numbers import Real
 from typing import Literal, get_args
 
@@ -15,7 +14,7 @@ from parakeet_cli.units import MAX_WINDOW_FRAMES, to_frames, to_seconds
 
 Chunking = Literal["pauses", "fixed"]
 Precision = Literal["int8", "fp32"]
-Device = Literal["cpu", "cuda", "mps", "auto"]
+DeviceName = Literal["cpu", "cuda", "mps", "auto"]
 Backend = Literal["onnx", "torch"]
 
 MAX_SECONDS = 1e9  # 30 years: a later time is a mistake
@@ -67,25 +66,21 @@ class ModelChoice:
     model: str | None = None
     precision: Precision = "int8"
     threads: int | None = None
-    device: Device = "cpu"
+    device: DeviceName = "cpu"
     backend: Backend | None = None
 
     def __post_init__(self) -> None:
         require_choice("`precision`", self.precision, get_args(Precision))
-        require_choice("`device`", self.device, get_args(Device))
+        require_choice("`device`", self.device, get_args(DeviceName))
         require_choice("`backend`", self.backend or "onnx", get_args(Backend))
         require_range("`threads`", 1 if self.threads is None else self.threads, 1, MAX_THREADS)
-
-
-class Track(IntEnum):
-    AUTO = 1  # the default, which `is` tells from a 1 that was asked for
 
 
 @dataclass(frozen=True)
 class Selection:
     """The part of a recording to transcribe. Tracks and channels count from 1."""
 
-    track: int = Track.AUTO
+    track: int | None = None  # the one that players take or, if that is silent, the first with sound
     start: float = 0.0
     end: float = math.inf
     channel: int | None = None
@@ -93,7 +88,7 @@ class Selection:
     split_tracks: bool = False
 
     def __post_init__(self) -> None:
-        require_range("`track`", self.track, 1, math.inf)
+        require_range("`track`", 1 if self.track is None else self.track, 1, math.inf)
         require_range("`channel`", 1 if self.channel is None else self.channel, 1, math.inf)
         require_range("`start`", self.start, 0, MAX_SECONDS)
         require_range("`end`", self.end, 0, math.inf)
@@ -101,7 +96,7 @@ class Selection:
             raise UsageError("`end` must be after `start`")
         if self.channel and self.split_channels:
             raise UsageError("give `channel` or `split_channels`, not both")
-        if self.split_tracks and (self.split_channels or self.track is not Track.AUTO):
+        if self.split_tracks and (self.split_channels or self.track):
             raise UsageError("`split_tracks` takes every track as a whole; leave out `track` and `split_channels`")
 
 

@@ -1,10 +1,16 @@
-"""Reading the text files that users write: word lists, manifests and references."""
+"""Text to bytes and back: reading the files that users write, and writing to a reader that is waiting."""
 
+import errno
 import json
+import sys
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
+from typing import BinaryIO
 
-from parakeet_cli.errors import InputError, reason
+from parakeet_cli.errors import InputError, ReaderGoneError, reason, writing
+
+Sink = Callable[[str | bytes], object]  # each call gets whole lines or cues, so a reader never sees half of one
 
 
 def read_lines(path: Path, limit_mb: int) -> list[str]:
@@ -23,3 +29,19 @@ def read_lines(path: Path, limit_mb: int) -> list[str]:
         raise InputError(f"{path} has NUL bytes, so it is not plain text; save it as UTF-8")
     plain = unicodedata.normalize("NFC", text).translate(dict.fromkeys(map(ord, "\ufeff\u200b\x1a")))
     return plain.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def encoded(text: str | bytes) -> bytes:
+    """A file's name may not be Unicode."""
+    return text if isinstance(text, bytes) else text.encode("utf-8", "backslashreplace")
+
+
+def write_now(file: BinaryIO, name: object, text: str | bytes) -> None:
+    with writing(name):
+        try:
+            file.write(encoded(text))
+            file.flush()
+        except OSError as error:
+            if isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL):
+                raise ReaderGoneError from None
+            raise

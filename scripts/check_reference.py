@@ -16,9 +16,9 @@ from huggingface_hub import snapshot_download
 from transformers import AutoModelForTDT, AutoProcessor
 
 from parakeet_cli.models.features import log_mel, normalise
-from parakeet_cli.models.graphs import build
 from parakeet_cli.models.interface import Cancel, Runtime
-from parakeet_cli.models.native import load_native
+from parakeet_cli.models.onnx.graphs import build
+from parakeet_cli.models.onnx.native import load_native
 from parakeet_cli.package_data import EXAMPLE
 
 TOLERANCE = 1e-3  # of the largest value

@@ -14,7 +14,7 @@ import numpy as np
 from taps import plain_encoder, tapped
 
 from parakeet_cli.bench.dataset import read_dataset
-from parakeet_cli.models.graphs.specialise import feed_forward_activations, output_weights
+from parakeet_cli.models.onnx.graphs.specialise import feed_forward_activations, output_weights
 
 DROPPED_SHARE = 0.0001  # of each block's variance; twenty times this is 3% faster, and costs the rarer languages words
 UNITS_AT_A_TIME = 16  # the kernel's columns come in sixteens

@@ -13,7 +13,7 @@ import numpy as np
 from taps import plain_encoder, tapped
 
 from parakeet_cli.bench.dataset import read_dataset
-from parakeet_cli.models.graphs.specialise import layer_outputs
+from parakeet_cli.models.onnx.graphs.specialise import layer_outputs
 
 TELLING_LAYER = 11  # the last before the steering, which so cannot sway it
 STEERED_LAYERS = range(12, 18)  # earlier ones hold less well, and later ones have already drifted

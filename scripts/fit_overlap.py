@@ -18,8 +18,8 @@ from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.bench.dataset import read_dataset
 from parakeet_cli.cpu import usable_cores
 from parakeet_cli.engine.loading import prepare_model
+from parakeet_cli.models.features import Stretch, features_of
 from parakeet_cli.models.interface import Cancel, Runtime, WindowModel
-from parakeet_cli.models.stretch import Stretch, features_of
 from parakeet_cli.options import ModelChoice
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats
 

@@ -12,9 +12,9 @@ from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.bench.dataset import Item
 from parakeet_cli.cpu import usable_cores
 from parakeet_cli.models.features import log_mel, normalise
-from parakeet_cli.models.graphs.editing import EditedGraph
 from parakeet_cli.models.interface import Runtime
-from parakeet_cli.models.runtime import OnnxSession
+from parakeet_cli.models.onnx.graphs.editing import EditedGraph
+from parakeet_cli.models.onnx.session import OnnxSession
 from parakeet_cli.models.store.prepare import prepare
 from parakeet_cli.units import SAMPLE_RATE, Floats
 

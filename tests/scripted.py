@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from parakeet_cli import Model
-from parakeet_cli.engine.loaded import Engine, Setup
+from parakeet_cli.engine.loading import Engine, Setup
 from parakeet_cli.events import Words
 from parakeet_cli.models.features import log_mel
 from parakeet_cli.models.interface import WindowModel

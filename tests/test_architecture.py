@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 
 import pytest
@@ -13,15 +14,15 @@ SOURCES = sorted(PACKAGE.rglob("*.py"))
 LAYERS = [
     {"events", "package_data", "cpu", "version"},
     {"errors"},
-    {"units", "textfile"},
+    {"units", "textfile", "processes", "page"},
     {"options", "text"},
     {"audio", "models"},
     {"decode"},
     {"windows"},
     {"transcript"},
+    {"formats"},
     {"speakers", "align"},
     {"engine"},
-    {"output"},
     {"batch"},
     {"api", "bench", "serve"},
     {"__init__"},
@@ -56,6 +57,12 @@ def test_no_modules_import_one_another_in_a_circle():
     names = [".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__") for path in SOURCES]
     graph = {name: set(imported(path)) for name, path in zip(names, SOURCES, strict=True)}
     assert set(names) <= set(TopologicalSorter(graph).static_order())
+
+
+def test_no_two_public_classes_share_a_name():
+    tops = (node for path in SOURCES for node in ast.parse(path.read_text("utf-8")).body)
+    counts = Counter(node.name for node in tops if isinstance(node, ast.ClassDef) and not node.name.startswith("_"))
+    assert [name for name, count in counts.items() if count > 1] == []
 
 
 def test_only_the_command_line_prints_or_exits():

@@ -13,7 +13,7 @@ _CHAIN_LETTERS = 20  # unrelated texts share no chain this long
 _ALIKE = 0.58  # the share of letters in common: about 0.45 for unrelated passages, and more for misheard ones
 
 
-class Run(NamedTuple):
+class Match(NamedTuple):
     text: int
     heard: int
     size: int
@@ -22,9 +22,9 @@ class Run(NamedTuple):
 def anchors(text: Sequence[str], heard: Sequence[str]) -> list[tuple[int, int]]:
     """Pairs of indices, in order. Both are given as keys."""
     needed, pairs = min(_CHAIN_LETTERS, sum(map(len, text)) / 2), []
-    doubtful: list[Run] = []
-    last = Run(0, 0, 0)
-    for chain in [*_chains(_runs(text, heard)), [Run(len(text), len(heard), 0)]]:
+    doubtful: list[Match] = []
+    last = Match(0, 0, 0)
+    for chain in [*_chains(_runs(text, heard)), [Match(len(text), len(heard), 0)]]:
         if chain[0].size and sum(len(key) for run in chain for key in text[run.text : run.text + run.size]) < needed:
             doubtful += chain
             continue
@@ -39,22 +39,22 @@ def are_alike(text: Sequence[str], heard: Sequence[str]) -> bool:
     return Indel.normalized_similarity("".join(text), "".join(heard), score_cutoff=_ALIKE) > 0
 
 
-def _runs(text: Sequence[str], heard: Sequence[str]) -> Iterator[Run]:
+def _runs(text: Sequence[str], heard: Sequence[str]) -> Iterator[Match]:
     """Edit distance needs little memory, but gives up a short match between two long differences."""
     numbers: dict[str, int] = {}
     ours, theirs = ([numbers.setdefault(key, len(numbers)) for key in keys] for keys in (text, heard))
-    rough = (Run(*block) for block in Levenshtein.opcodes(ours, theirs).as_matching_blocks())
-    sure = [Run(0, 0, 0), *(run for run in rough if run.size >= _SURE_WORDS), Run(len(ours), len(theirs), 0)]
+    rough = (Match(*block) for block in Levenshtein.opcodes(ours, theirs).as_matching_blocks())
+    sure = [Match(0, 0, 0), *(run for run in rough if run.size >= _SURE_WORDS), Match(len(ours), len(theirs), 0)]
     for before, after in pairwise(sure):
         a, b = before.text + before.size, before.heard + before.size
         measure = Indel if (after.text - a) * (after.heard - b) <= _MAX_CELLS else Levenshtein
         blocks = measure.opcodes(ours[a : after.text], theirs[b : after.heard]).as_matching_blocks()
-        yield from (Run(a + block.a, b + block.b, block.size) for block in blocks if block.size)
+        yield from (Match(a + block.a, b + block.b, block.size) for block in blocks if block.size)
         yield from [after] * bool(after.size)
 
 
-def _chains(runs: Iterator[Run]) -> list[list[Run]]:
-    chains: list[list[Run]] = []
+def _chains(runs: Iterator[Match]) -> list[list[Match]]:
+    chains: list[list[Match]] = []
     for run in runs:
         last = chains[-1][-1] if chains else None
         if last and max(run.text - last.text, run.heard - last.heard) - last.size <= _CHAIN_SKIP:

@@ -26,7 +26,7 @@ _CUT_COST, _RATIO_COST = 6.0, 2.0  # in votes
 _RIGHT_SECONDS = 0.3  # cues that would move less are right: subtitlers begin about this much early or late
 _CHANCE_DEVIATIONS = 5.0  # the best of all offsets reaches about 4 for another recording's cues
 
-Cue = tuple[float, float, str]
+TimedText = tuple[float, float, str]
 
 
 class Fit(NamedTuple):
@@ -44,7 +44,7 @@ class _Path(NamedTuple):
     steps: list[int]  # each cue's offset
 
 
-def fit_clock(cues: Sequence[Cue], heard: Transcript) -> Fit:
+def fit_clock(cues: Sequence[TimedText], heard: Transcript) -> Fit:
     order = sorted(range(len(cues)), key=lambda index: cues[index][0])
     cues, speech = [cues[index] for index in order], _Speech(heard)
     starts = _heard_starts(cues, heard)
@@ -66,7 +66,7 @@ def fit_clock(cues: Sequence[Cue], heard: Transcript) -> Fit:
     return Fit([time for _, time in sorted(zip(order, times, strict=True))], path.ratio, offsets, len(starts), belongs)
 
 
-def _heard_starts(cues: Sequence[Cue], heard: Transcript) -> dict[int, float]:
+def _heard_starts(cues: Sequence[TimedText], heard: Transcript) -> dict[int, float]:
     """By each cue's first word that was heard, less the time of those before it."""
     text = [
         (index, n, key)
@@ -122,7 +122,7 @@ def _bell(seconds: float) -> Floats:
     return np.asarray(np.exp(-((np.arange(-reach, reach + 1) * _STEP_SECONDS / seconds) ** 2) / 2), np.float32)
 
 
-def _best_path(cues: Sequence[Cue], heard_starts: dict[int, float], speech: _Speech, ratio: float) -> _Path:
+def _best_path(cues: Sequence[TimedText], heard_starts: dict[int, float], speech: _Speech, ratio: float) -> _Path:
     """Viterbi over the offsets. A cue keeps the one before it, or pays for a cut from the best so far."""
     totals, bell = np.zeros(2 * _MAX_STEPS + 1, np.float32), _WORDS_VOTE * _bell(_START_SECONDS)
     cuts, mean, variance = [], 0.0, 1e-9

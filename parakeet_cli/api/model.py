@@ -1,30 +1,30 @@
 """Loading a model, and what can be asked of it."""
 
+import io
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, nullcontext
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import fields, replace
 from functools import partial
-from itertools import chain
+from numbers import Real
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self, cast
 
-from parakeet_cli.align.script import align_script
-from parakeet_cli.api.inputs import Audio, open_audio
-from parakeet_cli.api.segments import OnProgress, Segments
+from numpy.typing import ArrayLike
+
+from parakeet_cli.align import Heard, align, read_text
+from parakeet_cli.api.segments import Segments
 from parakeet_cli.api.stream import Stream
-from parakeet_cli.batch.aligning import retimed
-from parakeet_cli.engine.aligning import Heard, hearing
-from parakeet_cli.engine.files import transcribe_recordings
-from parakeet_cli.engine.loaded import Engine
-from parakeet_cli.engine.loading import load_engine, prepare_model
+from parakeet_cli.audio.recording import Recording, from_array, open_recording
+from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
 from parakeet_cli.engine.session import Session
-from parakeet_cli.errors import ParakeetError, UsageError
+from parakeet_cli.engine.transcription import OnProgress, Transcription, hearing, transcribe_all
+from parakeet_cli.errors import InputError, ParakeetError, UsageError
 from parakeet_cli.events import Transcript
-from parakeet_cli.options import Backend, Device, ModelChoice, Options, Precision, Selection, Track
-from parakeet_cli.output.reading.scripts import read_script, script_of
-from parakeet_cli.output.reading.subtitles import is_subtitles, read_subtitles
+from parakeet_cli.options import Backend, DeviceName, ModelChoice, Options, Precision, Selection
 from parakeet_cli.units import SAMPLE_RATE
+
+Audio = str | os.PathLike[str] | bytes | BinaryIO | ArrayLike | tuple[ArrayLike, int]
 
 
 class Model:
@@ -52,15 +52,13 @@ class Model:
         """A result or an error for each input, in order. They share the workers, and on a GPU the batches."""
         if isinstance(audios, str | bytes | os.PathLike) or not isinstance(audios, Iterable):
             raise UsageError("give a list of recordings, or call transcribe for one")
-        engine, (selection, options) = self._open(), _settings(options, keywords)
-        steps = transcribe_recordings(engine, options, (partial(open_audio, a, rate, selection) for a in audios))
+        transcriptions = self._start(audios, options, rate, keywords, progress)
 
         def results() -> Iterator[Transcript | ParakeetError]:
-            with closing(steps):
-                for first in steps:
-                    own = Segments(chain([first], steps), engine.name, progress and partial(progress, first[0]))
+            with closing(transcriptions):
+                for transcription in transcriptions:
                     try:
-                        yield own.transcript()
+                        yield transcription.whole_transcript()
                     except ParakeetError as error:
                         yield error
 
@@ -74,7 +72,7 @@ class Model:
         rate: int = SAMPLE_RATE,
         start: float = 0.0,
         end: float | None = None,
-        track: int = Track.AUTO,
+        track: int | None = None,
         channel: int | None = None,
         split_channels: bool = False,
         progress: OnProgress | None = None,
@@ -82,9 +80,8 @@ class Model:
     ) -> Segments:
         """The segments as they come. Any field of `Options` may be given as a keyword."""
         keywords |= {"start": start, "end": end, "track": track, "channel": channel, "split_channels": split_channels}
-        engine, (selection, options) = self._open(), _settings(options, keywords)
-        steps = transcribe_recordings(engine, options, [partial(open_audio, audio, rate, selection)])
-        return Segments(steps, engine.name, progress)
+        report = (lambda _, done, total: progress(done, total)) if progress else None
+        return Segments(self._start([audio], options, rate, keywords, report))
 
     def align(
         self,
@@ -100,20 +97,16 @@ class Model:
         """The text on the audio's clock. A `str` is the text itself, and a `Path` a txt, md, docx or subtitle file."""
         if not isinstance(text, str | os.PathLike):
             raise UsageError(f"the text must be a str or a Path, not {text!r:.40}")
-        path = None if isinstance(text, str) else Path(text)
-        cues = read_subtitles(path) if path and is_subtitles(path) else None
-        script = [] if cues else read_script(path) if path else script_of(str(text))
+        known = read_text(text if isinstance(text, str) else Path(text))
         selection, options = _settings(options, keywords)
         if isinstance(audio, Transcript):
-            listening: AbstractContextManager[Heard] = nullcontext(Heard(audio))
-        else:
-            listening = hearing(self._open(), options, partial(open_audio, audio, rate, selection), progress, not cues)
-        with listening as (heard, forcer, damage):
-            name = str(path or "the text")
-            transcript = retimed(cues, heard, name)[0] if cues else align_script(script, heard, name, lines, forcer)
-        if damage:
-            damage.transcript = transcript
-            raise damage
+            return align(known, Heard(audio), lines).transcript
+        opener = partial(open_audio, audio, rate, selection)
+        with hearing(self._open(), options, opener, progress, known.needs_frames) as heard:
+            transcript = align(known, heard, lines).transcript
+        if heard.damage:
+            heard.damage.transcript = transcript
+            raise heard.damage
         return transcript
 
     def stream(
@@ -140,6 +133,27 @@ class Model:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _start(
+        self,
+        audios: Iterable[Audio],
+        options: Options | None,
+        rate: int,
+        keywords: dict[str, Any],
+        progress: Callable[[int, float, float | None], object] | None,
+    ) -> Generator[Transcription, None, None]:
+        """A wrong option is raised now, and nothing else is done until a result is asked for."""
+        engine, (selection, merged) = self._open(), _settings(options, keywords)
+        openers = (partial(open_audio, audio, rate, selection) for audio in audios)
+
+        def transcriptions() -> Generator[Transcription, None, None]:
+            with closing(transcribe_all(engine, merged, openers)) as running:
+                for index, transcription in enumerate(running):
+                    transcription.on_progress = partial(progress, index) if progress else None
+                    transcription.log_notice()
+                    yield transcription
+
+        return transcriptions()
+
     def _open(self) -> Engine:
         if not self._engine:
             raise UsageError("this model is closed; load it again")
@@ -151,7 +165,7 @@ def load(
     *,
     precision: Precision = "int8",
     threads: int | None = None,
-    device: Device = "cpu",
+    device: DeviceName = "cpu",
     low_latency: bool = False,
     backend: Backend | None = None,
 ) -> Model:
@@ -176,3 +190,22 @@ def _merged(options: Options | None, keywords: dict[str, Any]) -> Options:
     if unknown := [name for name in keywords if name not in known]:
         raise UsageError(f"there is no option {unknown[0]!r}; the options are {', '.join(known)}")
     return replace(options or Options(), **keywords)
+
+
+def open_audio(audio: Audio, rate: float, selection: Selection) -> Recording:
+    if isinstance(audio, str | os.PathLike):
+        return open_recording(Path(audio), selection)
+    if isinstance(audio, bytes | bytearray | memoryview):
+        return open_recording(io.BytesIO(audio), selection)
+    if isinstance(audio, io.TextIOBase):
+        raise InputError("the file is open as text; open it with mode 'rb'")
+    if hasattr(audio, "read"):
+        return open_recording(cast(BinaryIO, audio), selection)
+    if isinstance(audio, list | tuple) and len(audio) and all(isinstance(side, str | os.PathLike) for side in audio):
+        raise InputError("these are several recordings; give them to transcribe_many")
+    samples: Any = audio
+    if isinstance(audio, tuple) and len(samples) == 2 and hasattr(samples[0], "__len__"):  # from soundfile.read
+        samples, rate = samples
+    if not isinstance(rate, Real) or not float(rate).is_integer():
+        raise InputError(f"the sample rate must be a whole number of Hz, not {rate!r:.40}")
+    return from_array(samples, int(rate), selection)

@@ -7,9 +7,9 @@ from typing import Any, Literal, overload
 
 from parakeet_cli.errors import UsageError
 from parakeet_cli.events import EndOfUtterance, Event, Progress, Segment, Transcript, transcript_of
+from parakeet_cli.formats import read, write
+from parakeet_cli.formats.style import FORMATS, Style
 from parakeet_cli.options import checked_replacements, require_choice
-from parakeet_cli.output import formats, reading
-from parakeet_cli.output.style import FORMATS, Style
 from parakeet_cli.text.replacements import replacements_for
 from parakeet_cli.transcript.replacing import replaced_in
 from parakeet_cli.transcript.segments import ByWord
@@ -43,7 +43,7 @@ def render(  # type: ignore[misc]
     if changes := replacements_for(checked_replacements(replacements), spoken_punctuation):
         whole = replaced_in(whole, changes)
     limits = max_line_width, max_lines, max_cue_seconds, max_cps, min_cue_seconds
-    return formats.render(whole, format, Style(*limits, mark_gaps, clean, digits, rename or {}, words, lines))
+    return write.render(whole, format, Style(*limits, mark_gaps, clean, digits, rename or {}, words, lines))
 
 
 def _gathered(events: Iterable[Event]) -> Transcript:
@@ -58,4 +58,4 @@ def _gathered(events: Iterable[Event]) -> Transcript:
 
 def read_transcripts(path: str | os.PathLike[str]) -> list[Transcript]:
     """The transcripts in saved JSON, JSON lines or subtitles: one for each recording."""
-    return reading.read_transcripts(Path(path))
+    return read.read_transcripts(Path(path))

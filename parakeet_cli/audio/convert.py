@@ -1,4 +1,4 @@
-"""From decoded audio of any rate and channel count to what the pipeline takes."""
+"""From a track of any rate and channel count to what the pipeline takes: without wild samples, at 16 kHz."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,28 +7,33 @@ import numpy as np
 import soxr
 
 from parakeet_cli.audio.crosstalk import Crosstalk
-from parakeet_cli.audio.decode.decoded import Decoded
+from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS, Track, damage
 from parakeet_cli.audio.mix import Mixer
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
 from parakeet_cli.options import MAX_SECONDS, Selection
-from parakeet_cli.units import SAMPLE_RATE, Floats, clock
+from parakeet_cli.units import MAX_SAMPLE, SAMPLE_RATE, Floats, clock
 
 _FILE_STRIDE_FRAMES = 50  # a file's mix can wait for 4 s of evidence; a live one cannot
 _CUT_SECONDS = 0.1  # damage that begins this near the end of the audio is where the file was cut
+
+_FRAME_SECONDS = 0.08
+_OVER_FULL_SCALE = 2.0  # lossy decoders overshoot 1 a little
+_SPIKE_SAMPLES, _SPIKE_RATIO = 8, 30  # no sound is this much louder than its eighth loudest sample
 
 
 class Converter:
     """To 16 kHz [samples, streams]: the mix of the channels or, if they are `split`, each without the others' sound."""
 
     def __init__(self, rate: int, channels: int, live: bool, split: bool = False) -> None:
-        self._mixer = Mixer(rate, channels, 1 if live else _FILE_STRIDE_FRAMES)
+        stride = 1 if live else _FILE_STRIDE_FRAMES
+        self._mixer = Mixer(rate, channels, stride) if channels > 1 and not split else None
         self._crosstalk = Crosstalk(channels) if split else None
         streams = channels if split else 1
         self._resampler = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, streams)
 
     def push(self, block: Floats, last: bool = False) -> Floats:
-        if not self._crosstalk:
+        if self._mixer:
             block = self._mixer.push(block, last)[:, None]
         if self._resampler:
             block = self._resampler.resample_chunk(np.ascontiguousarray(block), last)
@@ -37,33 +42,33 @@ class Converter:
         return self._crosstalk.push(block, last) if self._crosstalk else block
 
 
-def convert(name: str, decoded: Decoded, selection: Selection, live: bool = False) -> Iterator[Floats | Gap]:
+def convert(name: str, track: Track, selection: Selection, live: bool = False) -> Iterator[Floats | Gap]:
     """16 kHz blocks [samples, streams]: one stream, unless channels are split. Damage is raised after the last."""
-    if (selection.channel or 1) > decoded.channels:
-        raise InputError(f"{name} has no channel {selection.channel}; `channel` goes up to {decoded.channels}")
-    width = 1 if selection.channel else decoded.channels
-    converter = Converter(decoded.rate, width, live, selection.split_channels)
+    if (selection.channel or 1) > track.channels:
+        raise InputError(f"{name} has no channel {selection.channel}; `channel` goes up to {track.channels}")
+    width = 1 if selection.channel else track.channels
+    converter = Converter(track.rate, width, live, selection.split_channels)
     damaged, end = [], selection.start
-    for block in _selected(decoded, selection):
+    for block in _selected(track, selection):
         if isinstance(block, Gap):
             damaged += [block] * (block.reason == "damaged")
             yield block
         else:
-            end += len(block) / decoded.rate
+            end += len(block) / track.rate
             yield converter.push(block)
     if len(tail := converter.push(np.zeros((0, width), np.float32), last=True)):
         yield tail
     if damaged:
         raise InputError(f"{name} {_describe(damaged, end)}; get a whole copy for the rest of the text")
     if selection.start and end == selection.start:
-        where = f"at {clock(decoded.duration)}" if decoded.duration else f"before {clock(end)}"
+        where = f"at {clock(track.duration)}" if track.duration else f"before {clock(end)}"
         raise InputError(f"{name} ends {where}; give an earlier `start`")
 
 
-def _selected(decoded: Decoded, selection: Selection) -> Iterator[Floats | Gap]:
-    wanted = round(min(selection.end, MAX_SECONDS) * decoded.rate) - round(selection.start * decoded.rate)
+def _selected(track: Track, selection: Selection) -> Iterator[Floats | Gap]:
+    wanted = round(min(selection.end, MAX_SECONDS) * track.rate) - round(selection.start * track.rate)
     columns = slice(selection.channel - 1, selection.channel) if selection.channel else slice(None)
-    for block in decoded.blocks:
+    for block in track.blocks:
         if not isinstance(block, Gap):
             yield block[:wanted, columns]
             if (wanted := wanted - len(block)) <= 0:
@@ -78,3 +83,55 @@ def _describe(damaged: list[Gap], end: float) -> str:
     faults += [f"in {len(holes) - 1} more place(s)"] * (len(holes) > 1)
     faults += [f"is cut off at {clock(end)}"] * (len(holes) < len(damaged))
     return " and ".join(faults)
+
+
+def without_outliers(track: Track, start: float) -> Iterator[Floats | Gap]:
+    """The same blocks, judged on a fixed grid of frames. A long run of NaN is damage."""
+    size = round(_FRAME_SECONDS * track.rate)
+    offset = np.zeros(track.channels, np.float32)
+    position = valid_until = 0
+
+    def lost() -> Iterator[Gap]:
+        if position - valid_until > MIN_LOSS_SECONDS * track.rate:
+            yield damage(start + valid_until / track.rate, start + position / track.rate)
+
+    for block in _whole_frames(track, size):
+        if isinstance(block, Gap):
+            yield block
+            continue
+        if not offset.any() and -_OVER_FULL_SCALE <= block.min() <= block.max() <= _OVER_FULL_SCALE:
+            yield from lost()
+            valid_until = position = position + len(block)
+            yield block
+            continue
+        for frame in np.split(block, range(size, len(block), size)):
+            valid = np.abs(frame) < MAX_SAMPLE
+            if valid.mean() > 0.5:
+                yield from lost()
+                valid_until = position + len(frame)
+            position += len(frame)
+            yield _mended(np.where(valid, frame, offset), offset)
+    yield from lost()
+
+
+def _mended(frame: Floats, offset: Floats) -> Floats:
+    """`offset` follows the frame's middle only when that has moved further than the signal swings."""
+    low, middle, high = np.percentile(frame, [1, 50, 99], axis=0)
+    np.copyto(offset, middle, "same_kind", np.abs(middle - offset) > np.maximum(high - low, _OVER_FULL_SCALE))
+    centred = frame - offset
+    loud = np.sort(np.abs(centred), axis=0)[-min(_SPIKE_SAMPLES, len(frame))]
+    return np.where(np.abs(centred) > np.maximum(_SPIKE_RATIO * loud, _OVER_FULL_SCALE), 0, centred)
+
+
+def _whole_frames(track: Track, size: int) -> Iterator[Floats | Gap]:
+    pending = np.zeros((0, track.channels), np.float32)
+    for block in track.blocks:
+        if isinstance(block, Gap):
+            yield block
+            continue
+        pending = np.concatenate([pending, block]) if len(pending) else block
+        if whole := len(pending) - len(pending) % size:
+            yield pending[:whole]
+        pending = pending[whole:]
+    if len(pending):
+        yield pending

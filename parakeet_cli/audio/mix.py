@@ -37,8 +37,6 @@ class Mixer:
         self._weights: Floats | None = None
 
     def push(self, block: Floats, last: bool = False) -> Floats:
-        if block.shape[1] == 1:
-            return block[:, 0]
         mixed, size = [np.zeros(0, np.float32)], self._stride.shape[1]
         while len(block):
             part, block = block[: size - self._filled], block[size - self._filled :]

@@ -12,19 +12,19 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from parakeet_cli.audio.convert import convert
-from parakeet_cli.audio.decode import files
-from parakeet_cli.audio.decode.background import in_background
-from parakeet_cli.audio.decode.decoded import MAX_CHANNELS, Decoded, check_shape
-from parakeet_cli.audio.outliers import without_outliers
+from parakeet_cli.audio.convert import convert, without_outliers
+from parakeet_cli.audio.decode import wav
+from parakeet_cli.audio.decode.headerless import headerless
+from parakeet_cli.audio.decode.reader import STDIN, ByteReader, in_background, name_of, open_bytes
+from parakeet_cli.audio.decode.track import MAX_CHANNELS, Track, check_shape
 from parakeet_cli.audio.sides import Side, line_up, side_by_side
 from parakeet_cli.errors import InputError, reason
 from parakeet_cli.events import Gap
-from parakeet_cli.options import Selection, Track
+from parakeet_cli.options import Selection
 from parakeet_cli.units import SAMPLE_RATE, Floats, as_floats
 
 _NOTICED_SECONDS = 0.1
-_Item = Decoded | Floats | Gap
+_Item = Track | Floats | Gap
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def open_recording(
         return _open_tracks(source, replace(selection, split_tracks=False), name)
     if not isinstance(source, Path):
         return _begun(_read(name or "the audio", source, extension, selection, live), selection, None)
-    name = name or files.name_of(source)
+    name = name or name_of(source)
     items = _read(name, source, source.suffix, selection, live)
     return _begun(items if os.path.isfile(source) else in_background(items), selection, name)
 
@@ -68,7 +68,7 @@ def open_conversation(paths: Sequence[Path], selection: Selection, names: Sequen
 
 
 def _open_tracks(source: Path | BinaryIO, selection: Selection, name: str | None) -> Recording:
-    if not isinstance(source, Path) or (os.path.exists(source) and not os.path.isfile(source)) or source == files.STDIN:
+    if not isinstance(source, Path) or (os.path.exists(source) and not os.path.isfile(source)) or source == STDIN:
         raise InputError("`split_tracks` reads the file once for each track; give its path, not a pipe or bytes")
     with closing(open_recording(source, replace(selection, track=1), name=name)) as first:
         selections = [replace(selection, track=track) for track in range(1, len(first.tracks) + 1)]
@@ -103,8 +103,8 @@ def from_array(samples: ArrayLike, rate: int, selection: Selection) -> Recording
     columns = floats[:, None] if floats.ndim == 1 else floats.T if floats.shape[1] > MAX_CHANNELS else floats
     check_shape("the array", rate, columns.shape[1])
     parts = (columns[at : at + rate] for at in range(round(selection.start * rate), len(columns), rate))
-    decoded = Decoded(rate, columns.shape[1], len(columns) / rate, parts)
-    return _begun(_converted("the array", decoded, selection, False), selection, None)
+    track = Track(rate, columns.shape[1], len(columns) / rate, parts)
+    return _begun(_converted("the array", track, selection, False), selection, None)
 
 
 def _read(
@@ -112,33 +112,44 @@ def _read(
 ) -> Generator[_Item, None, None]:
     size = _size(source)
     try:
-        with files.open_bytes(source) if isinstance(source, Path) else nullcontext(source) as file:
-            decoded = files.decode(name, file, selection.track, selection.start, extension)
-            yield from _converted(name, decoded, selection, live)
+        with open_bytes(source) if isinstance(source, Path) else nullcontext(source) as file:
+            track = _track_of(name, ByteReader(file), extension, selection)
+            yield from _converted(name, track, selection, live)
     except OSError as error:
         raise InputError(f"cannot read {name} ({reason(error)}); check the disk") from None
     if size != _size(source):
         raise InputError(f"{name} changed while it was read; transcribe it again when it is complete")
 
 
-def _converted(name: str, decoded: Decoded, selection: Selection, live: bool) -> Generator[_Item, None, None]:
-    yield decoded
-    yield from convert(name, replace(decoded, blocks=without_outliers(decoded, selection.start)), selection, live)
+def _track_of(name: str, reader: ByteReader, extension: str, selection: Selection) -> Track:
+    if not reader.peek(1):
+        raise InputError(f"{name} is empty; check that it was recorded or copied whole")
+    if selection.track in (None, 1) and (track := wav.decode(name, reader, selection.start)):
+        return track
+    from parakeet_cli.audio.decode import ffmpeg
+
+    reader.seek(0)
+    return ffmpeg.decode(name, reader, selection.track, selection.start, headerless(extension, reader.peek(4)))
+
+
+def _converted(name: str, track: Track, selection: Selection, live: bool) -> Generator[_Item, None, None]:
+    yield track
+    yield from convert(name, replace(track, blocks=without_outliers(track, selection.start)), selection, live)
 
 
 def _begun(items: Generator[_Item | None, None, None], selection: Selection, file: str | None) -> Recording:
-    decoded = next(item for item in items if isinstance(item, Decoded))
+    track = next(item for item in items if isinstance(item, Track))
     nothing_new = np.zeros((0, 1), np.float32)
     blocks: Iterator[Floats | Gap] = (item if isinstance(item, np.ndarray | Gap) else nothing_new for item in items)
     first = list(islice(blocks, 1))
-    duration = None if decoded.duration is None else min(decoded.duration, selection.end) - selection.start
-    channels = tuple(range(1, decoded.channels + 1)) if selection.split_channels else (None,)
+    duration = None if track.duration is None else min(track.duration, selection.end) - selection.start
+    channels = tuple(range(1, track.channels + 1)) if selection.split_channels else (None,)
     notice = None
-    if len(decoded.tracks) > 1 and selection.track is Track.AUTO:
-        notice = f"only audio track {decoded.track} of {len(decoded.tracks)} is heard"
+    if len(track.names) > 1 and selection.track is None:
+        notice = f"only audio track {track.number} of {len(track.names)} is heard"
         notice += "; give `track` N for another, or `split_tracks` for all"
     blocks = chain(first, blocks)
-    return Recording(blocks, items.close, selection.start, duration, channels, file, (), decoded.tracks, notice)
+    return Recording(blocks, items.close, selection.start, duration, channels, file, (), track.names, notice)
 
 
 def _size(source: Path | BinaryIO) -> int | None:

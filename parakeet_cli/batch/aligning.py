@@ -7,19 +7,17 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from parakeet_cli.align.clock import Fit, fit_clock
-from parakeet_cli.align.script import align_script
+from parakeet_cli.align import Heard, align, read_text
+from parakeet_cli.align.clock import Fit
 from parakeet_cli.batch.find import JSON, files_in, find
-from parakeet_cli.batch.outputs import Outputs
 from parakeet_cli.batch.rendering import damage_of, media_of
-from parakeet_cli.batch.task import Task, TaskResult, finish
-from parakeet_cli.engine.aligning import Heard
-from parakeet_cli.engine.files import Ended
+from parakeet_cli.batch.task import Task, TaskResult, write_outputs
 from parakeet_cli.errors import InputError, ModelError, ParakeetError, UsageError
 from parakeet_cli.events import Transcript
-from parakeet_cli.output.reading import read_transcripts, scripts, subtitles
-from parakeet_cli.output.writer import RecordingInfo, Sink
-from parakeet_cli.transcript.segments import events_of
+from parakeet_cli.formats.read import read_transcripts, scripts, subtitles
+from parakeet_cli.formats.write import Replay
+from parakeet_cli.formats.write.writer import RecordingInfo
+from parakeet_cli.textfile import Sink
 
 Hear = Callable[[Task, bool], AbstractContextManager[Heard]]  # the flag says whether words will be forced
 _TEXTS = (*scripts.EXTENSIONS, *subtitles.EXTENSIONS)
@@ -68,35 +66,20 @@ def align_tasks(tasks: Sequence[Task], hear: Hear, stdout: Sink) -> Generator[Ta
 
 
 def _align(task: Task, hear: Hear, stdout: Sink, position: int | None) -> TaskResult:
-    (text,), style, verbatim = task.others, task.settings.style, {}
-    cues = subtitles.read_subtitles(text) if subtitles.is_subtitles(text) else None
-    script = [] if cues else scripts.read_script(text)
-    is_saved = task.source.suffix.lower() in JSON
-    with nullcontext(_saved(task.source)) if is_saved else hear(task, not cues) as heard:
-        if cues:
-            transcript, fit = retimed(cues, heard.transcript, str(text))
-            style, verbatim = replace(style, lines=True), {cues.format: cues.retimed(fit.times)}
-            _log.info("%s: %s", text, _described(fit, len(cues.cues)))
-        else:
-            transcript = align_script(script, heard.transcript, str(text), style.lines, heard.forcer)
-            _report_words(transcript, text)
+    (path,), verbatim = task.others, {}
+    text, is_saved = read_text(path), task.source.suffix.lower() in JSON
+    with nullcontext(_saved(task.source)) if is_saved else hear(task, text.needs_frames) as heard:
+        transcript, fit = align(text, heard, task.settings.style.lines)
+    if fit and isinstance(cues := text.content, subtitles.Subtitles):
+        verbatim = {cues.format: cues.retimed(fit.times)}
+        task = replace(task, settings=replace(task.settings, style=replace(task.settings.style, lines=True)))
+        _log.info("%s: %s", path, _described(fit, len(cues.cues)))
+    else:
+        _report_words(transcript, path)
     media = media_of(task.source, transcript.file) if is_saved else str(task.source)
-    outputs = Outputs(
-        task.outputs, stdout, style, replace(RecordingInfo.of(transcript), media=media, position=position), verbatim
-    )
-    for event in events_of(transcript):
-        outputs.write(event)
-    error = finish(outputs, Ended(transcript.duration, heard.damage), task.settings)
+    info = replace(RecordingInfo.of(transcript), media=media, position=position)
+    error = write_outputs(task, Replay(transcript, heard.damage), info, stdout, verbatim)
     return TaskResult(task.source, transcript.gaps, error)
-
-
-def retimed(cues: subtitles.Subtitles, heard: Transcript, name: str) -> tuple[Transcript, Fit]:
-    fit = fit_clock([cue[:3] for cue in cues.cues], heard)
-    if not fit.belongs:
-        raise InputError(
-            f"neither the words nor the pauses of {name} fit, so it does not belong to this recording; check the pair"
-        )
-    return replace(heard, segments=cues.transcript(fit.times).segments, gaps=(), overlaps=()), fit
 
 
 def _saved(path: Path) -> Heard:

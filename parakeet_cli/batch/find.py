@@ -7,7 +7,7 @@ from pathlib import Path
 
 from parakeet_cli.audio.decode import headerless
 from parakeet_cli.errors import InputError, reason
-from parakeet_cli.output.reading import subtitles
+from parakeet_cli.formats.read import subtitles
 
 MEDIA = frozenset(
     """3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb caf dts dv eac3 flac flv gsm m2ts m4a m4b m4v mka

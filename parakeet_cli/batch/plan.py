@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from parakeet_cli.audio.decode.files import STDIN
+from parakeet_cli.audio.decode.reader import STDIN
+from parakeet_cli.batch import saving
 from parakeet_cli.batch.stems import note_owner, stems_of
 from parakeet_cli.batch.task import Settings, Task
 from parakeet_cli.errors import UsageError
-from parakeet_cli.output import saving
-from parakeet_cli.output.style import FORMATS, WHOLE_FORMATS
+from parakeet_cli.formats.style import FORMATS, WHOLE_FORMATS
 
 _log = logging.getLogger(__name__)
 

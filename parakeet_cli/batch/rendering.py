@@ -7,17 +7,16 @@ from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from parakeet_cli.batch.outputs import Outputs
-from parakeet_cli.batch.task import Task, TaskResult, finish
-from parakeet_cli.engine.files import Ended
+from parakeet_cli.batch import saving
+from parakeet_cli.batch.task import Task, TaskResult, write_outputs
 from parakeet_cli.errors import InputError, ParakeetError
 from parakeet_cli.events import Transcript
-from parakeet_cli.output import saving
-from parakeet_cli.output.reading import read_transcripts
-from parakeet_cli.output.writer import RecordingInfo, Sink
+from parakeet_cli.formats.read import read_transcripts
+from parakeet_cli.formats.write import Replay
+from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.text.replacements import Replacements
+from parakeet_cli.textfile import Sink
 from parakeet_cli.transcript.replacing import replaced_in
-from parakeet_cli.transcript.segments import events_of
 
 
 class Saved(NamedTuple):
@@ -86,11 +85,10 @@ def render_tasks(
         info = replace(RecordingInfo.of(transcript), media=media_of(saved.path, transcript.file))
         if settings.shares_stdout:
             info = replace(info, file=info.file or str(saved.path), speakers=have_speakers, position=written)
-        outputs, written = Outputs(task.outputs, stdout, settings.style, info), written + 1
-        for event in events_of(transcript):
-            outputs.write(event)
-        ended = Ended(transcript.duration, damage_of(saved.path))
-        yield TaskResult(task.source, error=finish(outputs, ended, settings))
+        written += 1
+        yield TaskResult(
+            task.source, error=write_outputs(task, Replay(transcript, damage_of(saved.path)), info, stdout)
+        )
 
 
 def damage_of(saved: Path) -> InputError | None:

@@ -7,11 +7,11 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from parakeet_cli.audio.decode.files import STDIN
+from parakeet_cli.audio.decode.reader import STDIN
+from parakeet_cli.batch import saving
 from parakeet_cli.batch.find import MEDIA
 from parakeet_cli.errors import UsageError, writing
-from parakeet_cli.output import saving
-from parakeet_cli.output.style import FORMATS
+from parakeet_cli.formats.style import FORMATS
 
 
 def stems_of(given: Sequence[Path], sources: Sequence[Path], folder: Path) -> dict[Path, str]:

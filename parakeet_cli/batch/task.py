@@ -1,23 +1,24 @@
-"""One task: a recording, transcribed into its outputs."""
+"""One task: a recording, transcribed into its outputs. Streams get text as it comes, and files get it whole."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
-from parakeet_cli.audio.decode.files import STDIN, name_of
+from parakeet_cli.audio.decode.reader import STDIN, name_of
 from parakeet_cli.audio.recording import Recording, open_conversation, open_recording
-from parakeet_cli.batch.outputs import Outputs
-from parakeet_cli.engine.files import Begun, Ended, Opener, transcribe_recordings
-from parakeet_cli.engine.loaded import Engine
+from parakeet_cli.batch import saving
+from parakeet_cli.engine.loading import Engine
+from parakeet_cli.engine.transcription import Opener, transcribe_all
 from parakeet_cli.errors import OutputError, ParakeetError
-from parakeet_cli.events import Mark, Progress
+from parakeet_cli.events import Mark
+from parakeet_cli.formats.style import Style
+from parakeet_cli.formats.write import Events, open_writer, write_events
+from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.options import Options, Selection
-from parakeet_cli.output import saving
-from parakeet_cli.output.style import Style
-from parakeet_cli.output.writer import RecordingInfo, Sink, encoded
+from parakeet_cli.textfile import Sink, encoded
 
 
 @dataclass(frozen=True)
@@ -56,17 +57,17 @@ class TaskResult:
     notice: str | None = None
 
 
-OnProgress = Callable[[int, Recording, float], None]  # a task's index, its recording, and the time reached
+OnTaskProgress = Callable[[int, float, float | None], object]  # a task's index, and as in `OnProgress`
 
 
-def run_task(engine: Engine, task: Task, on_progress: OnProgress, position: int = 0) -> TaskResult:
+def run_task(engine: Engine, task: Task, on_progress: OnTaskProgress, position: int = 0) -> TaskResult:
     """Running it twice does no harm. `position` is its place among those that share standard output."""
     parts: list[str | bytes] = []
     (result,) = run_tasks(engine, [task], parts.append, on_progress, first_position=position)
     return replace(result, stdout=b"".join(map(encoded, parts)))
 
 
-def open_source(task: Task) -> Recording:
+def open_task(task: Task) -> Recording:
     if task.others:
         paths = task.source, *task.others
         return open_conversation(
@@ -79,7 +80,7 @@ def run_tasks(
     engine: Engine,
     tasks: Iterable[Task],
     stdout: Sink,
-    on_progress: OnProgress,
+    on_progress: OnTaskProgress,
     opened: Recording | None = None,
     first_position: int = 0,
 ) -> Generator[TaskResult, None, None]:
@@ -90,54 +91,62 @@ def run_tasks(
     settings, positions = begun[0].settings, count(first_position)
 
     def openers() -> Iterator[Opener]:
-        yield (lambda: opened) if opened else partial(open_source, begun[0])
+        yield (lambda: opened) if opened else partial(open_task, begun[0])
         for task in rest:
             begun.append(task)
-            yield partial(open_source, task)
+            yield partial(open_task, task)
 
-    outputs: Outputs | None = None
-    marks: list[Mark] = []
-    with closing(transcribe_recordings(engine, settings.options, openers())) as steps:
-        try:
-            for index, step in steps:
-                task = begun[index]
-                if isinstance(step, Begun):
-                    recording, position = step.recording, next(positions) if settings.shares_stdout else None
-                    outputs = _open_outputs(task, recording, engine.name, position, stdout)
-                    on_progress(index, recording, recording.start)
-                elif isinstance(step, Ended):
-                    notice = recording.notice if outputs else None
-                    yield TaskResult(task.source, tuple(marks), finish(outputs, step, settings), notice=notice)
-                    outputs, marks = None, []
-                elif outputs:
-                    outputs.write(step)
-                    if isinstance(step, Mark):
-                        marks.append(step)
-                    elif isinstance(step, Progress):
-                        on_progress(index, recording, step.time)
-        finally:
-            if outputs:
-                outputs.abandon()
+    with closing(transcribe_all(engine, settings.options, openers())) as transcriptions:
+        for index, transcription in enumerate(transcriptions):
+            task, recording, error = begun[index], transcription.recording, transcription.error
+            if recording:
+                transcription.keeps_text, transcription.on_progress = False, partial(on_progress, index)
+                on_progress(index, 0.0, recording.duration)
+                info = _info_of(task, recording, engine.name, next(positions) if settings.shares_stdout else None)
+                error = write_outputs(task, transcription, info, stdout)
+            yield TaskResult(
+                task.source, transcription.marks, _ours(error), notice=recording.notice if recording else None
+            )
 
 
-def _open_outputs(task: Task, recording: Recording, model: str, position: int | None, stdout: Sink) -> Outputs:
-    settings, folder = task.settings, task.settings.folder
-    split = recording.channels != (None,)
-    speakers = bool(settings.options.has_speakers or recording.speakers)
+def _info_of(task: Task, recording: Recording, model: str, position: int | None) -> RecordingInfo:
+    split, folder = recording.channels != (None,), task.settings.folder
+    speakers = bool(task.settings.options.has_speakers or recording.speakers)
     media = None if task.source == STDIN else str(folder / task.source)
-    info = RecordingInfo(model, name_of(task.source), split, speakers, position, media=media, folder=str(folder))
-    return Outputs({kind: path and folder / path for kind, path in task.outputs.items()}, stdout, settings.style, info)
+    return RecordingInfo(model, name_of(task.source), split, speakers, position, media=media, folder=str(folder))
 
 
-def finish(outputs: Outputs | None, ended: Ended, settings: Settings) -> ParakeetError | None:
-    """Save whatever text there is, and say what went wrong."""
-    if outputs:
-        texts = outputs.close(ended.end)
-        try:
-            for path, text in texts.items():
-                saving.save(path, text, ended.error is None, settings.overwrite, settings.skip_existing)
-        except OutputError as error:
-            return error
-    if ended.error is None or isinstance(ended.error, ParakeetError):
-        return ended.error
-    raise ended.error
+def write_outputs(
+    task: Task, events: Events, info: RecordingInfo, stdout: Sink, verbatim: Mapping[str, str] | None = None
+) -> ParakeetError | None:
+    """Save whatever text there is, and say what went wrong. A format that is given `verbatim` needs no writer."""
+    settings, writers = task.settings, []
+    texts: dict[Path, list[str | bytes]] = {}
+    with ExitStack() as streams:
+        for kind, relative in task.outputs.items():
+            if not (path := relative and settings.folder / relative):
+                sink = stdout
+            elif saving.is_stream(path):
+                sink = streams.enter_context(saving.direct_sink(path))
+            else:
+                sink = texts.setdefault(path, []).append
+            if verbatim and kind in verbatim:
+                sink(verbatim[kind])
+            else:
+                folder = str(path.parent) if path else info.folder
+                writers.append(open_writer(kind, sink, settings.style, replace(info, folder=folder)))
+        write_events(events, writers)
+    try:
+        for path, parts in texts.items():
+            data = b"".join(map(encoded, parts))
+            saving.save(path, data, events.error is None, settings.overwrite, settings.skip_existing)
+    except OutputError as error:
+        return error
+    return _ours(events.error)
+
+
+def _ours(error: BaseException | None) -> ParakeetError | None:
+    """Any other is a bug, and ends the run."""
+    if error is None or isinstance(error, ParakeetError):
+        return error
+    raise error

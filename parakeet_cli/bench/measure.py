@@ -2,24 +2,24 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 
-from parakeet_cli.align.script import align_script
+from parakeet_cli.align import Text, align
 from parakeet_cli.audio.live.capture import Capture
-from parakeet_cli.audio.live.feeds import paced
+from parakeet_cli.audio.live.source import paced
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.bench.dataset import Item
 from parakeet_cli.bench.machine import peak_memory_mb
-from parakeet_cli.engine.aligning import hearing
-from parakeet_cli.engine.files import Ended, transcribe_recordings
 from parakeet_cli.engine.live import run_live
-from parakeet_cli.engine.loaded import Engine, Setup
-from parakeet_cli.engine.loading import Prepared, load_engine
+from parakeet_cli.engine.loading import Engine, Prepared, Setup, load_engine
 from parakeet_cli.engine.session import Session
-from parakeet_cli.errors import InputError
+from parakeet_cli.engine.transcription import hearing, transcribe_all
+from parakeet_cli.errors import InputError, ModelError, ParakeetError
 from parakeet_cli.events import EndOfUtterance, Gap, Progress, Segment, Word
 from parakeet_cli.options import Options
+from parakeet_cli.processes import in_processes
 from parakeet_cli.units import to_seconds
 
 
@@ -84,7 +84,7 @@ def measure(
         to_seconds(stats.frames["encoded"]),
         to_seconds(stats.frames["repaired"]),
         peak_memory_mb(),
-        engine.batcher.backend.batch_size,
+        engine.batcher.responder.batch_size,
         engine.gpu_memory_mb(),
     )
     for item, outcome in zip(items, outcomes, strict=True):  # after the timed run
@@ -92,11 +92,24 @@ def measure(
     return measured
 
 
+def measure_apart(items: Sequence[Item], prepared: Prepared, options: Options, live: bool) -> Measured:
+    """In a process of its own, or the peak memory of one run would hide that of the next."""
+    with closing(in_processes(partial(_measured, items, prepared, options, live))) as results:
+        result = next(results, ModelError("a run ended without a result; check the free memory"))
+    if isinstance(result, ParakeetError):
+        raise result
+    return result
+
+
+def _measured(items: Sequence[Item], prepared: Prepared, options: Options, live: bool) -> list[Measured]:
+    return [measure(items, prepared, options, live)]
+
+
 def _start_errors(engine: Engine, options: Options, item: Item) -> list[float | None]:
     script = [[Word(text, 0, 0, 1) for text, _ in item.words]]
     with hearing(engine, options, partial(open_recording, item.path, item.selection)) as heard:
         try:
-            words = align_script(script, heard.transcript, "words", False, heard.forcer).words
+            words = align(Text("words", script), heard).transcript.words
         except InputError:
             return [None] * len(item.words)
     return [abs(w.start - start) if w.aligned else None for w, (_, start) in zip(words, item.words, strict=True)]
@@ -109,17 +122,15 @@ def _read(
     outcomes: Sequence[Outcome],
     progress: Callable[[float], None],
 ) -> None:
-    done = 0.0
-    for index, step in transcribe_recordings(
-        engine, options, (partial(open_recording, i.path, i.selection) for i in items)
-    ):
-        outcomes[index].note(step, items[index].selection.start)
-        if isinstance(step, Progress):
-            progress(done + outcomes[index].seconds)
-        elif isinstance(step, Ended):
-            if step.error:
-                raise step.error
-            done += outcomes[index].seconds
+    done, openers = 0.0, (partial(open_recording, item.path, item.selection) for item in items)
+    for item, outcome, transcription in zip(items, outcomes, transcribe_all(engine, options, openers), strict=True):
+        for event in transcription:
+            outcome.note(event, item.selection.start)
+            if isinstance(event, Progress):
+                progress(done + outcome.seconds)
+        if transcription.error:
+            raise transcription.error
+        done += outcome.seconds
 
 
 def _play(

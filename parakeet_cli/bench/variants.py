@@ -1,16 +1,11 @@
-"""`--compare`: the settings of each run, and a process of its own to run it in."""
+"""`--compare`: the settings of each run."""
 
-import multiprocessing
-import signal
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any
 
-from parakeet_cli.errors import ModelError, ParakeetError, UsageError
+from parakeet_cli.errors import UsageError
 from parakeet_cli.options import ModelChoice, Options, require_choice
 
-T = TypeVar("T")
 _NAMES = ("chunking", "precision", "threads", "repair", "fast", "model", "backend", "device")
 _SWITCH = {"on": True, "off": False, "true": True, "false": False, "yes": True, "no": False}
 
@@ -45,29 +40,3 @@ def variants(compare: str | None, choice: ModelChoice, options: Options) -> list
         return Variant(f"{name}={text}", choice, replace(options, **{name: value}))
 
     return [variant(value) for value in values]
-
-
-def in_new_process(function: Callable[..., T], *arguments: Any) -> T:
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe(duplex=False)
-    process = context.Process(target=_answer, args=(theirs, function, arguments))
-    process.start()
-    theirs.close()
-    try:
-        result: T | ParakeetError = ours.recv()
-    except EOFError:
-        raise ModelError("a run ended without a result; check the free memory") from None
-    finally:
-        process.kill()
-        process.join()
-    if isinstance(result, ParakeetError):
-        raise result
-    return result
-
-
-def _answer(pipe: Connection, function: Callable[..., object], arguments: tuple[Any, ...]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
-        pipe.send(function(*arguments))
-    except ParakeetError as error:
-        pipe.send(error)

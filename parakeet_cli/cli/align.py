@@ -2,13 +2,13 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from parakeet_cli.cli import console, flags, settings
+from parakeet_cli.cli import console, flags, settings, signals
 
 EXAMPLES = (
     "parakeet align talk.mp3 script.txt -o talk.srt",
@@ -21,14 +21,14 @@ _TEXT_HELP = "A txt, md or docx text, SRT, VTT or ASS subtitles, or a folder of 
 
 
 @flags.taking(
-    flags.Tracks,
-    flags.Outputs,
-    flags.Names,
-    flags.Cues,
-    flags.Lines,
-    flags.Decoding,
-    flags.Model,
-    flags.Messages,
+    flags.TrackFlags,
+    flags.OutputFlags,
+    flags.NameFlags,
+    flags.CueFlags,
+    flags.LineFlags,
+    flags.DecodingFlags,
+    flags.ModelFlags,
+    flags.MessageFlags,
     without=("eou", "eou_silence"),
 )
 def align(
@@ -38,31 +38,38 @@ def align(
     **given: Any,
 ) -> int:
     """Put your own text, or subtitles that are out of step, on a recording's clock."""
+    from parakeet_cli.align import Heard
     from parakeet_cli.audio.recording import open_recording
     from parakeet_cli.batch.aligning import align_tasks, pair_up
     from parakeet_cli.batch.plan import name_outputs, still_to_do
     from parakeet_cli.batch.task import Settings, Task
-    from parakeet_cli.cli import loading
     from parakeet_cli.cli.batch import report, show_progress
-    from parakeet_cli.engine.aligning import Heard, hearing
-    from parakeet_cli.engine.loading import prepare_model
-    from parakeet_cli.output.reading.subtitles import EXTENSIONS
+    from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
+    from parakeet_cli.engine.transcription import hearing
+    from parakeet_cli.formats.read.subtitles import EXTENSIONS
 
     console.set_verbosity(given["quiet"], given["verbose"])
-    options, choice, selection = settings.options_of(given), settings.choice_of(given), settings.selection_of(ctx)
+    options, choice, selection = (
+        settings.options_of(given),
+        settings.choice_of(given),
+        settings.selection_of(ctx.params),
+    )
     pairs, formats = pair_up(recording, text), settings.format_names(given["formats"], speakers=False)
     defaults = {source: EXTENSIONS.get(own.suffix.lower(), "txt") for source, own in pairs.items()}
     named = name_outputs([recording], list(pairs), formats, given["output"], defaults)
     named = [replace(task, others=(pairs[task.source],)) for task in named]
     shared = Settings(options, selection, settings.style_of(given), given["overwrite"], given["skip_existing"])
     tasks = still_to_do(named, shared, settings.files_read(given))
-    engine = cache(lambda: loading.load(prepare_model(choice, options, ctx.obj)))
+
+    @cache
+    def engine() -> Engine:
+        prepared = prepare_model(choice, options, ctx.obj)
+        with signals.dying_at_once():
+            return load_engine(prepared)
 
     def hear(task: Task, keep_frames: bool) -> AbstractContextManager[Heard]:
-        def progress(reached: float, duration: float | None) -> None:
-            show_progress(tasks, index, 0, duration, reached)
-
-        opened, index = open_recording(task.source, selection), tasks.index(task)  # before the model is fetched
+        opened = open_recording(task.source, selection)  # before the model is fetched
+        progress = partial(show_progress, tasks, 0, tasks.index(task))
         return hearing(engine(), options, lambda: opened, progress, keep_frames)
 
     return report(align_tasks(tasks, hear, console.write), skipped=len(named) - len(tasks), verb="aligned")

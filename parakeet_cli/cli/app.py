@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from parakeet_cli.cli import align, bench, console, models, render, serve, stream_mic, transcribe
-from parakeet_cli.cli.helptext import Command, Group, examples
+from parakeet_cli.cli.flags import Command, Group, examples
 from parakeet_cli.version import __version__
 
 app = typer.Typer(

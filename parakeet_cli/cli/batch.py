@@ -5,14 +5,14 @@ import math
 import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from functools import partial
 
-from parakeet_cli.audio.decode.files import name_of
-from parakeet_cli.audio.recording import Recording
-from parakeet_cli.batch.processes import process_count, run_in_processes
-from parakeet_cli.batch.task import Task, TaskResult, open_source, run_tasks
-from parakeet_cli.cli import console, loading
+from parakeet_cli.audio.decode.reader import name_of
+from parakeet_cli.batch.sharing import process_count, run_in_processes
+from parakeet_cli.batch.task import Task, TaskResult, open_task, run_tasks
+from parakeet_cli.cli import console, signals
 from parakeet_cli.cli.gaps import warn_of_marks
-from parakeet_cli.engine.loading import Store, prepare_model
+from parakeet_cli.engine.loading import Store, load_engine, prepare_model
 from parakeet_cli.errors import ExitCode, ParakeetError
 from parakeet_cli.options import ModelChoice
 from parakeet_cli.units import whole_clock
@@ -48,13 +48,10 @@ def run_here(tasks: Sequence[Task], choice: ModelChoice, store: Store | None) ->
     """No model is fetched or loaded until a recording has opened."""
     for first, task in enumerate(tasks):
         try:
-            opened = open_source(task)
+            opened = open_task(task)
         except ParakeetError as error:
             yield TaskResult(task.source, error=error)
             continue
-
-        def on_progress(index: int, recording: Recording, reached: float, first: int = first) -> None:
-            show_progress(tasks, first + index, recording.start, recording.duration, reached)
 
         seconds = (opened.duration or math.inf) if task is tasks[-1] else math.inf
         prepared = prepare_model(choice, task.settings.options, store)
@@ -63,9 +60,10 @@ def run_here(tasks: Sequence[Task], choice: ModelChoice, store: Store | None) ->
             _log.debug("running in %d processes", count)
             yield from _counted(run_in_processes(prepared, tasks[first:], count), len(tasks) - first)
             return
-        engine = loading.load(prepared, seconds)
+        with signals.dying_at_once():
+            engine = load_engine(prepared, seconds)
         began = time.perf_counter()
-        yield from run_tasks(engine, tasks[first:], console.write, on_progress, opened)
+        yield from run_tasks(engine, tasks[first:], console.write, partial(show_progress, tasks, first), opened)
         _log.debug("transcribed in %.1f s", time.perf_counter() - began)
         return
 
@@ -73,9 +71,9 @@ def run_here(tasks: Sequence[Task], choice: ModelChoice, store: Store | None) ->
 def run_on_cluster(
     address: str, tasks: Sequence[Task], choice: ModelChoice, store: Store | None
 ) -> Generator[TaskResult, None, None]:
-    from parakeet_cli.batch.cluster.client import spread
+    from parakeet_cli.batch.cluster.client import run_on_workers
 
-    return _counted(spread(address, tasks, choice, store), len(tasks))
+    return _counted(run_on_workers(address, tasks, choice, store), len(tasks))
 
 
 def _counted(results: Generator[TaskResult, None, None], total: int) -> Generator[TaskResult, None, None]:
@@ -89,7 +87,9 @@ def _counted(results: Generator[TaskResult, None, None], total: int) -> Generato
             yield result
 
 
-def show_progress(tasks: Sequence[Task], index: int, start: float, duration: float | None, reached: float) -> None:
-    label = f"{index + 1}/{len(tasks)} " * (len(tasks) > 1) + tasks[index].source.name
-    times = [reached] if duration is None else [reached, start + duration]
-    console.show_bar(label, reached - start, duration, " / ".join(whole_clock(time) for time in times))
+def show_progress(tasks: Sequence[Task], first: int, index: int, done: float, duration: float | None) -> None:
+    """Of the task that is `index` places after the `first`."""
+    task = tasks[first + index]
+    label = f"{first + index + 1}/{len(tasks)} " * (len(tasks) > 1) + task.source.name
+    times = (task.settings.selection.start + seconds for seconds in (done, duration) if seconds is not None)
+    console.show_bar(label, done, duration, " / ".join(map(whole_clock, times)))

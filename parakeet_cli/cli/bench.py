@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from parakeet_cli.cli import console, flags, settings
+from parakeet_cli.cli.console import write_table
 from parakeet_cli.cli.flags import OUTPUT, flag
-from parakeet_cli.cli.tables import write_table
 from parakeet_cli.errors import ExitCode, ParakeetError, UsageError
 from parakeet_cli.options import require_range
 from parakeet_cli.package_data import EXAMPLE
@@ -28,7 +28,13 @@ _log = logging.getLogger(__name__)
 
 
 @flags.taking(
-    flags.Speakers, flags.VoiceModel, flags.Decoding, flags.Windows, flags.Model, flags.Messages, without=("voices",)
+    flags.SpeakerFlags,
+    flags.VoiceModelFlags,
+    flags.DecodingFlags,
+    flags.WindowFlags,
+    flags.ModelFlags,
+    flags.MessageFlags,
+    without=("voices",),
 )
 def bench(
     ctx: typer.Context,
@@ -44,9 +50,9 @@ def bench(
 ) -> None:
     """Measure speed, memory and accuracy on this machine."""
     from parakeet_cli.bench.dataset import read_dataset
-    from parakeet_cli.bench.measure import measure
+    from parakeet_cli.bench.measure import measure, measure_apart
     from parakeet_cli.bench.report import Figures, figures, tables
-    from parakeet_cli.bench.variants import in_new_process, variants
+    from parakeet_cli.bench.variants import variants
     from parakeet_cli.engine.loading import prepare_model
 
     console.set_verbosity(given["quiet"], given["verbose"])
@@ -63,9 +69,9 @@ def bench(
         raise UsageError("live speech is always cut at pauses; leave out fixed chunking")
     results: list[Figures] = []
     for run, prepared in [(run, prepare_model(run.choice, run.options, ctx.obj)) for run in runs]:
-        if compare:  # a process for each, or the peak memory of one would hide the next
+        if compare:
             _log.info("measuring %s", run.label)
-            measured = in_new_process(measure, items, prepared, run.options, live)
+            measured = measure_apart(items, prepared, run.options, live)
         else:
             measured = measure(items, prepared, run.options, live, _show_progress)
         results.append({"label": run.label} | figures(items, measured, given["language"]))

@@ -5,13 +5,12 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from parakeet_cli.errors import writing
-from parakeet_cli.output.saving import write_now
-from parakeet_cli.output.writer import encoded
+from parakeet_cli.textfile import encoded, write_now
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -145,3 +144,9 @@ def _status_hidden() -> Iterator[None]:
         yield
         if shown is not None:
             show_status(shown)
+
+
+def write_table(header: Sequence[str] | None, rows: Sequence[Sequence[str]]) -> None:
+    lines = [[printable(cell) for cell in row] for row in ([header, *rows] if header else rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    write("".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines))

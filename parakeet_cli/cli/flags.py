@@ -1,4 +1,4 @@
-"""The options that several subcommands have. Each group is declared once, and `taking` adds it to a command."""
+"""Declaring commands: the look of `--help`, and the groups of flags that several have, which `taking` adds."""
 
 import inspect
 import math
@@ -8,25 +8,26 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from parakeet_cli import options
+from parakeet_cli.formats.style import FORMATS, Style
 from parakeet_cli.options import ModelChoice, Options
-from parakeet_cli.output.style import FORMATS, Style
 from parakeet_cli.units import from_clock
 
 INPUT, OUTPUT, TEXT, CUES, SPEAKERS = "Input", "Output", "Text", "Subtitles", "Speakers"
 DECODING, MODEL, MESSAGES = "Decoding", "Model", "Messages"
-Command = TypeVar("Command", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def flag(panel: str, help: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
 
 
-def taking(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+def taking(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Function], Function]:
     """The command gets these flags in its `**given`."""
 
-    def extend(command: Command) -> Command:
+    def extend(command: Function) -> Function:
         own = [p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
         shared = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(group, name), annotation=kind)
@@ -50,22 +51,22 @@ def seconds(text: str) -> float:
     return total
 
 
-Precision = Annotated[options.Precision, flag(MODEL, "The weights: int8 is the faster, and means fp16 on a GPU.")]
-Quiet = Annotated[bool, flag(MESSAGES, "Show only warnings and errors.", "--quiet", "-q")]
-Backend = Annotated[
+PrecisionFlag = Annotated[options.Precision, flag(MODEL, "The weights: int8 is the faster, and means fp16 on a GPU.")]
+QuietFlag = Annotated[bool, flag(MESSAGES, "Show only warnings and errors.", "--quiet", "-q")]
+BackendFlag = Annotated[
     options.Backend | None, flag(MODEL, "What runs the model.", show_default="torch on a GPU, else onnx")
 ]
 _FORMATS_HELP = f"{', '.join(FORMATS)} or all. Several may be given."
 _OUTPUT_HELP = "A file, whose extension picks the format, or a folder."
 
 
-class Tracks:
+class TrackFlags:
     track: Annotated[
-        int, flag(INPUT, "The audio track, from 1.", metavar="N", min=1, show_default="the main one with sound")
-    ] = 1
+        int | None, flag(INPUT, "The audio track, from 1.", metavar="N", min=1, show_default="the main one with sound")
+    ] = None
 
 
-class Outputs:
+class OutputFlags:
     formats: Annotated[
         list[str] | None, flag(OUTPUT, _FORMATS_HELP, "--format", "-f", metavar="NAME", show_default="txt")
     ] = None
@@ -80,13 +81,13 @@ class Outputs:
     eou: Annotated[bool, flag(OUTPUT, r"Mark the end of each utterance with \[EOU].", "--eou")] = False
 
 
-class Text:
+class TextFlags:
     mark_gaps: Annotated[bool, flag(TEXT, r"Write \[inaudible] where speech gave no words.", "--mark-gaps")] = False
     clean: Annotated[bool, flag(TEXT, "Leave out fillers and stutters.", "--clean")] = False
     digits: Annotated[bool, flag(TEXT, "Write spoken numbers as figures.", "--digits")] = False
 
 
-class Replacing:
+class ReplacingFlags:
     replace_pairs: Annotated[
         list[str] | None, flag(TEXT, "Write a word or phrase another way. Repeatable.", "--replace", metavar="OLD=NEW")
     ] = None
@@ -98,17 +99,17 @@ class Replacing:
     ] = False
 
 
-class Lines:
+class LineFlags:
     lines: Annotated[bool, flag(CUES, "Make each line of a text, or each segment, one cue.", "--lines")] = False
 
 
-class Names:
+class NameFlags:
     rename: Annotated[
         list[str] | None, flag(TEXT, "Name a speaker, channel or track. Repeatable.", metavar="OLD=NEW")
     ] = None
 
 
-class Cues:
+class CueFlags:
     max_line_width: Annotated[int, flag(CUES, "Characters on a line.", metavar="N")] = Style.max_line_width
     max_lines: Annotated[int, flag(CUES, "Lines in a cue.", metavar="N")] = Style.max_lines
     max_cue_seconds: Annotated[float, flag(CUES, "The longest that a cue is shown.", metavar="SECONDS")] = (
@@ -120,7 +121,7 @@ class Cues:
     max_cps: Annotated[float, flag(CUES, "The reading speed, in characters a second.", metavar="N")] = Style.max_cps
 
 
-class Speakers:
+class SpeakerFlags:
     speakers: Annotated[bool, flag(SPEAKERS, "Say who spoke.", "--speakers")] = False
     max_speakers: Annotated[int | None, flag(SPEAKERS, "Find at most this many.", metavar="N")] = None
     num_speakers: Annotated[int | None, flag(SPEAKERS, "Find exactly this many.", metavar="N")] = None
@@ -130,13 +131,13 @@ class Speakers:
     ] = None
 
 
-class VoiceModel:
+class VoiceModelFlags:
     speaker_model: Annotated[
         str | None, flag(SPEAKERS, "A local copy of the voice model.", metavar="FILE", envvar="PARAKEET_SPEAKER_MODEL")
     ] = None
 
 
-class Decoding:
+class DecodingFlags:
     language: Annotated[
         str | None,
         flag(
@@ -158,7 +159,7 @@ class Decoding:
     fast: Annotated[bool, flag(DECODING, "About a fifth faster, for a few more errors.", "--fast")] = False
 
 
-class Windows:
+class WindowFlags:
     chunking: Annotated[options.Chunking, flag(DECODING, "Cut windows at pauses, or on a fixed grid.")] = (
         Options.chunking
     )
@@ -173,22 +174,44 @@ class Windows:
     )
 
 
-class Model:
+class ModelFlags:
     model: Annotated[
         str | None,
         flag(MODEL, "A name from `models list`, a folder, or owner/repo.", metavar="NAME", envvar="PARAKEET_MODEL"),
     ] = None
-    precision: Precision = ModelChoice.precision
+    precision: PrecisionFlag = ModelChoice.precision
     threads: Annotated[
         int | None,
         flag(MODEL, "Threads to use.", metavar="N", envvar="PARAKEET_THREADS", show_default="all usable cores"),
     ] = None
-    device: Annotated[options.Device, flag(MODEL, "Where the model runs.", envvar="PARAKEET_DEVICE")] = (
+    device: Annotated[options.DeviceName, flag(MODEL, "Where the model runs.", envvar="PARAKEET_DEVICE")] = (
         ModelChoice.device
     )
-    backend: Backend = None
+    backend: BackendFlag = None
 
 
-class Messages:
-    quiet: Quiet = False
+class MessageFlags:
+    quiet: QuietFlag = False
     verbose: Annotated[bool, flag(MESSAGES, "Show the set-up and timings too.", "--verbose", "-v")] = False
+
+
+def examples(*commands: str) -> str:
+    return "Examples:\n\n" + "\n".join(f"  {command}" for command in commands)
+
+
+def _without_types(parameters: list[Any]) -> list[Any]:
+    """Typer shows `<bool>` beside a flag, as if it took a value, and Python's types beside arguments."""
+    for parameter in parameters:
+        if parameter.param_type_name == "argument" or parameter.is_flag:
+            parameter.display_type_rich = lambda ctx: None
+    return parameters
+
+
+class Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_types(super().get_params(ctx))
+
+
+class Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_types(super().get_params(ctx))

@@ -1,28 +1,37 @@
-"""Seeing live speech through: capture, output, meter and signals."""
+"""Seeing live speech through: capture, output, the level meter and signals."""
 
 import logging
+import textwrap
+import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from parakeet_cli.audio.live.capture import Capture
 from parakeet_cli.audio.live.source import Source
 from parakeet_cli.audio.live.wav_writer import WavWriter
-from parakeet_cli.cli import console, loading, signals
+from parakeet_cli.batch.saving import direct_sink
+from parakeet_cli.cli import console, signals
 from parakeet_cli.cli.gaps import span_of, warn_of_marks
-from parakeet_cli.cli.meter import Meter
 from parakeet_cli.engine.live import run_live
-from parakeet_cli.engine.loading import Prepared
+from parakeet_cli.engine.loading import Prepared, load_engine
 from parakeet_cli.engine.session import Session
-from parakeet_cli.events import EndOfUtterance, Gap, Mark
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Mark, Partial, Words
+from parakeet_cli.formats.style import Style
+from parakeet_cli.formats.write import open_writer
+from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.options import Options
-from parakeet_cli.output.formats import open_writer
-from parakeet_cli.output.saving import direct_sink
-from parakeet_cli.output.style import Style
-from parakeet_cli.output.writer import RecordingInfo
 from parakeet_cli.units import Floats
 
 _log = logging.getLogger(__name__)
+
+_WIDTH = 12
+_MAX_LINES = 8  # of the open utterance; its beginning scrolls away after that
+_MAX_LETTERS = 2000  # more than those lines hold
+_RANGE_DB = 60
+_REDRAW_SECONDS = 0.08
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
         stack.enter_context(signals.finishing_with(capture.stop))
         if not plan.source.can_wait:
             capture.start()  # what is said during the load counts
-        engine = loading.load(prepared, live=True)
+        engine = load_engine(prepared, live=True)
         session = Session(engine, options, live=True)
         sink = stack.enter_context(direct_sink(plan.output)) if plan.output else console.write
         info = RecordingInfo(engine.name, speakers=options.has_speakers, live=True)
@@ -68,7 +77,7 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
             meter.note(event)
             for writer in writers:
                 writer.write(event)
-            if isinstance(event, Gap) and event.dropped:
+            if isinstance(event, Gap) and event.reason == "dropped":
                 _log.warning("the CPU cannot keep up: DROPPED the audio at %s", span_of(event))
             elif isinstance(event, Mark):
                 marks.append(event)
@@ -77,3 +86,39 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
                 marks.clear()
                 if plan.once:
                     break
+
+
+class Meter:
+    def __init__(self) -> None:
+        self._peak = self._drawn_at = 0.0
+        self._words = self._guess = ""
+        self._shown: tuple[int, str] | None = None
+
+    def add_block(self, block: Floats) -> None:
+        self._peak = max(self._peak, float(np.abs(block).max(initial=0)))
+
+    def note(self, event: Event) -> None:
+        if isinstance(event, Partial):
+            self._guess = event.text
+        elif type(event) is Words:
+            self._words, self._guess = f"{self._words[-_MAX_LETTERS:]} {event.text}", ""
+        elif isinstance(event, EndOfUtterance):
+            self._words = self._guess = ""
+
+    def draw(self) -> None:
+        if time.monotonic() - self._drawn_at < _REDRAW_SECONDS or not console.has_status():
+            return
+        from rich.console import Console
+        from rich.text import Text
+
+        level = int(np.clip(round(_WIDTH * (1 + 20 * np.log10(self._peak + 1e-9) / _RANGE_DB)), 0, _WIDTH))
+        self._peak, self._drawn_at = 0.0, time.monotonic()
+        width, height = Console(stderr=True).size
+        lines = textwrap.wrap(
+            f"{self._words} {self._guess}".strip(), max(width - _WIDTH - 4, 1), break_on_hyphens=False
+        )
+        text = ("\n" + " " * (_WIDTH + 3)).join(lines[-max(min(_MAX_LINES, height - 2), 1) :])
+        if self._shown != (level, text):
+            self._shown = level, text
+            bar = f"[{'#' * level:<{_WIDTH}}] "
+            console.show_status(Text.assemble((bar, "green"), (text, "dim"), no_wrap=True))

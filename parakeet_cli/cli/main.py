@@ -7,8 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from parakeet_cli.cli import console, signals
-from parakeet_cli.errors import ExitCode, ParakeetError
-from parakeet_cli.output.saving import ReaderGoneError
+from parakeet_cli.errors import ExitCode, ParakeetError, ReaderGoneError
 
 if TYPE_CHECKING:
     from parakeet_cli.engine.loading import Store

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from parakeet_cli.cli import console, flags
-from parakeet_cli.cli.helptext import Command, Group
-from parakeet_cli.cli.tables import write_table
+from parakeet_cli.cli.console import write_table
+from parakeet_cli.cli.flags import Command, Group
 from parakeet_cli.errors import ModelError
 from parakeet_cli.options import ModelChoice
 
@@ -52,9 +52,9 @@ def pull(
             metavar="NAME", help="As for --model.", envvar="PARAKEET_MODEL", show_default="the default model"
         ),
     ] = None,
-    precision: flags.Precision = ModelChoice.precision,
-    backend: flags.Backend = None,
-    quiet: flags.Quiet = False,
+    precision: flags.PrecisionFlag = ModelChoice.precision,
+    backend: flags.BackendFlag = None,
+    quiet: flags.QuietFlag = False,
 ) -> None:
     """Download and build a model now, for use without a network."""
     from parakeet_cli.engine.loading import prepare_model
@@ -71,7 +71,8 @@ def pull(
 
 @app.command(cls=Command)
 def remove(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `models list`.")], quiet: flags.Quiet = False
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `models list`.")],
+    quiet: flags.QuietFlag = False,
 ) -> None:
     """Delete a model from the cache. Your own folders are left alone."""
     from parakeet_cli.models.store import cache
@@ -85,7 +86,7 @@ def remove(
 
 
 @app.command(cls=Command)
-def verify(quiet: flags.Quiet = False) -> None:
+def verify(quiet: flags.QuietFlag = False) -> None:
     """Check every file in the cache against its checksum."""
     from parakeet_cli.models.store import cache
     from parakeet_cli.models.store.registry import entries

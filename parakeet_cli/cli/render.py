@@ -18,13 +18,13 @@ _log = logging.getLogger(__name__)
 
 
 @flags.taking(
-    flags.Outputs,
-    flags.Text,
-    flags.Names,
-    flags.Replacing,
-    flags.Lines,
-    flags.Cues,
-    flags.Messages,
+    flags.OutputFlags,
+    flags.TextFlags,
+    flags.NameFlags,
+    flags.ReplacingFlags,
+    flags.LineFlags,
+    flags.CueFlags,
+    flags.MessageFlags,
     without=("eou", "verbose"),
 )
 def render(

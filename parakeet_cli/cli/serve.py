@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from parakeet_cli.cli import console, flags, settings, signals
-from parakeet_cli.cli.extras import require_extra
 from parakeet_cli.cli.flags import flag
+from parakeet_cli.cli.settings import require_extra
 from parakeet_cli.serve.settings import ServerSettings
 
 EXAMPLES = ("parakeet serve", "parakeet serve --wyoming 10300", "parakeet serve --host 0.0.0.0 --api-key KEY")
@@ -15,7 +15,7 @@ _ACCESS, _LIMITS = "Access", "Limits"
 _KEY_HELP = "Require this bearer token on every route but /health."
 
 
-@flags.taking(flags.Replacing, flags.VoiceModel, flags.Decoding, flags.Model, flags.Messages)
+@flags.taking(flags.ReplacingFlags, flags.VoiceModelFlags, flags.DecodingFlags, flags.ModelFlags, flags.MessageFlags)
 def serve(
     ctx: typer.Context,
     host: Annotated[str, flag(_ACCESS, "The address to listen on.", metavar="ADDRESS")] = ServerSettings.host,
@@ -45,8 +45,7 @@ def serve(
     console.set_verbosity(given["quiet"], given["verbose"])
     require_extra("serve", "parakeet serve")
 
-    from parakeet_cli.cli.loading import load
-    from parakeet_cli.engine.loading import prepare_model
+    from parakeet_cli.engine.loading import load_engine, prepare_model
     from parakeet_cli.serve import server
     from parakeet_cli.serve.service import Service
 
@@ -56,6 +55,8 @@ def serve(
     )
     sockets = server.listen(server_settings)
     checked = replace(options, speakers=bool(given["speaker_model"]))
-    service = Service(load(prepare_model(settings.choice_of(ctx.params), checked, ctx.obj)), options, server_settings)
+    prepared = prepare_model(settings.choice_of(ctx.params), checked, ctx.obj)
+    with signals.dying_at_once():
+        service = Service(load_engine(prepared), options, server_settings)
     with signals.finishing_with(service.stop):
         server.serve(service, sockets)

@@ -2,49 +2,47 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import typer
-
 from parakeet_cli.errors import ParakeetError, UsageError
+from parakeet_cli.formats.style import FORMATS, Style
 from parakeet_cli.options import MAX_HOTWORD_LETTERS, ModelChoice, Options, Selection, require_choice
-from parakeet_cli.output.style import ALL_FORMATS, FORMATS, Style
 from parakeet_cli.textfile import read_lines
 
-Flags = Mapping[str, Any]
+Given = Mapping[str, Any]
+
+_MODULES = {"serve": ("starlette", "uvicorn", "python_multipart", "websockets", "wyoming"), "cluster": ("distributed",)}
 
 
-def choice_of(flags: Flags) -> ModelChoice:
-    return ModelChoice(**fields_of(ModelChoice, flags))
+def choice_of(given: Given) -> ModelChoice:
+    return ModelChoice(**fields_of(ModelChoice, given))
 
 
-def options_of(flags: Flags) -> Options:
+def options_of(given: Given) -> Options:
     derived: dict[str, Any] = {
-        "repair": not flags.get("no_repair"),
-        "hotwords": _hotwords(flags.get("hotword_files") or (), flags.get("hotword_phrases") or ()),
-        "replacements": _replacements(flags.get("replacement_files") or (), flags.get("replace_pairs") or ()),
-        "voices": _pairs("--voice", "Ana=ana.wav", flags.get("voices")),
+        "repair": not given.get("no_repair"),
+        "hotwords": _hotwords(given.get("hotword_files") or (), given.get("hotword_phrases") or ()),
+        "replacements": _replacements(given.get("replacement_files") or (), given.get("replace_pairs") or ()),
+        "voices": _pairs("--voice", "Ana=ana.wav", given.get("voices")),
     }
-    return Options(**fields_of(Options, flags) | derived)
+    return Options(**fields_of(Options, given) | derived)
 
 
-def selection_of(ctx: typer.Context) -> Selection:
-    asked = {name: value for name, value in fields_of(Selection, ctx.params).items() if value is not None}
-    if (source := ctx.get_parameter_source("track")) and source.name == "DEFAULT":
-        del asked["track"]
-    return Selection(**asked)
+def selection_of(given: Given) -> Selection:
+    return Selection(**{name: value for name, value in fields_of(Selection, given).items() if value is not None})
 
 
-def style_of(flags: Flags, eou: bool = True) -> Style:
-    derived: dict[str, Any] = {"eou": eou, "rename": _pairs("--rename", "'Speaker 1=Ana'", flags.get("rename"))}
-    return Style(**fields_of(Style, flags) | derived)
+def style_of(given: Given, eou: bool = True) -> Style:
+    derived: dict[str, Any] = {"eou": eou, "rename": _pairs("--rename", "'Speaker 1=Ana'", given.get("rename"))}
+    return Style(**fields_of(Style, given) | derived)
 
 
-def files_read(flags: Flags) -> list[Path]:
+def files_read(given: Given) -> list[Path]:
     """Besides the recordings. No output may replace one."""
-    clips = _pairs("--voice", "Ana=ana.wav", flags.get("voices")).values()
-    return list(map(Path, [*(flags.get("hotword_files") or ()), *(flags.get("replacement_files") or ()), *clips]))
+    clips = _pairs("--voice", "Ana=ana.wav", given.get("voices")).values()
+    return list(map(Path, [*(given.get("hotword_files") or ()), *(given.get("replacement_files") or ()), *clips]))
 
 
 def format_names(given: Sequence[str] | None, speakers: bool) -> list[str]:
@@ -52,12 +50,12 @@ def format_names(given: Sequence[str] | None, speakers: bool) -> list[str]:
     names: list[str] = []
     for name in (part.strip().lower() for text in given or () for part in text.split(",")):
         require_choice("--format", name, (*FORMATS, "all"))
-        names += [kind for kind in ALL_FORMATS if speakers or kind != "rttm"] if name == "all" else [name]
+        names += [kind for kind in FORMATS if speakers or kind != "rttm"] if name == "all" else [name]
     return names
 
 
-def fields_of(kind: Any, flags: Flags) -> dict[str, Any]:
-    return {field.name: flags[field.name] for field in fields(kind) if field.name in flags}
+def fields_of(kind: Any, given: Given) -> dict[str, Any]:
+    return {field.name: given[field.name] for field in fields(kind) if field.name in given}
 
 
 def _pairs(flag: str, example: str, texts: Iterable[str] | None) -> dict[str, str]:
@@ -99,3 +97,8 @@ def _entries(files: Sequence[str], flag: str, given: Sequence[str]) -> Iterator[
             raise UsageError(f"{place} has over {MAX_HOTWORD_LETTERS} characters; give one entry on each line")
         if text:
             yield place, text
+
+
+def require_extra(extra: str, wanted_by: str) -> None:
+    if not all(map(find_spec, _MODULES[extra])):
+        raise UsageError(f"{wanted_by} needs more packages; run pip install '.[{extra}]' in the checkout")

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import NoReturn
 
+from parakeet_cli.cli import console
+
 # `nohup` ignores SIGHUP, and that has to stand. Windows has none.
 _HANG_UP = [s for s in signal.Signals if s.name == "SIGHUP" and signal.getsignal(s) is not signal.SIG_IGN]
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, *_HANG_UP)
@@ -36,6 +38,7 @@ def die_of(number: int) -> NoReturn:
 @contextmanager
 def dying_at_once() -> Iterator[None]:
     """For a long native call with nothing to clean up, which a Python handler would have to wait for."""
+    console.clear_status()
     with _handled_by(signal.SIG_DFL):
         yield
 

@@ -22,16 +22,16 @@ _OUTPUT_HELP = "A file, whose extension picks the format."
 
 
 @flags.taking(
-    flags.Outputs,
-    flags.Text,
-    flags.Cues,
-    flags.Speakers,
-    flags.Replacing,
-    flags.VoiceModel,
-    flags.Decoding,
-    flags.Windows,
-    flags.Model,
-    flags.Messages,
+    flags.OutputFlags,
+    flags.TextFlags,
+    flags.CueFlags,
+    flags.SpeakerFlags,
+    flags.ReplacingFlags,
+    flags.VoiceModelFlags,
+    flags.DecodingFlags,
+    flags.WindowFlags,
+    flags.ModelFlags,
+    flags.MessageFlags,
     without=("formats", "output", "skip_existing", "chunking"),
 )
 def stream_mic(

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from parakeet_cli.cli import console, flags, settings
-from parakeet_cli.cli.extras import require_extra
 from parakeet_cli.cli.flags import INPUT, MODEL, flag
+from parakeet_cli.cli.settings import require_extra
 from parakeet_cli.errors import UsageError
 
 EXAMPLES = (
@@ -22,18 +22,18 @@ EXAMPLES = (
 
 
 @flags.taking(
-    flags.Tracks,
-    flags.Outputs,
-    flags.Text,
-    flags.Names,
-    flags.Cues,
-    flags.Speakers,
-    flags.Replacing,
-    flags.VoiceModel,
-    flags.Decoding,
-    flags.Windows,
-    flags.Model,
-    flags.Messages,
+    flags.TrackFlags,
+    flags.OutputFlags,
+    flags.TextFlags,
+    flags.NameFlags,
+    flags.CueFlags,
+    flags.SpeakerFlags,
+    flags.ReplacingFlags,
+    flags.VoiceModelFlags,
+    flags.DecodingFlags,
+    flags.WindowFlags,
+    flags.ModelFlags,
+    flags.MessageFlags,
 )
 def transcribe(
     ctx: typer.Context,
@@ -62,7 +62,7 @@ def transcribe(
     **given: Any,
 ) -> int:
     """Turn recordings into text or subtitles."""
-    from parakeet_cli.audio.decode.decoded import MAX_CHANNELS
+    from parakeet_cli.audio.decode.track import MAX_CHANNELS
     from parakeet_cli.batch.find import find
     from parakeet_cli.batch.plan import name_outputs, still_to_do
     from parakeet_cli.batch.task import Settings
@@ -76,7 +76,7 @@ def transcribe(
         settings.choice_of(given),
         settings.style_of(given),
     )
-    selection = settings.selection_of(ctx)
+    selection = settings.selection_of(ctx.params)
     sources, has_sides = find(paths), conversation or split_tracks
     if conversation and (split_channels or split_tracks or not 2 <= len(sources) <= MAX_CHANNELS):
         raise UsageError(

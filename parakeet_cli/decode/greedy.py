@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parakeet_cli.models.interface import Transducer
-from parakeet_cli.models.requests import MAX_SYMBOLS_PER_FRAME, Arrays, Decode, Decoded, State, Token
+from parakeet_cli.models.interface import MAX_SYMBOLS_PER_FRAME, Arrays, Decode, Decoded, State, Token, Transducer
 from parakeet_cli.units import Floats
 
 
-class Step(NamedTuple):
+class Joint(NamedTuple):
     """The joint's answer for one frame and state, as log-probabilities."""
 
     scores: Floats
@@ -31,15 +30,15 @@ class Step(NamedTuple):
         return Token(token, frame, self.duration, math.exp(self.scores[token])), State(token, self.memory)
 
 
-FindPhrase = Callable[[Floats, int, Step], Decoded | None]  # a path to take in the place of the best token
+FindPhrase = Callable[[Floats, int, Joint], Decoded | None]  # a path to take in the place of the best token
 
 
-def run_joint(model: Transducer, frame: Floats, state: State) -> Step:
+def run_joint(model: Transducer, frame: Floats, state: State) -> Joint:
     prediction = state.prediction or model.predict(model.blank if state.token is None else state.token, state.memory)
     scores, memory = model.joint(frame, prediction)
     tokens, rest = scores[: model.blank + 1], scores[model.blank + 1 :]
     durations = dict(zip(model.durations, _log_softmax(rest).tolist(), strict=True)) if model.durations else {0: 0.0}
-    return Step(_log_softmax(tokens), durations, memory, state._replace(prediction=prediction))
+    return Joint(_log_softmax(tokens), durations, memory, state._replace(prediction=prediction))
 
 
 def state_after(model: Transducer, frame: Floats, tokens: Iterable[int]) -> State:

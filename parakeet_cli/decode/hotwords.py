@@ -9,18 +9,16 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from itertools import product, takewhile
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
-from parakeet_cli.decode.greedy import Step, greedy, run_joint
+from parakeet_cli.decode.greedy import Joint, greedy, run_joint
 from parakeet_cli.decode.words import DecodedWord
-from parakeet_cli.models.interface import Transducer
-from parakeet_cli.models.requests import Decode, Decoded, State, Token
+from parakeet_cli.models.interface import Decode, Decoded, State, Token, Transducer
 from parakeet_cli.models.vocabulary import Vocabulary
-from parakeet_cli.text.sentences import ends_sentence
-from parakeet_cli.text.words import capitalised, key_of, parts_of
+from parakeet_cli.text.words import capitalised, ends_sentence, key_of, parts_of
 from parakeet_cli.units import Floats
 
 _COST_PER_LETTER = 1.2  # nats, at a boost of 1
@@ -98,7 +96,7 @@ class Hotwords:
             node.reach = max(node.reach, budget)
         node.budget = budget
 
-    def find_phrase(self, frames: Floats, frame: int, step: Step, english: bool = True) -> Decoded | None:
+    def find_phrase(self, frames: Floats, frame: int, step: Joint, english: bool = True) -> Decoded | None:
         """The phrase with the most budget to spare that can begin at this step."""
         first = self._texts[step.scores.argmax()]
         if not first.startswith(" "):
@@ -127,7 +125,7 @@ class Hotwords:
             return None
         return Decoded(best.tokens, -best.cost, best.state)
 
-    def _branches(self, path: _Path, step: Step, stretch: int) -> list[_Path]:
+    def _branches(self, path: _Path, step: Joint, stretch: int) -> list[_Path]:
         """The ways on from here, the cheapest last."""
         top = step.scores.argmax()
         if top == self._model.blank:
@@ -150,7 +148,7 @@ class Hotwords:
         listed, written = ("".join(self._texts[token.id] for token in tokens).split() for tokens in (path.tokens, own))
         return " ".join(listed), " ".join(written[: len(listed)]).rstrip(".,?!")
 
-    def _cost_of_ending(self, frames: Floats, path: _Path, step: Step) -> float:
+    def _cost_of_ending(self, frames: Floats, path: _Path, step: Joint) -> float:
         """Infinite if the model would go on with the same word, which would make a new misspelling."""
         frame = path.frame
         while path.node.budget >= 0 and step.scores.argmax() == self._model.blank:
@@ -163,7 +161,7 @@ class Hotwords:
 
 
 def _is_misspelt(listed: str, own: str) -> bool:
-    return len(listed) >= _NAME_LETTERS and SequenceMatcher(None, listed, own).ratio() >= _ALIKE
+    return len(listed) >= _NAME_LETTERS and Indel.normalized_similarity(listed, own) >= _ALIKE
 
 
 def _is_another_form(listed: str, own: str, english: bool) -> bool:

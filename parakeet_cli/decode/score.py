@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from parakeet_cli.decode.greedy import run_joint
-from parakeet_cli.models.interface import Transducer
-from parakeet_cli.models.requests import Decoded, State, Token
+from parakeet_cli.models.interface import Decoded, State, Token, Transducer
 from parakeet_cli.units import Floats
 
 

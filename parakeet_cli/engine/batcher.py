@@ -1,24 +1,115 @@
 """One model's workers. They answer the requests of all its windows, files and clients, as many at once as they can."""
 
+import logging
 import os
 import threading
-from collections import Counter, deque
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, InvalidStateError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Generic, TypeVar
 
-from parakeet_cli.engine.backend import Backend
-from parakeet_cli.errors import UsageError
-from parakeet_cli.models.interface import Cancel
-from parakeet_cli.models.requests import Embed, Encode, Work
+from parakeet_cli.decode.greedy import greedy, run_joint, state_after
+from parakeet_cli.errors import ModelError, UsageError
+from parakeet_cli.models.features import features_of
+from parakeet_cli.models.interface import (
+    Batchable,
+    Call,
+    Cancel,
+    Decode,
+    Embed,
+    Encode,
+    Encoded,
+    Request,
+    WindowModel,
+    Work,
+)
 from parakeet_cli.options import Options
+
+_log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 _WAKE_SECONDS = 0.2  # an endless wait is deaf to Ctrl-C on Windows
 _LINGER_SECONDS = 0.1  # an idle worker waits this long for work, since starting one costs as much as a window's Python
 _BATCHES_IN_FLIGHT = 2  # one runs, and the next is prepared
+
+
+class Stats:
+    def __init__(self) -> None:
+        self.seconds: defaultdict[str, float] = defaultdict(float)  # by stage
+        self.frames: Counter[str] = Counter()  # "encoded" in all, and "repaired" of those
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def timing(self, stage: str) -> Iterator[None]:
+        began = time.perf_counter()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self.seconds[stage] += time.perf_counter() - began
+
+    def count(self, kind: str, frames: int) -> None:
+        with self._lock:
+            self.frames[kind] += frames
+
+
+class Responder:
+    def __init__(self, model: WindowModel | None, stats: Stats) -> None:
+        """Without a model, it answers only calls."""
+        self._model, self._stats, self._batches = model, stats, model.batches if model else None
+        self.batch_size = self._batches.size if self._batches else 1
+
+    def batches(self, request: Request) -> bool:
+        if isinstance(request, Embed):
+            return request.model.is_batched
+        return bool(self._batches) and isinstance(request, Batchable)
+
+    def answer(self, requests: Sequence[Request], cancel: Cancel) -> list[Any]:
+        """An answer or an error for each. A batch that fails is halved, so that only a bad request fails."""
+        try:
+            answers = list(self._answer(requests, cancel))
+        except MemoryError:
+            if len(requests) == 1:
+                return [ModelError("one window is too much for the free memory; close other programs")]
+            self.batch_size = min(self.batch_size, len(requests) // 2)
+            _log.debug("out of memory; going on in batches of %d", self.batch_size)
+        except Exception as error:
+            if len(requests) == 1:
+                return [error]
+        else:
+            self._stats.count("encoded", sum(len(answer.frames) for answer in answers if isinstance(answer, Encoded)))
+            return answers
+        half = len(requests) // 2
+        return self.answer(requests[:half], cancel) + self.answer(requests[half:], cancel)
+
+    def _answer(self, requests: Sequence[Request], cancel: Cancel) -> Sequence[Any]:
+        request, model = requests[0], self._model
+        if isinstance(request, Future):
+            return [request.result()]
+        if isinstance(request, Call):
+            with self._stats.timing("decoder"):
+                return [request.work()]
+        if isinstance(request, Embed):
+            return request.model.embed([each.samples for each in requests if isinstance(each, Embed)])
+        assert model
+        if self._batches:
+            with self._stats.timing("encoder" if isinstance(request, Encode) else "decoder"):
+                return self._batches.answer(requests)
+        if isinstance(request, Encode):  # 8-bit activations would depend on their neighbours in a batch
+            with self._stats.timing("features"):
+                features, hops = features_of(request.stretch, model.encoder.bands)
+            with self._stats.timing("encoder"):
+                frames, middle = model.encoder.encode(features, request.steering, cancel)
+            return [Encoded(frames, hops, middle)]
+        with self._stats.timing("decoder"):
+            if isinstance(request, Decode):
+                return [greedy(model.transducer, request)]
+            state = state_after(model.transducer, request.frame, request.tokens)
+            return [run_joint(model.transducer, request.frame, state).scores]
 
 
 class Priority(IntEnum):
@@ -49,8 +140,8 @@ class Batcher:
     Only a full one is taken before that has ended.
     """
 
-    def __init__(self, backend: Backend, workers: int) -> None:
-        self.backend, self.workers = backend, workers
+    def __init__(self, responder: Responder, workers: int) -> None:
+        self.responder, self.workers = responder, workers
         self._lock = threading.Condition(threading.Lock())
         self._turns: dict[Priority, dict[JobQueue, deque[Job[Any]]]] = {priority: {} for priority in Priority}
         self._unfinished: dict[Future[Any], Job[Any]] = {}
@@ -118,8 +209,8 @@ class Batcher:
             del jobs  # or their arrays would be kept while it waits
 
     def _answer(self, jobs: list[Job[Any]]) -> None:
-        answers = self.backend.answer([job.request for job in jobs], jobs[0].switch)
-        if self.backend.batches(jobs[0].request):
+        answers = self.responder.answer([job.request for job in jobs], jobs[0].switch)
+        if self.responder.batches(jobs[0].request):
             with self._lock:  # the next batch runs while these answers are worked on
                 self._in_flight -= 1
                 if any(self._turns.values()):
@@ -155,9 +246,9 @@ class Batcher:
 
     def _next_batch(self, waiting: list[Job[Any]]) -> list[Job[Any]]:
         """The first job that can run now, with those of its kind that are nearest to it in length."""
-        kinds, size = Counter(_kind(job) for job in waiting), self.backend.batch_size
+        kinds, size = Counter(_kind(job) for job in waiting), self.responder.batch_size
         for first in waiting:
-            if not self.backend.batches(first.request):
+            if not self.responder.batches(first.request):
                 return [first]
             if not self._in_flight or (self._in_flight < _BATCHES_IN_FLIGHT and kinds[_kind(first)] >= size):
                 self._in_flight += 1
@@ -198,7 +289,7 @@ class JobQueue:
     def wait_for_room(self) -> None:
         """Called before taking more audio, which is what keeps memory flat."""
         self._batcher.require_usable()
-        in_hand = max(self._batcher.workers, self._batcher.backend.batch_size)
+        in_hand = max(self._batcher.workers, self._batcher.responder.batch_size)
         with self._changed:
             while self._backlog_seconds >= (2 * in_hand + 1) * Options.center:  # counted in default windows
                 self._changed.wait(_WAKE_SECONDS)

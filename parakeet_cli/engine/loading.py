@@ -2,21 +2,29 @@
 
 import logging
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from parakeet_cli.cpu import MAX_THREADS, share, usable_cores
-from parakeet_cli.engine.loaded import Engine, Setup
-from parakeet_cli.engine.speakers import check_voices
+from parakeet_cli.decode.hotwords import Hotwords
+from parakeet_cli.engine.batcher import Batcher, JobQueue, Responder, Stats
+from parakeet_cli.engine.speakers import Voices, check_voices
+from parakeet_cli.engine.stepped import SteppedStream
+from parakeet_cli.engine.streams import ChannelStream, Tap, WindowedStream
 from parakeet_cli.errors import ModelError, UsageError
-from parakeet_cli.models.interface import ModelSource, Runtime
-from parakeet_cli.models.runtime import wants_cuda
+from parakeet_cli.models.interface import ModelSource, Runtime, StepModel, WindowModel
+from parakeet_cli.models.onnx.session import wants_cuda
 from parakeet_cli.models.store.prepare import is_checkpoint, prepare, prepare_checkpoint
 from parakeet_cli.models.store.registry import Entry, default_name, entries, resolve
 from parakeet_cli.options import ModelChoice, Options
 from parakeet_cli.text.languages import language_code
+from parakeet_cli.transcript.timeline import Origin
+from parakeet_cli.windows.reader import Context
 
 _WINDOW_SECONDS = 8.5  # the usual length of a centre
 _PREPACK_SECONDS = 30  # a shorter job is over before packing the weights has paid
@@ -24,6 +32,47 @@ _OR_CPU = "or use the `device` cpu"
 _log = logging.getLogger(__name__)
 
 Store = Callable[[Entry | Path, str], ModelSource]  # a model and a precision to what can be loaded
+
+
+class Setup(NamedTuple):
+    precision: str = "int8"
+    device: str = "cpu"
+    workers: int = 1
+    threads_each: int = 1
+    backend: str = "onnx"
+    threads: int = 1  # in all
+
+    def __str__(self) -> str:
+        return f"{self.backend} in {self.precision} on {self.device}, {self.workers} x {self.threads_each} threads"
+
+
+class Engine:
+    def __init__(self, model: WindowModel | StepModel, name: str, setup: Setup, languages: Sequence[str]) -> None:
+        self.model, self.name, self.setup, self.languages = model, name, setup, languages
+        self.stats = Stats()
+        self.batcher = Batcher(Responder(model if isinstance(model, WindowModel) else None, self.stats), setup.workers)
+        self.voices = Voices(setup.threads_each, model.load_voices if isinstance(model, WindowModel) else None)
+        self._hotwords = lru_cache(maxsize=4)(partial(Hotwords, model.transducer, model.vocabulary))
+
+    @property
+    def is_stepped(self) -> bool:
+        return isinstance(self.model, StepModel)
+
+    def open(self, options: Options, queue: JobQueue, origin: Origin, live: bool, tap: Tap | None) -> ChannelStream:
+        only = self.languages[0] if len(self.languages) == 1 else None
+        options = replace(options, language=language_code(options.language, self.languages) or only)
+        has_hotwords = options.hotwords and options.hotword_boost
+        hotwords = self._hotwords(tuple(options.hotwords), options.hotword_boost) if has_hotwords else None
+        if isinstance(self.model, StepModel):
+            return SteppedStream(self.model, hotwords, self.stats, origin, live or options.eou, options.language)
+        return WindowedStream(Context(self.model, options, hotwords), queue, self.stats, origin, live, tap)
+
+    def gpu_memory_mb(self) -> float | None:
+        batches = self.model.batches if isinstance(self.model, WindowModel) else None
+        return batches.peak_memory_mb() if batches else None
+
+    def close(self) -> None:
+        self.batcher.close()
 
 
 @dataclass(frozen=True)
@@ -64,8 +113,10 @@ def load_engine(prepared: Prepared, seconds: float = math.inf, live: bool = Fals
     workers, each = share(prepared.threads, 1 if one_at_a_time else seconds / _WINDOW_SECONDS)
     if prepared.backend == "torch":  # two workers see a batch through each, while the others go on with the answers
         workers, each = max(prepared.threads, 3), prepared.threads if prepared.device == "cpu" else 1
+    began = time.perf_counter()
     model = prepared.source.load(Runtime(each, prepared.device, prepack=live or seconds > _PREPACK_SECONDS))
     setup = Setup(prepared.source.precision, prepared.device, workers, each, prepared.backend, prepared.threads)
+    _log.debug("loaded %s in %.1f s: %s", prepared.name, time.perf_counter() - began, setup)
     return Engine(model, prepared.name, setup, prepared.languages)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from parakeet_cli.engine.batcher import JobQueue
-from parakeet_cli.engine.loaded import Engine
+from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.streams import Tap
 from parakeet_cli.errors import UsageError
 from parakeet_cli.events import Event, Gap, Progress, Words

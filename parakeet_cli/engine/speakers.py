@@ -7,8 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from parakeet_cli.errors import ModelError
-from parakeet_cli.models.interface import Runtime
-from parakeet_cli.models.requests import VoiceModel
+from parakeet_cli.models.interface import Runtime, VoiceModel
 from parakeet_cli.models.store.voices import is_quantised, prepare_voice_model
 from parakeet_cli.models.voice import OnnxVoices
 from parakeet_cli.options import MAX_VOICES, Clip, Options

@@ -5,12 +5,11 @@ import numpy as np
 from parakeet_cli.decode.greedy import greedy
 from parakeet_cli.decode.hotwords import Hotwords
 from parakeet_cli.decode.words import assemble
-from parakeet_cli.engine.stats import Stats
+from parakeet_cli.engine.batcher import Stats
 from parakeet_cli.errors import ModelError
 from parakeet_cli.events import Event
 from parakeet_cli.models.features import POWER_FLOOR, MelStream
-from parakeet_cli.models.interface import StepModel
-from parakeet_cli.models.requests import Arrays, Decode, State, Token
+from parakeet_cli.models.interface import Arrays, Decode, State, StepModel, Token
 from parakeet_cli.transcript.timeline import Origin, Timeline
 from parakeet_cli.units import FRAME_SAMPLES, HOPS_PER_FRAME, Floats
 from parakeet_cli.windows.levels import SECOND_FRAMES, LevelHistory, measure

@@ -8,11 +8,9 @@ from typing import Protocol
 import numpy as np
 
 from parakeet_cli.decode.words import DecodedWord
-from parakeet_cli.engine.batcher import Job, JobQueue
-from parakeet_cli.engine.stats import Stats
+from parakeet_cli.engine.batcher import Job, JobQueue, Stats
 from parakeet_cli.events import Event
-from parakeet_cli.transcript.stitch import Stitcher
-from parakeet_cli.transcript.timeline import APART_FRAMES, Endpointer, Origin, Timeline
+from parakeet_cli.transcript.timeline import APART_FRAMES, Endpointer, Origin, Stitcher, Timeline
 from parakeet_cli.units import FRAME_SAMPLES, Floats, to_seconds
 from parakeet_cli.windows.chunkers import FixedChunker, LiveChunker, PauseChunker, Window
 from parakeet_cli.windows.levels import WORD_FRAMES, Vad, measure

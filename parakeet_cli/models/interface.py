@@ -1,14 +1,123 @@
-"""What the pipeline asks of a model, whatever its files look like."""
+"""What the pipeline asks of a model, whatever its files look like: the requests, their answers, and the networks.
 
-from collections.abc import Callable
+Work is a generator that yields a request and is sent the answer.
+"""
+
+from collections.abc import Callable, Generator, Hashable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from numpy.typing import NDArray
 
 from parakeet_cli.models.calibration import LanguageVectors, OverlapProbe
-from parakeet_cli.models.requests import Arrays, Batches, VoiceModel
+from parakeet_cli.models.features import Hops, Stretch
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
+
+T = TypeVar("T")
+Arrays = tuple[NDArray[Any], ...]  # state whose meaning only the model knows
+MAX_SYMBOLS_PER_FRAME = 10
+
+
+class Encode(NamedTuple):
+    stretch: Stretch
+    steering: Floats | None = None  # [steered layers, width]
+
+
+class Encoded(NamedTuple):
+    frames: Floats
+    hops: Hops  # where each hop of the features lies in the stretch
+    middle: Floats | None = None  # for each frame, the output of the layer that tells the language
+    on_device: Any = None  # the same frames, where a back end keeps them for its decoder
+
+
+class Token(NamedTuple):
+    id: int
+    frame: int
+    duration: int
+    confidence: float
+    flushed: bool = False
+
+
+class State(NamedTuple):
+    """What the decoder carries from one span to the next."""
+
+    token: int | None = None  # the last one; None before the first
+    memory: Arrays | None = None  # the predictor's, before it has seen that token
+    prediction: Arrays | None = None  # cached: the predictor runs only after a token
+    jump: int = 0  # how far the last duration overshot the span
+
+
+class Decode(NamedTuple):
+    """Greedy decoding of a span of the frames."""
+
+    frames: Floats
+    span: range
+    state: State = State()
+    mask: Floats | None = None  # added to the token scores, to rule some out
+    flush: bool = False  # go on at the last frame until a blank
+    on_device: Any = None  # as `Encoded` gave it
+
+
+class Decoded(NamedTuple):
+    tokens: list[Token]
+    log_probability: float  # of the whole path, with its blanks and durations
+    state: State
+
+
+class NextToken(NamedTuple):
+    """Answered with the token scores at one frame, after these tokens."""
+
+    frame: Floats
+    tokens: Sequence[int]
+
+
+class VoiceModel(Hashable, Protocol):
+    @property
+    def is_batched(self) -> bool:
+        """Whether it gains from being given many pieces at once."""
+
+    def embed(self, pieces: Sequence[Floats]) -> Sequence[Floats]:
+        """For each piece of speech a vector of unit length, which lies near those of the same speaker."""
+
+
+class Embed(NamedTuple):
+    model: VoiceModel
+    samples: Floats
+
+
+class Call(NamedTuple):
+    """Work for a core that no batch can share."""
+
+    work: Callable[[], Any]
+
+
+Batchable = Encode | Decode | NextToken | Embed
+Request = Batchable | Call | Future[Any]  # a future is answered with its result, and occupies no worker meanwhile
+Work = Generator[Request, Any, T]
+
+
+class Batches(Protocol):
+    """A back end that answers many requests of one kind at once. It raises MemoryError if they are too many.
+
+    It may be called again before it has answered, and then prepares that batch while the first one runs.
+    """
+
+    @property
+    def size(self) -> int:
+        """How many to begin with."""
+
+    def answer(self, requests: Sequence[Any]) -> Sequence[Any]: ...
+
+    def peak_memory_mb(self) -> float | None:
+        """On a GPU."""
+
+
+def answer_to(request: Request) -> Work[Any]:
+    """Work of one request."""
+    return (yield request)
 
 
 class CancelledError(Exception):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from parakeet_cli.text.languages import scripts_in
+from parakeet_cli.text.languages import alphabets_in
 from parakeet_cli.units import Floats
 
 WORD_MARK = "▁"
@@ -55,11 +55,13 @@ class Vocabulary:
             spellings = [self._compiled.encode(phrase).ids for phrase in phrases]
         return [ids if all(self.texts[token] for token in ids) else [] for ids in spellings]
 
-    def script_mask(self, script: str) -> Floats:
-        """Added to the token scores, it rules out the letters of other scripts."""
-        if script not in self._masks:
-            self._masks[script] = np.array([-np.inf if scripts_in(t) - {script} else 0 for t in self.texts], np.float32)
-        return self._masks[script]
+    def alphabet_mask(self, alphabet: str) -> Floats:
+        """Added to the token scores, it rules out the letters of other alphabets."""
+        if alphabet not in self._masks:
+            self._masks[alphabet] = np.array(
+                [-np.inf if alphabets_in(t) - {alphabet} else 0 for t in self.texts], np.float32
+            )
+        return self._masks[alphabet]
 
     def _longest_pieces(self, phrase: str) -> list[int]:
         """Without merge rules, take the longest piece that fits, again and again."""

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from parakeet_cli.errors import ModelError
 from parakeet_cli.models.features import FFT_SAMPLES, HANN_SAMPLES, emphasise_frames
 from parakeet_cli.models.interface import Runtime
-from parakeet_cli.models.runtime import OnnxSession
+from parakeet_cli.models.onnx.session import OnnxSession
 from parakeet_cli.units import HOP_SAMPLES, SAMPLE_RATE, Floats, products, spectrum
 
 _BANDS, _LOWEST_HZ = 80, 20
@@ -43,13 +43,13 @@ def fbank(samples: Floats) -> Floats:
     frames = frames - frames.mean(axis=1, keepdims=True)
     frames = emphasise_frames(frames)
     power = np.abs(spectrum(frames * TAPER, FFT_SAMPLES)) ** 2
-    energies = products(power, mel_filters())
+    energies = products(power, kaldi_filters())
     mel = np.log(np.maximum(energies, np.finfo(np.float32).eps))
     return np.asarray(mel - mel.mean(axis=0), np.float32)
 
 
 @cache
-def mel_filters() -> Floats:
+def kaldi_filters() -> Floats:
     """Triangles that are evenly spaced on the HTK mel scale."""
     mels = np.log1p(np.fft.rfftfreq(FFT_SAMPLES, 1 / SAMPLE_RATE) / 700)
     corners, step = np.linspace(np.log1p(_LOWEST_HZ / 700), mels[-1], _BANDS + 2, retstep=True)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
-from parakeet_cli.engine.loaded import Engine
+from parakeet_cli.engine.loading import Engine
 from parakeet_cli.errors import ModelError, UsageError
 from parakeet_cli.options import MAX_HOTWORD_LETTERS, Options
 from parakeet_cli.serve.refusals import Refusal

@@ -13,7 +13,7 @@ from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 from parakeet_cli.audio.live.pcm import PcmDecoder
 from parakeet_cli.errors import ParakeetError
 from parakeet_cli.events import Event, Gap, Segment, Words
-from parakeet_cli.output.records import gap_record
+from parakeet_cli.formats.write.records import gap_record
 from parakeet_cli.serve.listener import Listener, with_ticks
 from parakeet_cli.serve.refusals import Refusal, as_refusal, field
 from parakeet_cli.serve.service import Service

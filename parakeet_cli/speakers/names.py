@@ -9,7 +9,7 @@ import numpy as np
 
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.errors import InputError
-from parakeet_cli.models.requests import VoiceModel
+from parakeet_cli.models.interface import VoiceModel
 from parakeet_cli.options import Clip, Selection
 from parakeet_cli.speakers.clusters import unit
 from parakeet_cli.speakers.pieces import PIECE_SECONDS

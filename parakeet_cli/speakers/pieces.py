@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from parakeet_cli.events import Word
-from parakeet_cli.text.sentences import ends_sentence, opens_sentences
+from parakeet_cli.text.words import ends_sentence, opens_sentences
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 PIECE_SECONDS = 3.0  # longer pieces tell a voice better, but more often hold two

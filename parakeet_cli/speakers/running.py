@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from parakeet_cli.events import Event, Progress, Word, Words
-from parakeet_cli.models.requests import VoiceModel
+from parakeet_cli.models.interface import VoiceModel
 from parakeet_cli.options import Options
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, unit
 from parakeet_cli.speakers.names import Names

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from parakeet_cli.events import Event, Mark, Progress, Segment, Word
-from parakeet_cli.models.requests import Embed, VoiceModel, Work, answer_to
+from parakeet_cli.models.interface import Embed, VoiceModel, Work, answer_to
 from parakeet_cli.options import Options
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, Clusters, similarities
 from parakeet_cli.speakers.names import Names

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 from parakeet_cli.events import Word
 from parakeet_cli.text.function_words import ARTICLES_AND_PREPOSITIONS, clings
-from parakeet_cli.text.sentences import ends_sentence
-from parakeet_cli.text.words import capitalised, parts_of
+from parakeet_cli.text.words import capitalised, ends_sentence, parts_of
 
 _FILLERS_EVERYWHERE = "uh+m*|hm+|mm+|ähm+|euh+m?|э+(-э+)*м*|хм+"
 _FILLERS = {  # these are words in some other language

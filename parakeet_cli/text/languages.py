@@ -1,4 +1,4 @@
-"""Languages by code, name and script, and the words that give one away."""
+"""Languages by code, name and alphabet, and the words that give one away."""
 
 import re
 import unicodedata
@@ -13,7 +13,7 @@ NAMES = {
     "ro": "Romanian", "ru": "Russian", "sk": "Slovak", "sl": "Slovenian", "sv": "Swedish", "uk": "Ukrainian",
 }  # fmt: skip
 LATIN = "LATIN"
-_OTHER_SCRIPTS = {"bg": "CYRILLIC", "ru": "CYRILLIC", "uk": "CYRILLIC", "el": "GREEK"}
+_OTHER_ALPHABETS = {"bg": "CYRILLIC", "ru": "CYRILLIC", "uk": "CYRILLIC", "el": "GREEK"}
 # Common English words that are no words in the other 24 languages.
 _ENGLISH = re.compile(
     r"\b(the|and|that|with|this|which|what|they|their|there|you|your|from|were|would|been|because|when|it's|about)\b"
@@ -38,13 +38,13 @@ def language_code(language: str | None, supported: Sequence[str]) -> str | None:
     return code
 
 
-def script_of(code: str) -> str:
-    return _OTHER_SCRIPTS.get(code, LATIN)
+def alphabet_of(code: str) -> str:
+    return _OTHER_ALPHABETS.get(code, LATIN)
 
 
-def scripts_in(text: str) -> set[str]:
+def alphabets_in(text: str) -> set[str]:
     names = (unicodedata.name(letter, "").partition(" ")[0] for letter in set(text) if letter.isalpha())
-    return {name if name in _OTHER_SCRIPTS.values() else LATIN for name in names}
+    return {name if name in _OTHER_ALPHABETS.values() else LATIN for name in names}
 
 
 def has_english(text: str) -> bool:

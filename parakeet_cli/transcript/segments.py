@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from parakeet_cli.events import EndOfUtterance, Event, Gap, Mark, Progress, Segment, Transcript, Word, Words
-from parakeet_cli.text.sentences import ends_sentence
+from parakeet_cli.text.words import ends_sentence
 
 _PAUSE_SECONDS = 2.0  # nobody pauses longer inside a sentence, whatever the punctuation says
 _MAX_WORDS = 100  # speech without punctuation still has to come out

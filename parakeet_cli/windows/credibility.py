@@ -4,12 +4,11 @@ These are thresholds on confidence, and not on a path's score: noise and dropped
 """
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 
 import numpy as np
 
-from parakeet_cli.decode.join import SAME_WORD_FRAMES
-from parakeet_cli.decode.words import DecodedWord, mean_confidence
+from parakeet_cli.decode.words import SAME_WORD_FRAMES, DecodedWord, mean_confidence
+from parakeet_cli.text.words import common_runs
 from parakeet_cli.units import Floats, percentiles
 from parakeet_cli.windows.chunkers import Window
 from parakeet_cli.windows.levels import ACTIVE_LEVEL, WORD_FRAMES
@@ -90,10 +89,10 @@ def is_invented(words: list[DecodedWord], window: Window, motion: Motion) -> boo
 
 def choose(first: list[DecodedWord], second: list[DecodedWord]) -> list[DecodedWord]:
     """Of two readings of the same audio: the words that they agree on, and between those the surer ones."""
-    matcher = SequenceMatcher(None, [word.key for word in first], [word.key for word in second], autojunk=False)
+    runs = common_runs([word.key for word in first], [word.key for word in second])
     words: list[DecodedWord] = []
     i = j = 0
-    for a, b in ((a + n, b + n) for a, b, size in matcher.get_matching_blocks() for n in range(size)):
+    for a, b in ((a + n, b + n) for a, b, size in runs for n in range(size)):
         if abs(first[a].start - second[b].start) <= SAME_WORD_FRAMES:
             words += [*_surer(first[i:a], second[j:b]), first[a]]
             i, j = a + 1, b + 1

@@ -7,8 +7,8 @@ import numpy as np
 
 from parakeet_cli.decode.words import DecodedWord, mean_confidence, text_of
 from parakeet_cli.models.calibration import LanguageVectors
-from parakeet_cli.models.requests import Work
-from parakeet_cli.text.languages import has_english, script_of, scripts_in, told_by_spelling
+from parakeet_cli.models.interface import Work
+from parakeet_cli.text.languages import alphabet_of, alphabets_in, has_english, told_by_spelling
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
 from parakeet_cli.windows.credibility import CERTAIN, EVEN_ODDS, FEW_WORDS, choose
 from parakeet_cli.windows.levels import PHRASE_FRAMES, SECOND_FRAMES, smooth
@@ -46,8 +46,10 @@ def identify(
             scores[earlier] += float(np.interp(len(encoding.frames), SHORT_FRAMES, _LEANING))
         elif earlier not in (None, UNKNOWN) and max(scores.values()) < _CLEAR:
             return Identified(earlier)
-        if is_fluent and max(scores.values()) < _CLEAR:  # the script is then the better witness
-            scores = {code: score for code, score in scores.items() if script_of(code) in scripts_in(text)} or scores
+        if is_fluent and max(scores.values()) < _CLEAR:  # the alphabet is then the better witness
+            scores = {
+                code: score for code, score in scores.items() if alphabet_of(code) in alphabets_in(text)
+            } or scores
     language = max(scores, key=scores.__getitem__)
     if scores[language] >= _UNLIKE:
         return Identified(language)
@@ -110,4 +112,4 @@ def find_change(vectors: LanguageVectors, window: Window, encoding: Encoding) ->
 
 def _is_foreign(words: list[DecodedWord], language: str) -> bool:
     text = text_of(words)
-    return script_of(language) not in scripts_in(text) or (language != "en" and has_english(text))
+    return alphabet_of(language) not in alphabets_in(text) or (language != "en" and has_english(text))

@@ -1,12 +1,11 @@
 """Where two people talk at once. The model then follows one voice, and drops the other without a trace."""
 
-from difflib import SequenceMatcher
+from rapidfuzz.distance import Indel
 
-from parakeet_cli.decode.join import SAME_WORD_FRAMES
-from parakeet_cli.decode.words import DecodedWord, mean_confidence
+from parakeet_cli.decode.words import SAME_WORD_FRAMES, DecodedWord, mean_confidence
 from parakeet_cli.models.calibration import OverlapProbe
-from parakeet_cli.models.requests import Work
-from parakeet_cli.text.words import capitalised
+from parakeet_cli.models.interface import Work
+from parakeet_cli.text.words import capitalised, common_runs
 from parakeet_cli.units import runs
 from parakeet_cli.windows.chunkers import PAD_FRAMES, PAUSE_FRAMES, Window
 from parakeet_cli.windows.credibility import FEW_WORDS, SURE, Motion
@@ -35,8 +34,7 @@ def with_newcomer(reader: Reader, window: Window, words: list[DecodedWord], over
         return words
     span = range(max(overlap.start - 2, window.span.start), min(overlap.stop + PHRASE_FRAMES, window.span.stop))
     again = (yield from reader.read(span, (PAD_FRAMES, PAD_FRAMES))).words
-    matcher = SequenceMatcher(None, [word.key for word in words], [word.key for word in again], autojunk=False)
-    blocks = [(0, 0, 0), *matcher.get_matching_blocks()]
+    blocks = [(0, 0, 0), *common_runs([word.key for word in words], [word.key for word in again])]
     run = next((n for n, (*_, size) in enumerate(blocks) if size > FEW_WORDS), 0)
     at, stop, _ = blocks[run]
     first = sum(blocks[run - 1][1:])  # of the words that only the second reading has
@@ -44,7 +42,7 @@ def with_newcomer(reader: Reader, window: Window, words: list[DecodedWord], over
     if mean_confidence(new) < SURE or abs(words[at].start - again[stop].start) > SAME_WORD_FRAMES:
         return words
     letters, beside = ("".join(word.key for word in part if word.end > span.start) for part in (new, words[:at]))
-    if 2 * SequenceMatcher(None, letters, beside[-len(letters) - 2 :]).ratio() > 1:
+    if 2 * Indel.normalized_similarity(letters, beside[-len(letters) - 2 :]) > 1:
         return words
     before = [_with_stop(word) for word in words[:at][-1:]]
     start = before[0].start + 1 if before else 0  # the turns follow one another, though the voices do not

@@ -11,11 +11,21 @@ from parakeet_cli.decode.greedy import greedy
 from parakeet_cli.decode.hotwords import Hotwords
 from parakeet_cli.decode.words import DecodedWord, Hypothesis, assemble, text_of
 from parakeet_cli.models.calibration import LanguageVectors
-from parakeet_cli.models.interface import WindowModel
-from parakeet_cli.models.requests import Call, Decode, Decoded, Encode, Encoded, NextToken, State, Token, Work
-from parakeet_cli.models.stretch import Stretch
+from parakeet_cli.models.features import Stretch
+from parakeet_cli.models.interface import (
+    Call,
+    Decode,
+    Decoded,
+    Encode,
+    Encoded,
+    NextToken,
+    State,
+    Token,
+    WindowModel,
+    Work,
+)
 from parakeet_cli.options import Options
-from parakeet_cli.text.languages import LATIN, script_of, scripts_in
+from parakeet_cli.text.languages import LATIN, alphabet_of, alphabets_in
 from parakeet_cli.units import FRAME_SAMPLES, HOPS_PER_FRAME, MAX_WINDOW_FRAMES, Floats, Indices
 from parakeet_cli.windows.levels import PHRASE_FRAMES
 
@@ -102,13 +112,13 @@ class Reader:
             return Hypothesis([])
         vocabulary, language = self.context.model.vocabulary, self.context.options.language
         span = range(*np.searchsorted(encoding.times, [part.start, part.stop])) if part else range(len(encoding.frames))
-        mask = vocabulary.script_mask(script_of(language)) if language else None
+        mask = vocabulary.alphabet_mask(alphabet_of(language)) if language else None
         request = Decode(encoding.frames, span, state or State(), mask, flush, encoding.on_device)
         best, tokens = yield from self._greedy(request, encoding)
-        if not language and (scripts := scripts_in(text_of(best.words))) - {LATIN}:
-            for script in sorted(scripts | {LATIN} if len(scripts) > 1 else {LATIN}):
-                # The encoder is sure of the script only on longer speech, so let each one have a try.
-                other = yield from self._greedy(request._replace(mask=vocabulary.script_mask(script)), encoding)
+        if not language and (alphabets := alphabets_in(text_of(best.words))) - {LATIN}:
+            for alphabet in sorted(alphabets | {LATIN} if len(alphabets) > 1 else {LATIN}):
+                # The encoder is sure of the alphabet only on longer speech, so let each one have a try.
+                other = yield from self._greedy(request._replace(mask=vocabulary.alphabet_mask(alphabet)), encoding)
                 best, tokens = max((best, tokens), other, key=lambda pair: pair[0].log_probability)
         if best.words and not state:
             is_opening = best.words[0].text[0].isupper() and not (yield from self._is_name(encoding.frames, tokens))

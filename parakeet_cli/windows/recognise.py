@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parakeet_cli.decode.join import join
-from parakeet_cli.decode.words import DecodedWord
+from parakeet_cli.decode.words import DecodedWord, join
 from parakeet_cli.events import GapReason
-from parakeet_cli.models.requests import State, Work
+from parakeet_cli.models.interface import State, Work
 from parakeet_cli.units import FRAME_SAMPLES, Floats
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
 from parakeet_cli.windows.credibility import GAP_ACTIVE_FRAMES, Motion, find_holes, is_invented, missed_words

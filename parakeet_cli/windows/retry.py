@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from parakeet_cli.decode.join import join
-from parakeet_cli.decode.words import DecodedWord, mean_confidence
-from parakeet_cli.models.requests import Work
+from parakeet_cli.decode.words import DecodedWord, join, mean_confidence
+from parakeet_cli.models.interface import Work
 from parakeet_cli.windows.chunkers import PAD_FRAMES, Window
 from parakeet_cli.windows.credibility import (
     GAP_FRAMES,

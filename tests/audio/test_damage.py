@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from parakeet_cli import Gap, Model, ParakeetError
 from parakeet_cli.audio.decode import packets
-from parakeet_cli.audio.live.feeds import raw_pcm
+from parakeet_cli.audio.live.source import raw_pcm
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.options import Selection
 from tests.places import ffmpeg, read

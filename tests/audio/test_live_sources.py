@@ -10,7 +10,7 @@ import pytest
 from parakeet_cli import Gap, Options, ParakeetError
 from parakeet_cli.audio.live import microphone
 from parakeet_cli.audio.live.capture import Capture
-from parakeet_cli.audio.live.feeds import raw_pcm
+from parakeet_cli.audio.live.source import raw_pcm
 from parakeet_cli.engine.live import run_live
 from parakeet_cli.engine.session import Session
 from tests.scripted import loaded, speak, text, words
@@ -40,7 +40,7 @@ def test_audio_past_the_backlog_is_dropped_with_its_times_and_the_clock_goes_on(
         events.append(event)
         if isinstance(event, Gap):
             caught_up.set()
-    assert Gap(2.0, 4.8, dropped=True) in events
+    assert Gap(2.0, 4.8, reason="dropped") in events
     assert (text(events), words(events)[2].start) == ("One six. Seven ten.", 5.6)
 
 

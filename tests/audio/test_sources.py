@@ -9,11 +9,12 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
+from parakeet_cli import textfile
 from parakeet_cli.audio.recording import open_recording
+from parakeet_cli.batch import saving
 from parakeet_cli.batch.find import find
-from parakeet_cli.errors import OutputError
+from parakeet_cli.errors import OutputError, ReaderGoneError
 from parakeet_cli.options import Selection
-from parakeet_cli.output import saving
 from parakeet_cli.package_data import EXAMPLE
 from tests.places import ffmpeg, read
 from tests.scripted import RATE, hush, tone
@@ -89,11 +90,11 @@ def test_a_pipe_that_claims_to_be_seekable_is_read():
         assert sum(map(len, open_recording(pipe, Selection()).mono())) == RATE
 
 
-@pytest.mark.parametrize(("platform", "raised"), [("win32", saving.ReaderGoneError), ("linux", OutputError)])
+@pytest.mark.parametrize(("platform", "raised"), [("win32", ReaderGoneError), ("linux", OutputError)])
 def test_on_windows_a_closed_pipe_is_an_invalid_argument(monkeypatch, platform, raised):
-    monkeypatch.setattr(saving, "sys", Mock(platform=platform))
+    monkeypatch.setattr(textfile, "sys", Mock(platform=platform))
     with pytest.raises(raised):
-        saving.write_now(Mock(write=Mock(side_effect=OSError(errno.EINVAL, "Invalid argument"))), "stdout", "text")
+        textfile.write_now(Mock(write=Mock(side_effect=OSError(errno.EINVAL, "Invalid argument"))), "stdout", "text")
 
 
 def test_a_folder_that_denies_writing_is_tried_once(monkeypatch):

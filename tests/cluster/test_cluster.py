@@ -12,8 +12,8 @@ import pytest
 
 from parakeet_cli import ParakeetError
 from parakeet_cli.batch.cluster import client
-from parakeet_cli.batch.cluster.worker import Run, check_disk
-from parakeet_cli.batch.order import longest_first
+from parakeet_cli.batch.cluster.worker import Order, check_disk
+from parakeet_cli.batch.sharing import longest_first
 from parakeet_cli.batch.task import Task
 from tests import scripted
 from tests.cluster import faults
@@ -40,7 +40,7 @@ def test_outputs_messages_and_status_are_those_of_a_local_run(cluster, parakeet,
     Path("in/cut.wav").write_bytes(recording("whole.wav", SENTENCES * 2).read_bytes()[:180_000])
     flags = "transcribe", "in", "-f", "all", "--eou", "--hotword", "nine", "--start", 0.4
     here, there = parakeet(*flags, "-o", "here/"), parakeet(*flags, "-o", "there/", "--cluster", cluster.address)
-    assert tree("here") == tree("there") and len(tree("here")) == 32 * 8
+    assert tree("here") == tree("there") and len(tree("here")) == 32 * 12
     assert here.code == there.code == 1 and "30 transcribed, 2 failed" in there.err
     assert sorted(here.err.splitlines()[:-1]) == sorted(there.err.splitlines()[:-1])
     assert "30 already done" in parakeet(*flags, "-o", "there/", "--cluster", cluster.file, "--skip-existing").err
@@ -128,7 +128,7 @@ def test_a_scheduler_that_dies_gets_one_line(cluster, command, recording, tmp_pa
 def test_a_worker_without_the_disk_says_which_part_it_lacks(recording):
     for source, probe, phrase in ((Path("gone.wav"), None, "inputs"), (recording("a.wav"), Path("gone"), "outputs")):
         with pytest.raises(ParakeetError, match=f"cannot see .*the {phrase}"):
-            check_disk(Run("run", None, None, source, probe))
+            check_disk(Order("run", None, None, source, probe))
 
 
 def test_long_files_go_first_whatever_their_format(recording):

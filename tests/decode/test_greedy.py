@@ -6,7 +6,7 @@ import pytest
 from parakeet_cli.decode.greedy import greedy
 from parakeet_cli.decode.hotwords import Hotwords
 from parakeet_cli.decode.words import DecodedWord, assemble
-from parakeet_cli.models.requests import Decode, State, Token
+from parakeet_cli.models.interface import Decode, State, Token
 from parakeet_cli.models.vocabulary import Vocabulary
 
 VOCABULARY = Vocabulary(["▁a", "▁b", "c", ".", "<unk>", "▁д", "▁Dob", "rina", "ryna", "<blank>"])
@@ -99,7 +99,7 @@ def test_a_word_ends_with_its_last_spoken_token_and_special_tokens_are_dropped()
 
 def test_a_language_replaces_another_script_with_letters_not_with_silence():
     model = Table(lambda frame, _: ({CYRILLIC: 0, BLANK: -1, B: -2}, 4) if frame == 0 else (BLANK, 4))
-    assert [token.id for token in decode(model, mask=VOCABULARY.script_mask("LATIN"))[0]] == [B]
+    assert [token.id for token in decode(model, mask=VOCABULARY.alphabet_mask("LATIN"))[0]] == [B]
 
 
 def with_hotwords(answers, phrase, boost=1.0):

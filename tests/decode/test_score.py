@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from parakeet_cli.decode.greedy import greedy
 from parakeet_cli.decode.score import score
-from parakeet_cli.models.requests import Decode, State
+from parakeet_cli.models.interface import Decode, State
 
 
 class Random:

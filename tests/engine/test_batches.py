@@ -12,14 +12,11 @@ from queue import SimpleQueue
 import pytest
 
 from parakeet_cli import Model
-from parakeet_cli.engine.backend import Backend
-from parakeet_cli.engine.batcher import JobQueue
-from parakeet_cli.engine.loaded import Engine, Setup
-from parakeet_cli.engine.stats import Stats
+from parakeet_cli.engine.batcher import JobQueue, Responder, Stats
+from parakeet_cli.engine.loading import Engine, Setup
 from parakeet_cli.errors import ModelError
-from parakeet_cli.models.interface import Cancel
-from parakeet_cli.models.requests import Call, Encode, answer_to
-from parakeet_cli.models.stretch import Stretch
+from parakeet_cli.models.features import Stretch
+from parakeet_cli.models.interface import Call, Cancel, Encode, answer_to
 from tests import scripted
 from tests.scripted import SENTENCES, hush, said, speak
 
@@ -31,7 +28,7 @@ class Batches:
 
     def __init__(self, fits=8):
         self.fits, self.lengths, self.began, self.go = fits, [], threading.Event(), threading.Event()
-        self.singly = Backend(scripted.model(), Stats())
+        self.singly = Responder(scripted.model(), Stats())
 
     def answer(self, requests):
         self.began.set()

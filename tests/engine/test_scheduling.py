@@ -12,7 +12,7 @@ from parakeet_cli import Model, ParakeetError, Words
 from parakeet_cli.audio.live.capture import Capture
 from parakeet_cli.engine.batcher import JobQueue
 from parakeet_cli.errors import ModelError
-from parakeet_cli.models.requests import Call, answer_to
+from parakeet_cli.models.interface import Call, answer_to
 from tests.scripted import SENTENCES, hush, loaded, said, speak, text
 
 

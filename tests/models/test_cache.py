@@ -21,10 +21,10 @@ import pytest
 from huggingface_hub.errors import GatedRepoError
 
 from parakeet_cli.errors import ParakeetError
-from parakeet_cli.models import graphs
 from parakeet_cli.models.calibration import Calibration
 from parakeet_cli.models.interface import Cancel, Runtime
-from parakeet_cli.models.quantise import WeightRange
+from parakeet_cli.models.onnx import graphs
+from parakeet_cli.models.onnx.quantise import WeightRange
 from parakeet_cli.models.store import cache, download, prepare
 from parakeet_cli.models.store.registry import Entry, File, entries
 from tests.models.graphs import write_checkpoint

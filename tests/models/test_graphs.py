@@ -8,7 +8,7 @@ import pytest
 from onnx import parser
 
 from parakeet_cli.models.interface import Cancel, CancelledError, Runtime
-from parakeet_cli.models.runtime import OnnxSession
+from parakeet_cli.models.onnx.session import OnnxSession
 from parakeet_cli.models.store.prepare import prepare
 from tests.models.graphs import write_checkpoint
 

@@ -3,15 +3,16 @@ import onnx
 import pytest
 from onnx import numpy_helper
 
-from parakeet_cli.models import quantise as module
-from parakeet_cli.models.quantise import WeightRange, exact_ranges, is_exact, quantise
+from parakeet_cli.models.onnx import quantise as module
+from parakeet_cli.models.onnx.quantise import WeightRange, exact_ranges, is_exact, quantise
+from scripts.make_probes import WORST, probe_graph
 
 WEIGHTS = np.random.default_rng(0).uniform(-1, 1, (1024, 256)).astype(np.float32)
 
 
 def test_products_do_not_saturate_on_this_cpu():
     for limit in exact_ranges():
-        assert is_exact(quantise(WEIGHTS, limit)[0])
+        assert is_exact(probe_graph(quantise(WEIGHTS, limit)[0]))
 
 
 @pytest.mark.parametrize("limit", [WeightRange.PAIRED, WeightRange.HALF])
@@ -24,7 +25,9 @@ def test_the_narrow_ranges_cannot_saturate_a_16_bit_sum(limit):
 def test_a_cpu_that_saturates_is_not_given_the_full_range(monkeypatch):
     class Saturating:
         def __init__(self, graph, runtime):
-            self.weights = numpy_helper.to_array(onnx.load_from_string(graph).graph.initializer[0])
+            model = onnx.load(graph)
+            self.weights = numpy_helper.to_array(model.graph.initializer[0])
+            self.inputs, self.metadata = {"x": [1, 64]}, {entry.key: entry.value for entry in model.metadata_props}
 
         def run(self, outputs, feed):
             pairs = 255 * (self.weights[::2].astype(int) + self.weights[1::2])
@@ -34,9 +37,10 @@ def test_a_cpu_that_saturates_is_not_given_the_full_range(monkeypatch):
     assert exact_ranges.__wrapped__() == (WeightRange.PAIRED, WeightRange.HALF)
 
 
-def test_the_probe_has_its_weights_as_constants_as_the_model_does():
-    integers = quantise(WEIGHTS, WeightRange.FULL)[0]
-    graph = onnx.load_from_string(module.probe_graph(integers)).graph
+@pytest.mark.parametrize("limit", [WeightRange.FULL, WeightRange.PAIRED])
+def test_a_probe_has_the_worst_weights_as_constants_as_the_model_does(limit):
+    integers = quantise(WORST, limit)[0]
+    graph = onnx.load(module.probe_path(limit)).graph
     assert [(node.op_type, node.input) for node in graph.node] == [("DynamicQuantizeMatMul", list("xws"))]
     assert [value.name for value in graph.input] == ["x"]
     assert np.array_equal(numpy_helper.to_array(graph.initializer[0]), integers)

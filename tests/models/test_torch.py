@@ -11,15 +11,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from parakeet_cli.batch.processes import process_count
+from parakeet_cli.batch.sharing import process_count
 from parakeet_cli.decode.greedy import greedy, run_joint, state_after
-from parakeet_cli.engine.backend import Backend
-from parakeet_cli.engine.stats import Stats
-from parakeet_cli.models.interface import Cancel, Runtime
-from parakeet_cli.models.requests import Decode, Encode, NextToken
+from parakeet_cli.engine.batcher import Responder, Stats
+from parakeet_cli.models.features import Stretch, features_of
+from parakeet_cli.models.interface import Cancel, Decode, Encode, NextToken, Runtime
 from parakeet_cli.models.store.prepare import prepare, prepare_checkpoint
 from parakeet_cli.models.store.voices import prepare_voice_model
-from parakeet_cli.models.stretch import Stretch, features_of
 from parakeet_cli.models.voice import OnnxVoices
 from parakeet_cli.package_data import EXAMPLE
 from tests.models.graphs import write_checkpoint
@@ -180,7 +178,7 @@ def test_a_batch_that_ran_out_of_memory_is_freed_before_its_halves_are_tried(bat
         return conv2d(x, *arguments, **settings)
 
     monkeypatch.setattr(torch.nn.functional, "conv2d", in_room_for_six_rows)
-    backend = Backend(batched, Stats())
+    backend = Responder(batched, Stats())
     answers = backend.answer([Encode(STRETCHES[2])] * 8, Cancel())
     assert backend.batch_size == 4 and not any(isinstance(answer, Exception) for answer in answers)
 
@@ -203,7 +201,7 @@ def test_speakers_are_found_on_the_device(command, folder, recording, convolutio
 
 def test_each_process_claims_a_gpu_of_its_own(monkeypatch):
     monkeypatch.setenv("TMPDIR", str(Path.cwd()))
-    code = "from parakeet_cli.models.store.gpus import claim_gpu; print(claim_gpu(2), flush=True); input()"
+    code = "from parakeet_cli.models.torch.gpus import claim_gpu; print(claim_gpu(2), flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     processes = [subprocess.Popen([sys.executable, "-c", code], **pipes) for _ in range(4)]
     claimed = sorted(int(process.stdout.readline()) for process in processes)

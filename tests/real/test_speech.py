@@ -8,7 +8,7 @@ import pytest
 
 from parakeet_cli import EndOfUtterance, Options, Words
 from parakeet_cli.bench.scoring import score
-from parakeet_cli.text.languages import has_english, scripts_in
+from parakeet_cli.text.languages import alphabets_in, has_english
 from tests.places import manifest, read, speech
 from tests.scripted import RATE, hush, tone
 
@@ -140,12 +140,12 @@ def test_a_four_word_phrase_stays_in_latin_letters(model, utterances):
         words = model.transcribe(row["samples"][: 8 * RATE]).words
         phrase = part(row["samples"], max(words[0].start - 0.2, 0), words[3].end)
         results.append(model.transcribe(phrase))
-    assert [scripts_in(result.text) for result in results] == [{"LATIN"}] * 10
+    assert [alphabets_in(result.text) for result in results] == [{"LATIN"}] * 10
 
 
 def test_speech_outside_the_script_of_the_language_becomes_a_gap(model, talk):
     english, russian = (model.transcribe(part(talk, 0, 4), Options(language=code)) for code in ("en", "ru"))
-    assert scripts_in(english.text) == {"LATIN"} and not english.gaps
+    assert alphabets_in(english.text) == {"LATIN"} and not english.gaps
     assert (russian.text, [gap.end - gap.start > 2 for gap in russian.gaps]) == ("", [True])
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import parakeet_cli
-from parakeet_cli.models.requests import Encode
-from parakeet_cli.models.stretch import Stretch
+from parakeet_cli.models.features import Stretch
+from parakeet_cli.models.interface import Encode
 from parakeet_cli.package_data import EXAMPLE
 from tests.places import read
 

@@ -1,4 +1,4 @@
-"""What a release promises: its commands, flags and public Python names, read from the running code."""
+"""What a release promises: its commands, flags and the Python names that its manual shows, read from running code."""
 
 import dataclasses
 import inspect
@@ -10,7 +10,7 @@ from parakeet_cli.cli.app import app
 
 
 def commands(command=None, path="parakeet"):
-    """For each command: each flag's variable, default and kind."""
+    """For each command: each flag's variable, kind, and default as `--help` shows it."""
     command = command or typer.main.get_command(app)
     found = {path: {name: _flag(parameter) for parameter in command.params for name in parameter.opts}}
     for name, below in getattr(command, "commands", {}).items():
@@ -19,8 +19,9 @@ def commands(command=None, path="parakeet"):
 
 
 def _flag(parameter):
+    shown = getattr(parameter, "show_default", None)
     return {
-        "default": repr(parameter.default),
+        "default": shown if isinstance(shown, str) else repr(parameter.default),
         "variable": parameter.envvar,
         "switch": bool(getattr(parameter, "is_flag", False)),
         "repeatable": bool(parameter.multiple),
@@ -28,12 +29,13 @@ def _flag(parameter):
 
 
 def signatures():
-    """The parameters of each public function, class and method. Properties and fields have None."""
+    """The parameters of each public function and method, and of `Options`. Other classes and fields have None."""
     found = {}
     for name in parakeet_cli.__all__:
         value = getattr(parakeet_cli, name)
-        made_by_users = inspect.isfunction(value) or dataclasses.is_dataclass(value) or name == "ParakeetError"
-        found[name] = _parameters(value) if made_by_users else None
+        found[name] = _parameters(value) if inspect.isfunction(value) or name == "Options" else None
+        if dataclasses.is_dataclass(value):
+            found |= {f"{name}.{field.name}": None for field in dataclasses.fields(value)}
         if inspect.isclass(value) and not issubclass(value, Exception):
             for member, attribute in inspect.getmembers(value):
                 if not member.startswith("_"):

@@ -1,11 +1,12 @@
-"""Commits 5ff95b3 and a52803f are released. What worked with them keeps working: things are added, never changed."""
+"""Commit f07b709 is released. What its manual shows keeps working, and what any release stored still opens."""
 
 import json
 from pathlib import Path
 
 import pytest
 
-from parakeet_cli import Options, ParakeetError
+from parakeet_cli import Options, read_transcripts, render
+from parakeet_cli.errors import ExitCode
 from parakeet_cli.serve.app import make_app
 from parakeet_cli.serve.service import Service
 from parakeet_cli.serve.settings import ServerSettings
@@ -13,7 +14,7 @@ from tests import scripted
 from tests.released import recordings, surface
 
 HERE = Path(__file__).parent
-RELEASES = {path.stem: json.loads(path.read_text("utf-8")) for path in HERE.glob("*.json")}
+RELEASED = json.loads((HERE / "f07b709.json").read_text("utf-8"))
 BENCH_FIELDS = """label model precision device cpu threads files audio_seconds load_seconds run_seconds times_real_time
     times_real_time_with_load stage_seconds peak_memory_mb encoded_share repaired_share gaps scored_files wer words
     substitutions deletions insertions longest_lost_run worst_files"""
@@ -28,13 +29,8 @@ def holds(new, old):
     return new == old
 
 
-@pytest.fixture(params=sorted(RELEASES))
-def released(request):
-    return RELEASES[request.param]
-
-
-def test_each_command_keeps_its_flags_with_their_defaults_and_variables(released):
-    for name, old in released["commands"].items():
+def test_each_command_keeps_its_flags_with_their_defaults_and_variables():
+    for name, old in RELEASED["commands"].items():
         flags = surface.commands()[name]
         assert {flag: flags.get(flag) for flag in old} == old
 
@@ -42,13 +38,13 @@ def test_each_command_keeps_its_flags_with_their_defaults_and_variables(released
 def test_the_server_keeps_its_routes():
     routes = make_app(Service(scripted.loaded(), Options(), ServerSettings())).routes
     served = {f"{' '.join(sorted(getattr(route, 'methods', None) or ['WS']))} {route.path}" for route in routes}
-    assert set(RELEASES["a52803f"]["routes"]) <= served
+    assert set(RELEASED["routes"]) <= served
 
 
-def test_each_python_name_takes_the_same_arguments(released):
+def test_each_python_name_takes_the_same_arguments():
     signatures = surface.signatures()
-    assert set(released["python"]) <= set(signatures)
-    for name, old in released["python"].items():
+    assert set(RELEASED["python"]) <= set(signatures)
+    for name, old in RELEASED["python"].items():
         if old is not None:
             new = signatures[name]
             by_position = [parameter for parameter in old if parameter[1] == "POSITIONAL_OR_KEYWORD"]
@@ -56,9 +52,15 @@ def test_each_python_name_takes_the_same_arguments(released):
             assert all(p[2] != "required" or p[1].startswith("VAR_") for p in new if p not in old), name
 
 
-def test_the_exit_codes(released):
-    codes = type(ParakeetError("a fault").exit_code)
-    assert holds({code.name: code.value for code in codes}, released["exit_codes"])
+def test_the_exit_codes():
+    assert holds({code.name: code.value for code in ExitCode}, RELEASED["exit_codes"])
+
+
+@pytest.mark.parametrize("fields", [{"dropped": True}, {"dropped": True, "reason": "dropped"}])
+def test_a_dropped_gap_is_read_as_each_release_stored_it(fields):
+    Path("a.jsonl").write_text(json.dumps({"type": "gap", "start": 1, "end": 2} | fields))
+    (transcript,) = read_transcripts("a.jsonl")
+    assert json.loads(render(transcript, "jsonl")) == {"type": "gap", "start": 1, "end": 2, "reason": "dropped"}
 
 
 @pytest.mark.parametrize("format", ["json", "jsonl"])

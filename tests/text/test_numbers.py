@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from text_to_num import text2num
 
-from tests.output.test_editing import edited
+from tests.formats.test_editing import edited
 
 SPOKEN = {
     "en": "three|seven|twelve|nineteen|forty|ninety nine|two hundred|five thousand|to|or",

@@ -1,6 +1,6 @@
 import pytest
 
-from parakeet_cli.text.sentences import ends_sentence
+from parakeet_cli.text.words import ends_sentence
 
 
 @pytest.mark.parametrize(

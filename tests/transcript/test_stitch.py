@@ -1,8 +1,7 @@
 import pytest
 
-from parakeet_cli.decode.join import join
-from parakeet_cli.decode.words import DecodedWord
-from parakeet_cli.transcript.stitch import Stitcher, punctuate_seam
+from parakeet_cli.decode.words import DecodedWord, join
+from parakeet_cli.transcript.timeline import Stitcher, punctuate_seam
 from parakeet_cli.windows.chunkers import Window
 
 

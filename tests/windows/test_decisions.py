@@ -8,7 +8,7 @@ import pytest
 from parakeet_cli import Gap, Model, Overlap
 from parakeet_cli.decode.words import DecodedWord
 from parakeet_cli.models.calibration import OverlapProbe
-from parakeet_cli.models.stretch import Stretch, features_of
+from parakeet_cli.models.features import Stretch, features_of
 from parakeet_cli.package_data import EXAMPLE
 from parakeet_cli.transcript.timeline import Endpointer
 from parakeet_cli.windows import reader

@@ -7,7 +7,7 @@ import pytest
 
 from parakeet_cli import Model
 from parakeet_cli.decode.words import DecodedWord
-from parakeet_cli.engine.loaded import Engine, Setup
+from parakeet_cli.engine.loading import Engine, Setup
 from parakeet_cli.models.calibration import LanguageVectors
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.windows.credibility import choose

@@ -1,4 +1,4 @@
-"""Opening a file with FFmpeg's libraries, and what its header promises."""
+"""Opening a file with FFmpeg's libraries: what its header promises, and which of its audio tracks to take."""
 
 import io
 from contextlib import suppress
@@ -6,11 +6,12 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import av
+import numpy as np
 from av.container import InputContainer
 
-from parakeet_cli.audio.decode.decoded import is_placeholder
 from parakeet_cli.audio.decode.headerless import Headerless
 from parakeet_cli.audio.decode.reader import ByteReader
+from parakeet_cli.audio.decode.track import is_placeholder
 from parakeet_cli.errors import InputError, reason
 
 PIPE_HINT = "an mp4, m4a or mov cannot be piped, so give its path, and raw PCM needs a WAV header"
@@ -20,6 +21,8 @@ _OPTIONS = {"protocol_whitelist": "none"}
 _PIPE_OPTIONS = {"analyzeduration": "500000"}  # microseconds; the default holds a live pipe for 5 s
 _MAX_PROMISE_SECONDS = 1e7  # four months: a longer one is a placeholder
 _OGG_START, _OGG_PAGE_BYTES = b"OggS\0\2", 1 << 16
+
+_SILENT = 0.001  # of full scale: under this there is only dither
 
 
 class Opened(NamedTuple):
@@ -103,3 +106,29 @@ def ends_inside_ogg_page(reader: ByteReader) -> bool:
     page = reader.read_all(_OGG_PAGE_BYTES).rpartition(b"OggS\0")[2]
     count = page[21] if len(page) > 21 else 0  # of the sizes that follow
     return len(page) < 22 + count + sum(page[22 : 22 + count])
+
+
+def choose_track(container: InputContainer, can_rewind: bool) -> int:
+    """Counted from 1. It reads on in the container only if there is a choice, and it `can_rewind`."""
+    tracks = container.streams.audio
+    by_preference = sorted(range(len(tracks)), key=lambda n: av.stream.Disposition.default not in tracks[n].disposition)
+    if len(tracks) == 1 or not can_rewind:
+        return by_preference[0] + 1
+    sounding, resamplers = set(), {track.index: av.AudioResampler("flt") for track in tracks}
+    with suppress(av.FFmpegError, IndexError):
+        for packet in container.demux(*tracks):
+            if (index := packet.stream.index) not in sounding:
+                with suppress(av.FFmpegError, ValueError):
+                    decoded: list[Any] = packet.decode()
+                    frames = (out for frame in decoded for out in resamplers[index].resample(frame))
+                    sounding |= {index for frame in frames if np.abs(frame.to_ndarray()).max() > _SILENT}
+            if tracks[by_preference[0]].index in sounding:
+                break
+    return next((n for n in by_preference if tracks[n].index in sounding), by_preference[0]) + 1
+
+
+def track_names(container: InputContainer) -> tuple[str, ...]:
+    """Their titles, if those tell them apart."""
+    titles = [" ".join(track.metadata.get("title", "").split()) for track in container.streams.audio]
+    are_names = all(title.isprintable() and title for title in titles) and len(set(titles)) == len(titles)
+    return tuple(titles if are_names else (f"Track {n}" for n in range(1, len(titles) + 1)))

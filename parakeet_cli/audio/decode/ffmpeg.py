@@ -10,15 +10,13 @@ from dataclasses import replace
 import av
 import numpy as np
 
-from parakeet_cli.audio.decode.container import PIPE_HINT, open_media
-from parakeet_cli.audio.decode.decoded import MIN_LOSS_SECONDS, Decoded, check_shape, damage
+from parakeet_cli.audio.decode.container import PIPE_HINT, choose_track, open_media, track_names
 from parakeet_cli.audio.decode.headerless import Headerless
 from parakeet_cli.audio.decode.packets import Packets
 from parakeet_cli.audio.decode.reader import ByteReader
-from parakeet_cli.audio.decode.tracks import choose_track, track_names
+from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS, Track, check_shape, damage
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
-from parakeet_cli.options import Track
 from parakeet_cli.units import Floats
 
 _SLACK_SECONDS = 0.06  # containers round their timestamps
@@ -33,28 +31,29 @@ _PIPE_BLOCK_SECONDS = 0.25  # what a pipe that stalls can hold back
 _MAY_PAUSE = ("matroska", "mov", "flv", "asf")  # a whole file of these kinds may have stretches without audio
 
 
-def decode(name: str, reader: ByteReader, track: int, start: float, raw: Headerless | None) -> Decoded:
+def decode(name: str, reader: ByteReader, track: int | None, start: float, raw: Headerless | None) -> Track:
     """Decode audio track `track`, counted from 1."""
     opened = open_media(name, reader, raw)
     tracks = opened.container.streams.audio
     if not tracks:
         raise InputError(f"{name} has no audio track")
     names = track_names(opened.container)
-    if track is Track.AUTO and len(tracks) > 1:
+    if track is None and len(tracks) > 1:
         track = choose_track(opened.container, reader.seekable())
         if reader.seekable() and reader.seek(0) == 0:
             opened = open_media(name, reader, raw)
             tracks = opened.container.streams.audio
+    track = track or 1
     if track > len(tracks):
         raise InputError(f"{name} has no audio track {track}; `track` goes up to {len(tracks)}")
     if not (codec := tracks[track - 1].codec_context):
         raise InputError(f"{name} has audio in a codec that cannot be decoded; convert it to WAV")
     check_shape(name, codec.sample_rate, codec.channels)
-    blocks = _Track(name, Packets(name, reader, opened.container, track), opened.promise, start).blocks()
-    return Decoded(codec.sample_rate, codec.channels, opened.promise or opened.estimate, blocks, int(track), names)
+    blocks = _TrackReader(name, Packets(name, reader, opened.container, track), opened.promise, start).blocks()
+    return Track(codec.sample_rate, codec.channels, opened.promise or opened.estimate, blocks, track, names)
 
 
-class _Track:
+class _TrackReader:
     def __init__(self, name: str, packets: Packets, promise: float | None, start: float) -> None:
         self._name, self._packets, self._promise, self._start = name, packets, promise, start
         self._rate, self._layout = packets.stream.codec_context.sample_rate, packets.stream.codec_context.layout
@@ -150,7 +149,7 @@ class _Track:
 
 
 class _Frames:
-    """Decoded frames, gathered inside FFmpeg and converted together to floats of the track's rate and layout."""
+    """Track frames, gathered inside FFmpeg and converted together to floats of the track's rate and layout."""
 
     def __init__(self, layout: av.AudioLayout, rate: int) -> None:
         self._layout, self._rate = layout, rate

@@ -8,8 +8,8 @@ import av
 from av.container import InputContainer
 
 from parakeet_cli.audio.decode.container import ends_inside_ogg_page, next_ogg_link
-from parakeet_cli.audio.decode.decoded import MIN_LOSS_SECONDS
 from parakeet_cli.audio.decode.reader import ByteReader
+from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS
 
 _CLOCKLESS = ("mp3", "aac", "ac3", "eac3", "amr", "wav")  # bare frames, whose times are only counted
 _MAX_STALLS = 100  # errors in a row without a byte read: the demuxer is stuck

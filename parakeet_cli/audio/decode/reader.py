@@ -1,12 +1,25 @@
-"""One way to read a path, a pipe or bytes."""
+"""Reading the bytes of a path, a pipe or memory."""
 
 import io
 import os
+import queue
 import select
 import stat
-from typing import BinaryIO
+import sys
+import threading
+from collections.abc import Generator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from parakeet_cli.errors import InputError, reason
 
 _HISTORY_BYTES = 1 << 20  # more than a demuxer reads ahead
+
+STDIN = Path("-")
+
+T = TypeVar("T")
+_WAIT_SECONDS = 0.1
 
 
 class ByteReader:
@@ -74,3 +87,54 @@ def read_some(file: BinaryIO, size: int) -> bytes:
         if data is not None:
             return data
         select.select([file], [], [])
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STDIN else str(path)
+
+
+def open_bytes(path: Path) -> BinaryIO:
+    """Unbuffered, so that a read from a pipe returns what has arrived."""
+    if path == STDIN and (sys.stdin is None or sys.stdin.isatty()):
+        raise InputError("nothing is piped to standard input; pipe audio in, or name a file")
+    try:
+        return open(0 if path == STDIN else path, "rb", buffering=0, closefd=path != STDIN)
+    except OSError as error:
+        raise InputError(f"cannot open {name_of(path)} ({reason(error)}); check the path") from None
+
+
+def in_background(items: Generator[T, None, None]) -> Generator[T | None, None, None]:
+    """The same items and errors, with None whenever a tenth of a second passes without one."""
+    waiting: queue.Queue[T | Exception] = queue.Queue(maxsize=64)
+    closed = threading.Event()
+
+    def put(item: T | Exception) -> bool:
+        while not closed.is_set():
+            with suppress(queue.Full):
+                waiting.put(item, timeout=_WAIT_SECONDS)
+                return True
+        return False
+
+    def read() -> None:
+        try:
+            with closing(items):
+                all(map(put, items))
+            put(StopIteration())
+        except Exception as error:
+            put(error)
+
+    threading.Thread(target=read, name="parakeet-reader", daemon=True).start()
+    try:
+        while True:
+            try:
+                item = waiting.get(timeout=_WAIT_SECONDS)
+            except queue.Empty:
+                yield None
+                continue
+            if isinstance(item, StopIteration):
+                return
+            if isinstance(item, Exception):
+                raise item
+            yield item
+    finally:
+        closed.set()

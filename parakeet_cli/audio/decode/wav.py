@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import soundfile
 
-from parakeet_cli.audio.decode.decoded import Decoded, check_shape, damage, is_placeholder
 from parakeet_cli.audio.decode.reader import ByteReader
+from parakeet_cli.audio.decode.track import Track, check_shape, damage, is_placeholder
 from parakeet_cli.events import Gap
 from parakeet_cli.units import Floats
 
@@ -39,7 +39,7 @@ class _Header:
         return self.stride // max(self.channels, 1)
 
 
-def decode(name: str, reader: ByteReader, start: float) -> Decoded | None:
+def decode(name: str, reader: ByteReader, start: float) -> Track | None:
     """None for any other kind of file."""
     try:
         header = _read_header(reader)
@@ -49,7 +49,7 @@ def decode(name: str, reader: ByteReader, start: float) -> Decoded | None:
         return None
     check_shape(name, header.rate, header.channels)
     duration = header.size / header.stride / header.rate if 0 < header.size < math.inf else None
-    return Decoded(header.rate, header.channels, duration, _blocks(reader, header, start))
+    return Track(header.rate, header.channels, duration, _blocks(reader, header, start))
 
 
 def _read_header(reader: ByteReader) -> _Header | None:

@@ -5,7 +5,7 @@ import io
 import soundfile
 
 from parakeet_cli.audio.convert import Converter
-from parakeet_cli.audio.decode.decoded import check_shape
+from parakeet_cli.audio.decode.track import check_shape
 from parakeet_cli.units import Floats
 
 SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "ULAW": 1, "ALAW": 1}  # by soundfile's names

@@ -16,13 +16,13 @@ from typing import Any
 from distributed import Client, Future, KilledWorker
 
 from parakeet_cli.batch.cluster.remote import remote_call, result_of
-from parakeet_cli.batch.cluster.worker import MAX_ATTEMPTS, Run, check_disk, killer, work
-from parakeet_cli.batch.order import longest_first
-from parakeet_cli.batch.task import Settings, Task, TaskResult, open_source
+from parakeet_cli.batch.cluster.worker import MAX_ATTEMPTS, Order, check_disk, killer, work
+from parakeet_cli.batch.saving import is_stream, scratch_in
+from parakeet_cli.batch.sharing import longest_first
+from parakeet_cli.batch.task import Settings, Task, TaskResult, open_task
 from parakeet_cli.engine.loading import Store
 from parakeet_cli.errors import ModelError, ParakeetError, UsageError, reason, writing
 from parakeet_cli.options import ModelChoice
-from parakeet_cli.output.saving import is_stream, scratch_in
 
 _CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 5, 10
 _CHECK_SECONDS = 1.0
@@ -32,7 +32,7 @@ _TASKS_PER_THREAD, _SPARE_TASKS = 3, 16  # with the scheduler at once: enough fo
 _log = logging.getLogger(__name__)
 
 
-def spread(
+def run_on_workers(
     address: str, tasks: Sequence[Task], choice: ModelChoice, store: Store | None
 ) -> Generator[TaskResult, None, None]:
     """Results come as they are ready, or in the order of the tasks if those share standard output."""
@@ -41,21 +41,21 @@ def spread(
             raise UsageError(f"a worker cannot reach the pipe or device {path}; give files, or leave out `cluster`")
     for first, task in enumerate(tasks):  # as in a local run, nothing is started until a recording has opened
         try:
-            open_source(task).close()
+            open_task(task).close()
         except ParakeetError as error:
             yield TaskResult(task.source, error=error)
             continue
         if choice.model and os.path.isdir(choice.model):
             choice = replace(choice, model=os.path.abspath(choice.model))
         with _connected(address) as client, _probe(task) as probe:
-            run = Run(f"parakeet-{secrets.token_hex(6)}", choice, store, task.source.absolute(), probe)
-            for worker, answer in client.run(remote_call(check_disk, run), on_error="ignore").items():
+            order = Order(f"parakeet-{secrets.token_hex(6)}", choice, store, task.source.absolute(), probe)
+            for worker, answer in client.run(remote_call(check_disk, order), on_error="ignore").items():
                 result_of(answer, f"worker {worker}")
             in_order = None in task.outputs.values()
-            yield from _Submitted(client, run, tasks[first:] if in_order else longest_first(tasks[first:])).results(
+            yield from _Submitted(client, order, tasks[first:] if in_order else longest_first(tasks[first:])).results(
                 in_order
             )
-            client.set_metadata([run.id], None)
+            client.set_metadata([order.id], None)
         return
 
 
@@ -118,8 +118,8 @@ def _probe(task: Task) -> Iterator[Path | None]:
 
 
 class _Submitted:
-    def __init__(self, client: Any, run: Run, tasks: Sequence[Task]) -> None:
-        self._client, self._run, self._tasks = client, run, tasks
+    def __init__(self, client: Any, order: Order, tasks: Sequence[Task]) -> None:
+        self._client, self._order, self._tasks = client, order, tasks
         self._settings = _from_anywhere(tasks[0].settings)
         self._futures: dict[Future[Any], tuple[int, int]] = {}  # each one's task, and how often that was sent before
         self._done: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
@@ -159,8 +159,8 @@ class _Submitted:
         return _TASKS_PER_THREAD * self._threads + _SPARE_TASKS
 
     def _submit(self, index: int, resent: int) -> None:
-        call = remote_call(work, self._run, replace(self._tasks[index], settings=self._settings), index)
-        future = self._client.submit(call, key=("parakeet", self._run.id, index, resent), priority=-index)
+        call = remote_call(work, self._order, replace(self._tasks[index], settings=self._settings), index)
+        future = self._client.submit(call, key=("parakeet", self._order.id, index, resent), priority=-index)
         self._futures[future] = index, resent
         future.add_done_callback(self._done.put)
 

@@ -7,10 +7,10 @@ from typing import Any
 from parakeet_cli.errors import ModelError, ParakeetError
 from parakeet_cli.version import __version__
 
-Answer = tuple[str, bytes | None]  # the worker's version, and what the call gave if that is ours
+Reply = tuple[str, bytes | None]  # the worker's version, and what the call gave if that is ours
 
 
-def remote_call(function: Callable[..., object], *arguments: object) -> Callable[[], Answer]:
+def remote_call(function: Callable[..., object], *arguments: object) -> Callable[[], Reply]:
     """Dask sends an inner function by value, so neither the scheduler nor the worker needs our names to open it."""
     ours, payload = __version__, pickle.dumps((function, arguments))
 
@@ -30,7 +30,7 @@ def remote_call(function: Callable[..., object], *arguments: object) -> Callable
     return parakeet
 
 
-def result_of(answer: Answer, worker: str) -> Any:
+def result_of(answer: Reply, worker: str) -> Any:
     version, data = answer
     if data is None:
         has = "no parakeet" if version == "none" else f"parakeet {version}"

@@ -11,8 +11,7 @@ from distributed import get_client, get_worker
 
 from parakeet_cli.batch.task import Task, TaskResult, run_task
 from parakeet_cli.cpu import usable_cores
-from parakeet_cli.engine.loaded import Engine
-from parakeet_cli.engine.loading import Store, load_engine, prepare_model
+from parakeet_cli.engine.loading import Engine, Store, load_engine, prepare_model
 from parakeet_cli.errors import InputError, OutputError
 from parakeet_cli.models.interface import CancelledError
 from parakeet_cli.options import ModelChoice
@@ -21,7 +20,7 @@ MAX_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
-class Run:
+class Order:
     """What the tasks of one command share."""
 
     id: str
@@ -31,12 +30,12 @@ class Run:
     probe: Path | None  # a file that the client has made among the outputs
 
 
-def check_disk(run: Run) -> None:
+def check_disk(order: Order) -> None:
     advice = "put them on a disk that every worker has, under the same path"
-    if not os.path.isfile(run.source):
-        raise InputError(f"cannot see the inputs, such as {run.source}; {advice}")
-    if run.probe and not (os.path.isfile(run.probe) and os.access(run.probe.parent, os.W_OK)):
-        raise OutputError(f"cannot see or write the outputs in {run.probe.parent}; {advice}")
+    if not os.path.isfile(order.source):
+        raise InputError(f"cannot see the inputs, such as {order.source}; {advice}")
+    if order.probe and not (os.path.isfile(order.probe) and os.access(order.probe.parent, os.W_OK)):
+        raise OutputError(f"cannot see or write the outputs in {order.probe.parent}; {advice}")
 
 
 class _Process:
@@ -47,13 +46,13 @@ class _Process:
         self._loaded: tuple[str, Engine] | None = None
         self._running = self._alone = 0
 
-    def engine(self, run: Run, task: Task) -> Engine:
-        choice = replace(run.choice, threads=run.choice.threads or min(get_worker().state.nthreads, usable_cores()))
+    def engine(self, order: Order, task: Task) -> Engine:
+        choice = replace(order.choice, threads=order.choice.threads or min(get_worker().state.nthreads, usable_cores()))
         with self._loading:
-            if not self._loaded or self._loaded[0] != repr((choice, run.store)):
+            if not self._loaded or self._loaded[0] != repr((choice, order.store)):
                 self._loaded = None  # frees the old one first
-                engine = load_engine(prepare_model(choice, task.settings.options, run.store))
-                self._loaded = repr((choice, run.store)), engine
+                engine = load_engine(prepare_model(choice, task.settings.options, order.store))
+                self._loaded = repr((choice, order.store)), engine
             return self._loaded[1]
 
     @contextmanager
@@ -73,13 +72,13 @@ class _Process:
 _process = _Process()
 
 
-def work(run: Run, task: Task, index: int) -> TaskResult:
+def work(order: Order, task: Task, index: int) -> TaskResult:
     """Dask blames a worker's death on every task that it held, so attempts are counted here, as they start.
 
     A second attempt has the process to itself, so that no file fails for its neighbour's fault.
     """
-    check_disk(run)
-    worker, client, counter = get_worker(), get_client(), [run.id, str(index)]
+    check_disk(order)
+    worker, client, counter = get_worker(), get_client(), [order.id, str(index)]
     state = worker.state.tasks[worker.get_current_task()]
 
     def stop_if_cancelled(*_: object) -> None:
@@ -89,7 +88,7 @@ def work(run: Run, task: Task, index: int) -> TaskResult:
     attempts = client.get_metadata(counter, 0)
     if attempts >= MAX_ATTEMPTS:
         return killer(task)
-    engine = _process.engine(run, task)
+    engine = _process.engine(order, task)
     with _process.turn(alone=attempts > 0):
         client.set_metadata(counter, attempts + 1)
         try:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from parakeet_cli.errors import ModelError
 from parakeet_cli.models.calibration import Calibration
-from parakeet_cli.models.folder import ModelFolder
-from parakeet_cli.models.quantise import WeightRange, exact_ranges
+from parakeet_cli.models.onnx.quantise import WeightRange, exact_ranges
 from parakeet_cli.models.store import cache
+from parakeet_cli.models.store.folder import ModelFolder
 from parakeet_cli.models.store.layouts import check_config, file_names, identify
 from parakeet_cli.models.store.registry import Entry
 
@@ -89,7 +89,7 @@ def _specialised(entry: Entry, precision: str, verify: bool) -> tuple[Path, Cali
     plain = cache.folder_of(entry.name) / variant
 
     def make(target: Path, scratch: Path) -> None:
-        from parakeet_cli.models.graphs.specialise import specialise
+        from parakeet_cli.models.onnx.graphs.specialise import specialise
 
         if cache.is_ready(source := plain, recipe, verify=True):
             _log.info("upgrading the cached %s, once", entry.name)
@@ -137,7 +137,7 @@ def _variant(precision: str) -> tuple[str, WeightRange | None]:
 
 
 def _build(name: str, files: dict[str, Path], target: Path, limit: WeightRange | None) -> None:
-    from parakeet_cli.models.graphs import build
+    from parakeet_cli.models.onnx.graphs import build
 
     _log.info("building %s for this CPU, once", name)
     build(name, files, target, limit)

@@ -39,7 +39,7 @@ def cached_voice_model(source: Callable[[Path], Path], verify: bool = False) -> 
     """`source` is called if the cache lacks it, with a scratch folder, and gives the unquantised graph."""
 
     def make(target: Path, scratch: Path) -> None:
-        from parakeet_cli.models.graphs.voice import quantise_voice_model
+        from parakeet_cli.models.onnx.graphs.voice import quantise_voice_model
 
         quantise_voice_model(source(scratch), target / _GRAPH)
 

@@ -11,12 +11,11 @@ from safetensors import SafetensorError
 from parakeet_cli.errors import ModelError, reason
 from parakeet_cli.models.calibration import Calibration
 from parakeet_cli.models.checkpoint import Checkpoint
-from parakeet_cli.models.interface import Runtime, WindowModel
-from parakeet_cli.models.requests import Decode, Encode
-from parakeet_cli.models.store.gpus import claim_gpu
+from parakeet_cli.models.interface import Decode, Encode, Runtime, WindowModel
 from parakeet_cli.models.torch.decoder import Decoder, HostTransducer
 from parakeet_cli.models.torch.device import Device
 from parakeet_cli.models.torch.encoder import Encoder
+from parakeet_cli.models.torch.gpus import claim_gpu
 from parakeet_cli.models.torch.lockstep import Lockstep
 from parakeet_cli.models.torch.voice import load_voices
 from parakeet_cli.models.vocabulary import Vocabulary

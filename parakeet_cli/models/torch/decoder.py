@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from parakeet_cli.models.checkpoint import Checkpoint
-from parakeet_cli.models.requests import Arrays
+from parakeet_cli.models.interface import Arrays
 from parakeet_cli.units import Floats
 
 

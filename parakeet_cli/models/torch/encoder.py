@@ -9,13 +9,12 @@ from torch.nn import functional
 
 from parakeet_cli.models.calibration import LanguageVectors
 from parakeet_cli.models.checkpoint import Checkpoint, depthwise_with_norm, sinusoids
-from parakeet_cli.models.interface import Cancel
-from parakeet_cli.models.requests import Encode, Encoded
+from parakeet_cli.models.interface import Cancel, Encode, Encoded
 from parakeet_cli.models.torch.device import Device, with_spare_rows, within
 from parakeet_cli.models.torch.features import Features, Plan
 from parakeet_cli.units import HOPS_PER_FRAME, MAX_WINDOW_FRAMES, Floats
 
-Layer = tuple[Tensor, Tensor]  # a weight and its bias
+Weights = tuple[Tensor, Tensor]  # a weight and its bias
 _NORMS = ("feed_forward1", "self_att", "conv", "feed_forward2", "out")
 _PRODUCTS = [f"feed_forward{block}.linear{half}" for block in "12" for half in "12"]
 _PRODUCTS += ["self_attn.o_proj", "conv.pointwise_conv1", "conv.pointwise_conv2"]
@@ -95,7 +94,7 @@ class Encoder:
                 x = x.relu_().masked_fill_(~is_real[:, None, :, None], 0)
         return functional.linear(x.transpose(1, 2).flatten(2), *self._first) * self._gain, is_real
 
-    def _attention(self, w: dict[str, Layer], x: Tensor, is_real: Tensor) -> Tensor:
+    def _attention(self, w: dict[str, Weights], x: Tensor, is_real: Tensor) -> Tensor:
         """Relative-position attention, with the position term as the mask of a plain one."""
         rows, time, _ = x.shape
         query, key, value = functional.linear(x, *w["qkv"]).view(rows, time, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
@@ -107,7 +106,7 @@ class Encoder:
         mixed = functional.scaled_dot_product_attention(query, key, value, mask)
         return functional.linear(mixed.transpose(1, 2).flatten(2), *w["self_attn.o_proj"])
 
-    def _block(self, w: Checkpoint, table: Tensor) -> dict[str, Layer]:
+    def _block(self, w: Checkpoint, table: Tensor) -> dict[str, Weights]:
         block = {name: self._layer(*w.layer(f"norm_{name}")) for name in _NORMS}
         for name in _PRODUCTS:
             weight, bias = w.layer(name)
@@ -124,20 +123,20 @@ class Encoder:
         )
         return block
 
-    def _layer(self, weight: Floats, bias: Floats) -> Layer:
+    def _layer(self, weight: Floats, bias: Floats) -> Weights:
         return self._device.weight(weight), self._device.weight(bias)
 
 
-def _norm(w: dict[str, Layer], name: str, x: Tensor) -> Tensor:
+def _norm(w: dict[str, Weights], name: str, x: Tensor) -> Tensor:
     return functional.layer_norm(x, x.shape[-1:], *w[name])
 
 
-def _feed_forward(w: dict[str, Layer], name: str, x: Tensor) -> Tensor:
+def _feed_forward(w: dict[str, Weights], name: str, x: Tensor) -> Tensor:
     hidden = functional.silu(functional.linear(_norm(w, name, x), *w[f"{name}.linear1"]), inplace=True)
     return functional.linear(hidden, *w[f"{name}.linear2"])
 
 
-def _convolution(w: dict[str, Layer], x: Tensor, is_real: Tensor) -> Tensor:
+def _convolution(w: dict[str, Weights], x: Tensor, is_real: Tensor) -> Tensor:
     gated = functional.glu(functional.linear(x, *w["conv.pointwise_conv1"])).masked_fill_(~is_real[..., None], 0)
     kernel, bias = w["depthwise"]
     mixed = functional.conv1d(gated.transpose(1, 2), kernel, bias, padding=kernel.shape[-1] // 2, groups=len(bias))

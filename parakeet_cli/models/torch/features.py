@@ -8,8 +8,21 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from parakeet_cli.models.features import FFT_SAMPLES, MIN_DEVIATION, POWER_FLOOR, PREEMPHASIS, TAPER, mel_filters
-from parakeet_cli.models.stretch import FADE_HOPS, PEAK, QUIET_SHARE, Hops, Stretch, background_ranks, hops_to_take
+from parakeet_cli.models.features import (
+    FADE_HOPS,
+    FFT_SAMPLES,
+    MIN_DEVIATION,
+    PEAK,
+    POWER_FLOOR,
+    PREEMPHASIS,
+    QUIET_SHARE,
+    TAPER,
+    Hops,
+    Stretch,
+    background_ranks,
+    hops_to_take,
+    mel_filters,
+)
 from parakeet_cli.models.torch.device import Device, within
 from parakeet_cli.units import HOP_SAMPLES, HOPS_PER_FRAME
 

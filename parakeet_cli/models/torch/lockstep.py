@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from parakeet_cli.models.requests import MAX_SYMBOLS_PER_FRAME, Decode, Decoded, NextToken, State, Token
+from parakeet_cli.models.interface import MAX_SYMBOLS_PER_FRAME, Decode, Decoded, NextToken, State, Token
 from parakeet_cli.models.torch.decoder import Decoder
 from parakeet_cli.models.torch.device import Device
 from parakeet_cli.units import MAX_WINDOW_FRAMES, Floats

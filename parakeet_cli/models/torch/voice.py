@@ -12,7 +12,7 @@ from torch.nn import functional
 from parakeet_cli.errors import ModelError
 from parakeet_cli.models.features import FFT_SAMPLES, HANN_SAMPLES, PREEMPHASIS
 from parakeet_cli.models.torch.device import Device, with_spare_rows, within
-from parakeet_cli.models.voice import PEAK, TAPER, long_enough, mel_filters
+from parakeet_cli.models.voice import PEAK, TAPER, kaldi_filters, long_enough
 from parakeet_cli.units import HOP_SAMPLES, Floats
 
 _SAMPLE_MULTIPLE = 64 * HOP_SAMPLES  # few shapes
@@ -38,7 +38,7 @@ class TorchVoices:
         self._device, self._layers = device, layers
         self._last_use = {source: index for index, layer in enumerate(layers, 1) for source in layer.inputs}
         self._weights = [[device.weight(a) for a in (layer.weight, layer.bias) if a is not None] for layer in layers]
-        exact = [torch.from_numpy(array).to(device.where) for array in (TAPER, mel_filters(), *projection)]
+        exact = [torch.from_numpy(array).to(device.where) for array in (TAPER, kaldi_filters(), *projection)]
         self._taper, self._filters, *self._projection = exact
 
     def embed(self, pieces: Sequence[Floats]) -> list[Floats]:

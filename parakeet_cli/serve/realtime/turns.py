@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Word, Words
-from parakeet_cli.output.records import gap_record
+from parakeet_cli.formats.write.records import gap_record
 from parakeet_cli.serve.fields import languages_of, logprobs_of
 
 Message = dict[str, Any]

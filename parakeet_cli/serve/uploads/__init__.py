@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import AsyncGenerator, Generator, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, closing
 from dataclasses import replace
 from typing import Any
@@ -12,9 +12,9 @@ from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from parakeet_cli.audio.recording import Recording, open_recording
-from parakeet_cli.engine.files import Begun, Ended, Step, transcribe_recordings
-from parakeet_cli.errors import InputError, ParakeetError
-from parakeet_cli.events import Gap, Overlap, Progress, Segment
+from parakeet_cli.engine.transcription import transcribe_all
+from parakeet_cli.errors import ParakeetError
+from parakeet_cli.events import Gap, Progress, Segment
 from parakeet_cli.options import Selection
 from parakeet_cli.serve.refusals import as_refusal
 from parakeet_cli.serve.service import Service
@@ -36,7 +36,7 @@ class Uploads:
         with self._service.transcription():
             async with request.form(max_files=1, max_fields=_MAX_FIELDS, max_part_size=MAX_MESSAGE_BYTES) as form:
                 wanted = read_form(form, self._service)
-                answer = Answer(wanted, self._service.engine.name)
+                answer = Answer(wanted)
                 async with aclosing(self._segments(request, wanted, answer)) as segments:
                     if wanted.stream:
                         await anext(segments, None)  # a bad file gets its status
@@ -48,38 +48,22 @@ class Uploads:
         await (await self._service.in_thread(answer.response))(scope, receive, send)
 
     async def _segments(self, request: Request, wanted: Wanted, answer: Answer) -> AsyncGenerator[Segment | None, None]:
-        """They and the rest go into `answer`. None comes first, and after a silence. Closing this abandons the work."""
-        has_begun, heard_at = False, time.monotonic()
-        with closing(self._steps(wanted)) as steps:
-            while step := await self._service.in_thread(next, steps, None):
+        """None comes first, and after a silence. `answer` gets the whole at the end. Closing this abandons the work."""
+        in_thread, heard_at = self._service.in_thread, time.monotonic()
+        with closing(transcribe_all(self._service.engine, wanted.options, [lambda: self._open(wanted)])) as running:
+            transcription = await in_thread(running.__next__)
+            if transcription.recording:
+                yield None
+            while event := await in_thread(next, transcription, None):
                 if await request.is_disconnected():
                     raise ClientDisconnect
-                if isinstance(step, Begun):
-                    has_begun = True
-                    yield None
-                elif isinstance(step, Progress) and time.monotonic() - heard_at > _SIGN_OF_LIFE_SECONDS:
+                if isinstance(event, Segment):
+                    yield event
+                elif isinstance(event, Progress) and time.monotonic() - heard_at > _SIGN_OF_LIFE_SECONDS:
                     heard_at = time.monotonic()
                     yield None
-                elif isinstance(step, Segment):
-                    answer.segments.append(step)
-                    yield step
-                elif isinstance(step, Gap):
-                    answer.gaps.append(step)
-                elif isinstance(step, Overlap):
-                    answer.overlaps.append(step)
-                elif isinstance(step, Ended):
-                    if step.error and not has_begun:
-                        raise step.error
-                    answer.duration, answer.damage = step.end, str(step.error) if step.error else None
-
-    def _steps(self, wanted: Wanted) -> Generator[Step, None, None]:
-        with closing(
-            transcribe_recordings(self._service.engine, wanted.options, [lambda: self._open(wanted)])
-        ) as steps:
-            for _, step in steps:
-                if isinstance(step, Ended) and step.error and not isinstance(step.error, InputError):
-                    raise step.error
-                yield step
+            answer.damage = await in_thread(lambda: transcription.damage)  # where a model's error is logged
+            answer.transcript = transcription.transcript()
 
     def _open(self, wanted: Wanted) -> Recording:
         recording = open_recording(wanted.file, Selection(), name="the file", extension=wanted.extension)
@@ -101,7 +85,7 @@ async def _as_events(segments: AsyncGenerator[Segment | None, None], answer: Ans
 
     try:
         async for segment in segments:
-            yield "".join(map(event, answer.events_of_latest())) if segment else ": working\n\n"
+            yield "".join(map(event, answer.events_of(segment))) if segment else ": working\n\n"
         yield event(answer.done_event())
     except ParakeetError as error:
         yield event({"type": "error", "error": as_refusal(error).body})

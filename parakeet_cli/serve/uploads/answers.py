@@ -9,10 +9,11 @@ from typing import Any
 
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
-from parakeet_cli.events import Gap, Overlap, Segment, Transcript, Word
-from parakeet_cli.output.formats import render
-from parakeet_cli.output.records import gap_record, overlap_record
-from parakeet_cli.output.style import Style
+from parakeet_cli.errors import InputError
+from parakeet_cli.events import Segment, Transcript, Word
+from parakeet_cli.formats.style import Style
+from parakeet_cli.formats.write import render
+from parakeet_cli.formats.write.records import gap_record, overlap_record
 from parakeet_cli.serve.fields import languages_of, logprob, logprobs_of
 from parakeet_cli.serve.uploads.form import Wanted
 from parakeet_cli.text.languages import NAMES
@@ -22,38 +23,37 @@ _HEADER_GAPS = 40  # the longest; proxies refuse headers over 4 kB
 
 
 class Answer:
-    def __init__(self, wanted: Wanted, model: str) -> None:
-        self._wanted, self._model = wanted, model
-        self.segments: list[Segment] = []
-        self.gaps: list[Gap] = []
-        self.overlaps: list[Overlap] = []
-        self.duration = 0.0
-        self.damage: str | None = None
+    def __init__(self, wanted: Wanted) -> None:
+        self.transcript = Transcript((), (), 0.0, "")
+        self.damage: InputError | None = None
+        self._wanted, self._streamed = wanted, count()
         self._labels: dict[str | None, str] = {name: name for name in wanted.options.voices}
         self._letters = ("".join(letters) for size in count(1) for letters in product(ascii_uppercase, repeat=size))
 
     def response(self) -> Response:
-        transcript, format = self._transcript(), self._wanted.format
-        longest = sorted(sorted(self.gaps, key=lambda gap: gap.start - gap.end)[:_HEADER_GAPS], key=lambda g: g.start)
-        headers = {_COUNT: str(len(self.gaps))} | (
+        transcript, format = self.transcript, self._wanted.format
+        longest = sorted(
+            sorted(transcript.gaps, key=lambda gap: gap.start - gap.end)[:_HEADER_GAPS], key=lambda g: g.start
+        )
+        headers = {_COUNT: str(len(transcript.gaps))} | (
             {_GAPS: json.dumps(list(map(gap_record, longest)))} if longest else {}
         )
-        headers |= {_WARNING: self.damage} if self.damage else {}
+        headers |= {_WARNING: str(self.damage)} if self.damage else {}
         if format in ("text", "srt", "vtt"):
             text = transcript.text + "\n" if format == "text" else str(render(transcript, format, Style()))
             return PlainTextResponse(text, headers=headers)
         body = self._summary(transcript)
         if format != "json":
             describe = self._diarized if format == "diarized_json" else _verbose
-            body |= {"task": "transcribe", "duration": self.duration}
-            body["segments"] = [describe(index, segment) for index, segment in enumerate(self.segments)]
+            body |= {"task": "transcribe", "duration": transcript.duration}
+            body["segments"] = [describe(index, segment) for index, segment in enumerate(transcript.segments)]
             body["language"] = NAMES.get(transcript.language or "", "unknown").lower()
         if format == "verbose_json" and self._wanted.word_times:
             body["words"] = [{"word": word.text, "start": word.start, "end": word.end} for word in transcript.words]
         return JSONResponse(body, headers=headers)
 
-    def events_of_latest(self) -> list[dict[str, Any]]:
-        index, segment = len(self.segments) - 1, self.segments[-1]
+    def events_of(self, segment: Segment) -> list[dict[str, Any]]:
+        index = next(self._streamed)
         delta = {"type": "transcript.text.delta", "delta": " " * bool(index) + segment.text} | self._logprobs(
             segment.words
         )
@@ -63,21 +63,18 @@ class Answer:
         return [delta | {"segment_id": diarized["id"]}, diarized]
 
     def done_event(self) -> dict[str, Any]:
-        summary = self._summary(self._transcript())
+        summary = self._summary(self.transcript)
         del summary["usage"]  # here it could only count tokens
         return {"type": "transcript.text.done", **summary}
-
-    def _transcript(self) -> Transcript:
-        return Transcript(tuple(self.segments), tuple(self.gaps), self.duration, self._model)
 
     def _summary(self, transcript: Transcript) -> dict[str, Any]:
         return {
             "text": transcript.text,
             "languages": languages_of(transcript.words),
-            "usage": {"type": "duration", "seconds": self.duration},
-            "gaps": list(map(gap_record, self.gaps)),
-            "overlaps": list(map(overlap_record, self.overlaps)),
-            **({"warning": self.damage} if self.damage else {}),
+            "usage": {"type": "duration", "seconds": transcript.duration},
+            "gaps": list(map(gap_record, transcript.gaps)),
+            "overlaps": list(map(overlap_record, transcript.overlaps)),
+            **({"warning": str(self.damage)} if self.damage else {}),
             **self._logprobs(transcript.words),
         }
 

@@ -1,0 +1,111 @@
+"""Saved JSON, JSON lines and subtitles, back into transcripts."""
+
+import logging
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import get_args
+
+from parakeet_cli.errors import InputError
+from parakeet_cli.events import EndOfUtterance, Gap, GapReason, Overlap, Segment, Transcript, Words, transcript_of
+from parakeet_cli.formats.read.documents import Record, read_records, records, seconds, text
+from parakeet_cli.formats.read.subtitles import is_subtitles, read_subtitles
+from parakeet_cli.formats.read.words import read_words
+from parakeet_cli.formats.write.records import check_of
+from parakeet_cli.transcript.segments import Segmenter, by_speaker
+
+_log = logging.getLogger(__name__)
+
+
+def read_transcripts(path: Path, warn: bool = True) -> list[Transcript]:
+    """One for each recording in the file. The JSON lines of silence are an empty file."""
+    if is_subtitles(path):
+        return [read_subtitles(path).transcript()]
+    transcripts = []
+    for (is_event, _), group in groupby(read_records(path), key=lambda r: ("type" in r, text(r, "file"))):
+        run = list(group)
+        transcripts += [_from_events(run, warn)] if is_event else [_from_document(record, warn) for record in run]
+    if not transcripts and path.suffix.lower() == ".json":
+        raise InputError(f"{path} is empty; save the transcript again")
+    return transcripts or [Transcript((), (), 0.0, "")]
+
+
+def _from_document(document: Record, warn: bool) -> Transcript:
+    if "segments" not in document:
+        document.refuse('a transcript needs "segments"')
+    segments: list[Segment] = []
+    listed, whole = records(document, "segments"), text(document, "text") or ""
+    texts = [text(record, "text") or "" for record in listed]
+    older = "" if whole == " ".join(texts) else whole  # unless one of them was changed, it shows nothing
+    for record in listed:
+        if words := read_words(record, older, segments[-1].end if segments else 0.0, warn):
+            eou_time = seconds(record, "eou_time", words[-1].end) if record.get("eou") else None
+            segment = Segment(tuple(words), _channel(record), eou_time is not None, eou_time=eou_time)
+            segments += by_speaker(segment, words)
+    checks = [str(record.get("check")).partition(":")[2] for record in listed]
+    is_only_change = checks == [check_of(own.split()) for own in texts]
+    if warn and older and is_only_change and not all(own in older for own in texts):
+        _log.warning('%s: a change to the top "text" alone is ignored; make it in the segment\'s "text"', document.path)
+    gaps = tuple(map(_gap, records(document, "gaps", [])))
+    duration = seconds(document, "duration", _end(segments, gaps))
+    overlaps = map(_overlap, records(document, "overlaps", []))
+    return transcript_of([*segments, *gaps, *overlaps], duration, text(document, "model") or "", _file(document))
+
+
+def _from_events(events: list[Record], warn: bool) -> Transcript:
+    """A file's lines are its segments. Live ones, which name no file, are whatever had become final."""
+    segments: list[Segment] = []
+    gaps, overlaps, live, end = [], [], Segmenter() if "file" not in events[0] else None, 0.0
+    for record in events:
+        if record["type"] == "words" and (
+            words := tuple(read_words(record, "", segments[-1].end if segments else 0.0, warn))
+        ):
+            channel = _channel(record)
+            segments += live.push(Words(words)) if live and not channel else by_speaker(Segment(words, channel), words)
+        elif record["type"] == "gap":
+            gaps.append(_gap(record))
+        elif record["type"] == "overlap":
+            overlaps.append(_overlap(record))
+        elif record["type"] == "eou":
+            end = seconds(record, "time")
+            segments += live.push(EndOfUtterance(end)) if live else []
+            _end_utterance(segments, _channel(record), end)
+        elif record["type"] not in ("words", "partial"):
+            record.refuse(f'"type" must be words, gap, overlap, eou or partial, not {record["type"]!r:.30}')
+    segments += live.finish() if live else []
+    return transcript_of([*segments, *gaps, *overlaps], max(end, _end(segments, tuple(gaps))), "", _file(events[0]))
+
+
+def _end_utterance(segments: list[Segment], channel: int | None, time: float) -> None:
+    for index in reversed(range(len(segments))):
+        if segments[index].channel == channel:
+            segments[index] = replace(segments[index], eou=True, eou_time=time)
+            return
+
+
+def _end(segments: list[Segment], gaps: tuple[Gap, ...]) -> float:
+    return max([0.0, *(segment.end for segment in segments), *(gap.end for gap in gaps)])
+
+
+def _gap(record: Record) -> Gap:
+    reason = record.get("reason", "dropped" if record.get("dropped") else "no-words")  # as the first release stored it
+    if reason not in get_args(GapReason):
+        record.refuse(f'"reason" must be one of {", ".join(get_args(GapReason))}')
+    times = seconds(record, "start"), seconds(record, "end")
+    return Gap(*times, _channel(record), reason=reason, speech=record.get("speech") is not False)
+
+
+def _overlap(record: Record) -> Overlap:
+    return Overlap(seconds(record, "start"), seconds(record, "end"), _channel(record))
+
+
+def _channel(record: Record) -> int | None:
+    channel = record.get("channel")
+    if not isinstance(channel, int | None):
+        record.refuse('"channel" must be a whole number')
+    return channel
+
+
+def _file(record: Record) -> str | None:
+    """As it stands, since a name may have any spaces."""
+    return record["file"].replace("\0", "") if text(record, "file") else None

@@ -1,0 +1,46 @@
+"""The formats, and the settings that shape them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from parakeet_cli.errors import UsageError
+from parakeet_cli.options import require_range, speaker_name
+
+Format = Literal["txt", "srt", "vtt", "tsv", "json", "jsonl", "md", "html", "rttm", "docx", "csv", "textgrid", "ass"]
+FORMATS: tuple[str, ...] = get_args(Format)
+WHOLE_FORMATS = ("json", "html", "docx", "textgrid", "ass")  # not valid until they end
+EOU_MARK = " [EOU]"
+GAP_MARK, OVERLAP_MARK = "[inaudible]", "[crosstalk]"
+
+
+@dataclass(frozen=True)
+class Style:
+    """Each field but `eou` is the command-line option of the same name."""
+
+    max_line_width: int = 42
+    max_lines: int = 2
+    max_cue_seconds: float = 7.0
+    max_cps: float = 20.0
+    min_cue_seconds: float = 0.8
+    mark_gaps: bool = False
+    clean: bool = False
+    digits: bool = False
+    rename: Mapping[str, str] = field(default_factory=dict, hash=False)
+    words: bool = False
+    lines: bool = False
+    eou: bool = True  # whether to mark the ends of utterances
+
+    def __post_init__(self) -> None:
+        require_range("`max_line_width`", self.max_line_width, 10, 1000)
+        require_range("`max_lines`", self.max_lines, 1, 10)
+        require_range("`max_cue_seconds`", self.max_cue_seconds, 1, 600)
+        require_range("`max_cps`", self.max_cps, 1, 1000)
+        require_range("`min_cue_seconds`", self.min_cue_seconds, 0, self.max_cue_seconds)
+        if not isinstance(self.rename, Mapping):
+            raise UsageError("`rename` must give the new name for each old one, such as {'Speaker 1': 'Ana'}")
+        object.__setattr__(self, "rename", {speaker_name(old): speaker_name(new) for old, new in self.rename.items()})
+
+    @property
+    def names_channels(self) -> bool:
+        return any(old.isdecimal() for old in self.rename)

@@ -1,0 +1,88 @@
+"""Events to text in each format."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from parakeet_cli.events import Event, Transcript
+from parakeet_cli.formats.style import Style
+from parakeet_cli.formats.write.html import HtmlWriter
+from parakeet_cli.formats.write.markdown import MarkdownWriter
+from parakeet_cli.formats.write.records import EventWriter, JsonWriter
+from parakeet_cli.formats.write.rttm import RttmWriter
+from parakeet_cli.formats.write.subtitles import SrtWriter, VttWriter
+from parakeet_cli.formats.write.subtitles.ass import AssWriter
+from parakeet_cli.formats.write.table import CsvWriter, TsvWriter
+from parakeet_cli.formats.write.text import SentenceWriter, UtteranceWriter, WordWriter
+from parakeet_cli.formats.write.textgrid import TextGridWriter
+from parakeet_cli.formats.write.word import DocxWriter
+from parakeet_cli.formats.write.writer import Editor, RecordingInfo, Writer
+from parakeet_cli.textfile import Sink, encoded
+from parakeet_cli.transcript.segments import events_of
+
+_WRITERS: dict[str, type[Writer]] = {
+    "txt": SentenceWriter,
+    "srt": SrtWriter,
+    "vtt": VttWriter,
+    "tsv": TsvWriter,
+    "json": JsonWriter,
+    "jsonl": EventWriter,
+    "md": MarkdownWriter,
+    "html": HtmlWriter,
+    "rttm": RttmWriter,
+    "docx": DocxWriter,
+    "csv": CsvWriter,
+    "textgrid": TextGridWriter,
+    "ass": AssWriter,
+}
+_WITHOUT_GAP_MARKS = ("json", "jsonl", "html", "rttm")  # they show gaps in their own way, or have no text
+
+
+class Events(Protocol):
+    """One recording's. Its end and its error are known after the last."""
+
+    @property
+    def end(self) -> float: ...
+
+    @property
+    def error(self) -> BaseException | None: ...
+
+    def __iter__(self) -> Iterator[Event]: ...
+
+
+@dataclass(frozen=True)
+class Replay:
+    """The events of a transcript that is finished."""
+
+    transcript: Transcript
+    error: BaseException | None = None
+
+    @property
+    def end(self) -> float:
+        return self.transcript.duration
+
+    def __iter__(self) -> Iterator[Event]:
+        return iter(events_of(self.transcript))
+
+
+def write_events(events: Events, writers: Sequence[Editor]) -> None:
+    for event in events:
+        for writer in writers:
+            writer.write(event)
+    for writer in writers:
+        writer.close(events.end)
+
+
+def open_writer(format: str, sink: Sink, style: Style, info: RecordingInfo) -> Editor:
+    kind = _WRITERS[format]
+    if format == "txt" and info.live:
+        kind = WordWriter if info.word_by_word else UtteranceWriter
+    info = replace(info, speakers=True) if info.labelled and style.names_channels else info
+    style = replace(style, mark_gaps=False) if format in _WITHOUT_GAP_MARKS else style
+    return Editor(kind(sink, style, info), style)
+
+
+def render(transcript: Transcript, format: str, style: Style) -> str | bytes:
+    parts: list[str | bytes] = []
+    write_events(Replay(transcript), [open_writer(format, parts.append, style, RecordingInfo.of(transcript))])
+    return b"".join(map(encoded, parts)) if format == "docx" else "".join(map(str, parts))

@@ -1,0 +1,101 @@
+"""JSON: one document for a recording, or one line for each event."""
+
+import json
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Mark, Overlap, Partial, Segment, Transcript, Word, Words
+from parakeet_cli.formats.write.writer import WholeWriter, Writer
+
+
+def check_of(texts: Iterable[str]) -> str:
+    """Two hex digits for each, by which a reader can tell what has been corrected since. The page makes them too."""
+    return "".join(f"{zlib.crc32(text.encode()) & 0xFF:02x}" for text in texts)
+
+
+def _words(event: Words) -> dict[str, Any]:
+    words = [
+        {"word": w.text, "start": w.start, "end": w.end, "confidence": w.confidence}
+        | _speaker(w)
+        | ({} if w.aligned else {"aligned": False})
+        for w in event.words
+    ]
+    return {
+        "start": event.start,
+        "end": event.end,
+        "text": event.text,
+        "language": event.language,
+        "words": words,
+        **_channel(event),
+        **_speaker(event),
+        **({} if event.words[0].paragraph is None else {"paragraph": event.words[0].paragraph}),
+        "check": f"{check_of([event.speaker or ''])}:{check_of(event.text.split())}",
+    }
+
+
+def _speaker(spoken: Word | Words) -> dict[str, Any]:
+    return {} if spoken.speaker is None else {"speaker": spoken.speaker}
+
+
+def gap_record(gap: Gap) -> dict[str, Any]:
+    return {
+        "start": gap.start,
+        "end": gap.end,
+        "reason": gap.reason,
+        **_channel(gap),
+        **({} if gap.speech else {"speech": False}),
+    }
+
+
+def overlap_record(overlap: Overlap) -> dict[str, Any]:
+    return {"start": overlap.start, "end": overlap.end, **_channel(overlap)}
+
+
+def document_of(transcript: Transcript) -> dict[str, Any]:
+    def place(mark: Mark) -> tuple[float, int]:
+        return mark.start, mark.channel or 0
+
+    return {
+        "text": transcript.text,
+        "duration": transcript.duration,
+        "model": transcript.model,
+        "language": transcript.language,
+        "gaps": [gap_record(gap) for gap in sorted(transcript.gaps, key=place)],
+        "overlaps": [overlap_record(overlap) for overlap in sorted(transcript.overlaps, key=place)],
+        "segments": [_words(segment) | _eou(segment) for segment in transcript.segments],
+        **({} if transcript.file is None else {"file": transcript.file}),
+    }
+
+
+def _eou(segment: Segment) -> dict[str, Any]:
+    return {"eou": True, "eou_time": segment.eou_time or segment.end} if segment.eou else {}
+
+
+def _channel(event: Words | Mark | EndOfUtterance) -> dict[str, Any]:
+    return {} if event.channel is None else {"channel": event.channel}
+
+
+class JsonWriter(WholeWriter):
+    def _whole(self, transcript: Transcript) -> str:
+        return json.dumps(document_of(transcript), ensure_ascii=False) + "\n"
+
+
+class EventWriter(Writer):
+    """Final text is a segment in a file, and whatever has become final live."""
+
+    def write(self, event: Event) -> None:
+        if isinstance(event, Words) and isinstance(event, Segment) != self._info.live:
+            self._line({"type": "words", **_words(event)})
+        elif isinstance(event, Partial):
+            self._line({"type": "partial", "start": event.start, "end": event.end, "text": event.text})
+        elif isinstance(event, EndOfUtterance):
+            self._line({"type": "eou", "time": event.time, **_channel(event)})
+        elif isinstance(event, Gap):
+            self._line({"type": "gap", **gap_record(event)})
+        elif isinstance(event, Overlap):
+            self._line({"type": "overlap", **overlap_record(event)})
+
+    def _line(self, record: dict[str, Any]) -> None:
+        named = record if self._info.file is None else record | {"file": self._info.file}
+        self._sink(json.dumps(named, ensure_ascii=False) + "\n")

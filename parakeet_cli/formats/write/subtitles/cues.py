@@ -1,0 +1,136 @@
+"""Breaking a sentence into cues, and joining two cues into one."""
+
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import NamedTuple
+
+from parakeet_cli.events import Segment, Word
+from parakeet_cli.formats.style import EOU_MARK, Style
+from parakeet_cli.formats.write.subtitles.lines import CueWord, lay_out, line_count, phrases
+from parakeet_cli.formats.write.writer import channel_label
+from parakeet_cli.text.function_words import clings
+
+LONG_SILENCE_SECONDS = 1.5  # a cue that spanned one would show words long before they are said
+_CUE_COST = 10.0  # the scale of the other costs: fewer cues are easier to read
+_SCRAP_COST = 100.0  # of a lone word, or of words too brief to be read: worse than any break between phrases
+_CLINGING_COST = 300.0  # of a line that ends on an article or preposition: worse than two scraps
+_EMPTY_ROOM_COST = 6.0  # of a nearly empty cue; it evens out their lengths
+_MID_CLAUSE_COST = 12.0  # a little worse than one more cue
+_PAUSE_GAIN, _FULL_PAUSE_SECONDS = 9.0, 0.5  # a break at a pause is nearly as good as one at a comma
+_SHORT_WORD_COST, _SHORT_WORD_LETTERS = 2.0, 3  # conjunctions and pronouns go better with what follows
+_DASH = "- "
+
+
+class Voice(NamedTuple):
+    """One speaker's part of a cue."""
+
+    words: tuple[CueWord, ...]
+    speaker: str | None
+    channel_label: str
+
+    def shown(self, dash: str = "") -> list[CueWord]:
+        first = self.words[0]
+        return [first._replace(text=(self.channel_label or dash) + first.text), *self.words[1:]]
+
+
+@dataclass(frozen=True)
+class Cue:
+    start: float
+    end: float
+    voices: tuple[Voice, ...]
+    is_marked: bool = False  # it ends an utterance and says so, or is the user's own line: nothing is joined to it
+
+    @property
+    def letters(self) -> int:
+        """With the spaces and line ends between them."""
+        dash = _DASH * (len(self.voices) > 1)
+        return len(" ".join(word.text for voice in self.voices for word in voice.shown(dash)))
+
+    def lines(self, style: Style) -> list[tuple[str | None, tuple[str, ...]]]:
+        """Each speaker with their lines."""
+        if len(self.voices) == 1:
+            return [(self.voices[0].speaker, lay_out(self.voices[0].shown(), style.max_line_width, style.max_lines))]
+        return [(voice.speaker, lay_out(voice.shown(_DASH), style.max_line_width, 1)) for voice in self.voices]
+
+    def timed_lines(self, style: Style) -> list[tuple[str | None, list[list[tuple[str, float]]]]]:
+        """The same as words, each with a start inside the cue."""
+        starts = (word.start for voice in self.voices for word in voice.shown() for _ in word.text.split(" "))
+        times = accumulate((min(start, self.end) for start in starts), max, initial=self.start)
+        has_dashes, latest = len(self.voices) > 1, next(times)
+        timed = []
+        for voice, (speaker, lines) in zip(self.voices, self.lines(style), strict=True):
+            rows: list[list[tuple[str, float]]] = []
+            for line in lines:
+                words = line.split(" ")
+                if has_dashes and not rows and not voice.channel_label:
+                    words[:2] = [" ".join(words[:2])]
+                rows.append([(word, next(times, latest)) for word in words])
+            timed.append((speaker, rows))
+        return timed
+
+
+def joined(first: Cue, second: Cue, style: Style) -> Cue | None:
+    """The two as one, if that keeps every limit."""
+    last, following, end = first.voices[-1], second.voices[0], max(first.end, second.end)
+    voices = first.voices + second.voices
+    if (last.speaker, last.channel_label) == (following.speaker, following.channel_label):
+        voices = (*first.voices[:-1], last._replace(words=last.words + following.words), *second.voices[1:])
+    dash = _DASH * (len(voices) > 1)
+    lines = sum(line_count((word.text for word in voice.shown(dash)), style.max_line_width) for voice in voices)
+    is_apart = first.is_marked or second.start - first.end > LONG_SILENCE_SECONDS
+    if is_apart or lines > style.max_lines or end - first.start > style.max_cue_seconds:
+        return None
+    return replace(second, start=first.start, end=end, voices=voices)
+
+
+def break_segment(segment: Segment, label: str, language: str | None, style: Style) -> list[Cue]:
+    """The cheapest run of cues that keeps every limit. A word too long for them gets its own."""
+    words, width, is_marked = segment.words, style.max_line_width, segment.eou and style.eou
+    cue_words = [CueWord(word.text, clings(word.text, language), word.start) for word in words]
+
+    def voice(first: int, stop: int) -> Voice:
+        lead = [CueWord(label.strip(), clings=True)] * bool(label and not first)
+        mark = [CueWord(EOU_MARK.strip())] * (is_marked and stop == len(words))
+        return Voice((*lead, *cue_words[first:stop], *mark), segment.speaker, channel_label(segment))
+
+    if style.lines:
+        return [Cue(segment.start, segment.end, (voice(0, len(words)),), is_marked=True)]
+    best: list[tuple[float, int]] = [(0.0, 0)]  # for each count of words: the cost, and the last cue's first
+    for stop in range(1, len(words) + 1):
+        choices = []
+        for first in range(stop - 1, -1, -1):
+            shown = voice(first, stop).shown()
+            if first < stop - 1 and (
+                line_count((word.text for word in shown), width) > style.max_lines
+                or words[stop - 1].end - words[first].start > style.max_cue_seconds
+                or words[first + 1].start - words[first].end > LONG_SILENCE_SECONDS
+            ):
+                break
+            is_scrap = first == stop - 1 or words[stop - 1].end - words[first].start < style.min_cue_seconds
+            cost = _cue_cost(shown, style) + _SCRAP_COST * is_scrap
+            if first:
+                cost += _break_cost(words[first - 1], words[first]) + _CLINGING_COST * cue_words[first - 1].clings
+            choices.append((best[first][0] + cost, first))
+        best.append(min(choices))
+    cues: list[Cue] = []
+    stop = len(words)
+    while stop:
+        first = best[stop][1]
+        cues.append(Cue(words[first].start, words[stop - 1].end, (voice(first, stop),), is_marked and not cues))
+        stop = first
+    return cues[::-1]
+
+
+def _cue_cost(cue_words: list[CueWord], style: Style) -> float:
+    whole = phrases(cue_words, style.max_line_width)
+    empty_share = 1 - len(" ".join(whole)) / (style.max_lines * style.max_line_width)
+    splits_a_phrase = line_count(whole, style.max_line_width) > style.max_lines
+    return _CUE_COST + _EMPTY_ROOM_COST * empty_share**2 + _CLINGING_COST * splits_a_phrase
+
+
+def _break_cost(before: Word, after: Word) -> float:
+    """Nothing at a clause, and less at a pause."""
+    if before.text.endswith((",", ";", ":", "?", "!")):
+        return 0.0
+    pause = min((after.start - before.end) / _FULL_PAUSE_SECONDS, 1)
+    return _MID_CLAUSE_COST - _PAUSE_GAIN * pause + _SHORT_WORD_COST * (len(before.text) <= _SHORT_WORD_LETTERS)

@@ -1,0 +1,138 @@
+"""What every format's writer looks like, and the changes that a style makes to the text on the way to it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from parakeet_cli.events import Event, Gap, Mark, Overlap, Segment, Transcript, Word, Words, transcript_of
+from parakeet_cli.formats.style import GAP_MARK, OVERLAP_MARK, Style
+from parakeet_cli.text import numbers
+from parakeet_cli.text.disfluencies import without_disfluencies
+from parakeet_cli.text.function_words import LanguageGuess
+from parakeet_cli.textfile import Sink
+from parakeet_cli.transcript.segments import take_due
+
+
+@dataclass(frozen=True)
+class RecordingInfo:
+    """The recording that is being written."""
+
+    model: str
+    file: str | None = None
+    labelled: bool = False  # its channels are split
+    speakers: bool = False  # its words have speakers
+    position: int | None = None  # among several recordings that share one sink
+    live: bool = False
+    word_by_word: bool = False  # its model gives each live word as it is said
+    media: str | None = None  # where the recording lies, if not at `file`
+    folder: str | None = None  # where the output lies, for a link to the recording
+
+    @classmethod
+    def of(cls, transcript: Transcript) -> "RecordingInfo":
+        labelled = any(segment.channel is not None for segment in transcript.segments)
+        speakers = any(segment.speaker is not None for segment in transcript.segments)
+        return cls(transcript.model, transcript.file, labelled, speakers)
+
+
+class Writer:
+    """Takes the events of a session as they come, and passes over those that its format has no place for."""
+
+    def __init__(self, sink: Sink, style: Style, info: RecordingInfo) -> None:
+        self._sink, self._style, self._info = sink, style, info
+        self._begin()
+
+    def _begin(self) -> None:
+        """Write what comes before the first event."""
+
+    def write(self, event: Event) -> None:
+        raise NotImplementedError
+
+    def close(self, duration: float) -> None:
+        """Write what is left. `duration` is the time at which the audio ended."""
+
+
+class WholeWriter(Writer):
+    """For a format that is not valid until it ends."""
+
+    def _begin(self) -> None:
+        self._events: list[Segment | Mark] = []
+
+    def write(self, event: Event) -> None:
+        if isinstance(event, Segment | Mark):
+            self._events.append(event)
+
+    def close(self, duration: float) -> None:
+        self._sink(self._whole(transcript_of(self._events, duration, self._info.model, self._info.file)))
+
+    def _whole(self, transcript: Transcript) -> str:
+        raise NotImplementedError
+
+
+class Editor:
+    def __init__(self, writer: Writer, style: Style) -> None:
+        self._writer, self._style = writer, style
+        self._guess = LanguageGuess()
+        self._unmarked: dict[type[Words], list[Mark]] = {Words: [], Segment: []}  # live text comes as both
+
+    def write(self, event: Event) -> None:
+        if self._style.mark_gaps and (
+            isinstance(event, Overlap) or (isinstance(event, Gap) and event.speech and event.reason != "unscripted")
+        ):
+            for gaps in self._unmarked.values():
+                gaps.append(event)
+        if not isinstance(event, Words):
+            self._writer.write(event)
+        elif words := self._edited(event):
+            for marked in self._with_marks(replace(event, words=tuple(words))):
+                self._writer.write(marked)
+
+    def close(self, duration: float) -> None:
+        for kind, gaps in self._unmarked.items():
+            for gap in gaps:
+                self._writer.write(kind((_mark(gap),), gap.channel))
+        self._writer.close(duration)
+
+    def _edited(self, event: Words) -> list[Word]:
+        style, words = self._style, list(event.words)
+        if style.clean or style.digits:
+            language = event.language or self._guess.after(word.text for word in words)
+            words = without_disfluencies(words, language) if style.clean else words
+            words = numbers.with_digits(words, language) if style.digits else words
+        if name := style.rename.get(event.speaker or "") or style.rename.get(str(event.channel or "")):
+            words = [replace(word, speaker=name) for word in words]
+        return words
+
+    def _with_marks(self, event: Words) -> list[Words]:
+        """A mark before the words stands alone, and one among them becomes one of them."""
+        before, among = [], []
+        for mark in take_due(self._unmarked[type(event)], event):
+            if (mark.start if isinstance(mark, Gap) else mark.end) <= event.start:
+                before.append(type(event)((_mark(mark),), mark.channel))
+            else:  # an overlap takes no time from the words that were heard in it
+                start = max(mark.start, event.start)
+                end = mark.end if isinstance(mark, Gap) else start
+                among.append(replace(_mark(mark), start=start, end=end, speaker=event.speaker))
+        words = sorted([*among, *event.words], key=lambda word: word.start) if among else event.words
+        return [*before, replace(event, words=tuple(words))]
+
+
+def _mark(mark: Mark) -> Word:
+    return Word(GAP_MARK if isinstance(mark, Gap) else OVERLAP_MARK, mark.start, mark.end, 1.0)
+
+
+def channel_label(words: Words) -> str:
+    """Unless the words have a real name to go by."""
+    is_named = words.speaker and not re.fullmatch(r"Speaker \d+", words.speaker)
+    return "" if words.channel is None or is_named else f"[{words.channel}] "
+
+
+class TurnLabels:
+    """Gives a speaker's name once, where their turn begins."""
+
+    def __init__(self) -> None:
+        self._speaker: str | None = None
+
+    def label(self, words: Words) -> str:
+        if words.speaker in (None, self._speaker):
+            return ""
+        self._speaker = words.speaker
+        return f"{words.speaker}: "

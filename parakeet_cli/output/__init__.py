@@ -1,1 +1,0 @@
-"""Events to sentences, cues and text in each format."""
