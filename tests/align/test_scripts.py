@@ -61,6 +61,19 @@ def test_a_text_of_another_recording_is_refused_even_beside_a_gap():
         aligned(FOREIGN * 5, heard(gaps=(Gap(3, 30),), overlaps=(Overlap(1, 2),)))
 
 
+def test_half_of_a_text_must_be_spoken():
+    spoken, unspoken = PROSE.split(), (FOREIGN.split() * 5)[:40]
+    assert sum(word.aligned for word in aligned(" ".join(spoken + unspoken[:39])).words) == 39 == len(spoken)
+    with pytest.raises(ParakeetError, match="39 of its 79 words"):
+        aligned(" ".join(spoken + unspoken))
+
+
+def test_progress_counts_from_the_start_that_was_asked_for():
+    seen = []
+    aligned("Seven eight, nine ten.", speak(SENTENCES), start=2.8, progress=lambda *progress: seen.append(progress))
+    assert seen[-1] == pytest.approx((2.8, 2.8))
+
+
 def test_words_that_the_model_missed_fill_its_gap_and_are_doubtful():
     whole = heard()
     holed = Transcript((Segment(whole.words[:7] + whole.words[11:]),), (Gap(7, 11),), whole.duration, "model")

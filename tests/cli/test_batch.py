@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from parakeet_cli.cli.main import run
-from tests.scripted import SENTENCES, never_fetched
+from tests.scripted import SENTENCES, never_fetched, store
 
 
 def tree(folder):
@@ -124,3 +124,9 @@ def test_wildcards_are_expanded_where_the_shell_does_not(monkeypatch):
     monkeypatch.setattr("parakeet_cli.cli.app.app", lambda arguments, **_: given.append(arguments))
     monkeypatch.setattr("sys.argv", ["parakeet", "transcribe", "*.wav"])
     assert (run(None), given) == (0, [None])
+
+
+def test_a_file_that_appears_during_the_run_is_not_overwritten(command, recording):
+    meanwhile = store(before=lambda *_: Path("a.txt").write_text("mine"))
+    command("transcribe", recording("a.wav"), "-o", "a.txt", store=meanwhile).refused(4, "a.txt exists")
+    assert Path("a.txt").read_text() == "mine"

@@ -8,9 +8,10 @@ from itertools import repeat
 import numpy as np
 import pytest
 
-from parakeet_cli import Model, ParakeetError, Words
+from parakeet_cli import Model, Options, ParakeetError, Words
 from parakeet_cli.audio.live.capture import Capture
 from parakeet_cli.engine.batcher import JobQueue
+from parakeet_cli.engine.session import Session
 from parakeet_cli.errors import ModelError
 from parakeet_cli.models.interface import Call, answer_to
 from tests.scripted import SENTENCES, hush, loaded, said, speak, text
@@ -36,6 +37,23 @@ def test_live_goes_before_files_before_partials_and_files_take_turns():
     release.set()
     jobs[0].future.result(30)
     assert order == ["live", "a1", "b1", "a2", "a3", "partial"]
+
+
+def test_audio_is_not_taken_faster_than_the_workers_can_hear_it(monkeypatch):
+    class WaitedError(Exception):
+        pass
+
+    def wait(timeout):
+        raise WaitedError
+
+    engine = loaded(1)
+    release, queue = held(engine.batcher), JobQueue(engine.batcher)
+    monkeypatch.setattr(queue._changed, "wait", wait)
+    session = Session(engine, Options(), queue=queue)
+    with pytest.raises(WaitedError):
+        session.feed(speak(SENTENCES * 40)[:, None])
+    release.set()
+    assert 30 < session.position <= 60
 
 
 def test_polling_returns_while_every_worker_is_held():

@@ -1,11 +1,12 @@
 """The main behaviours on the real model, with recordings made from the example, synthesised, or from Debian."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from parakeet_cli import EndOfUtterance, Words
+from parakeet_cli import EndOfUtterance, Gap, Words, render
 from parakeet_cli.bench.scoring import score
 from parakeet_cli.package_data import EXAMPLE
 from tests.places import prompt, read, synthesised, voice_model
@@ -13,6 +14,16 @@ from tests.scripted import RATE, hush
 
 pytestmark = pytest.mark.real
 SPEECH, TEXT = read(EXAMPLE), EXAMPLE.with_suffix(".txt").read_text("utf-8").strip()
+PROMPTS = {  # of Debian's asterisk-core-sounds (CC BY-SA 3.0)
+    "conf-onlyperson": "You are currently the only person in this conference.",
+    "vm-intro": "Please leave your message after the tone. When done, hang up or press the pound key.",
+    "conf-getpin": "Please enter the conference PIN number.",
+    "conf-invalid": "That is not a valid conference number. Please try again.",
+    "conf-kicked": "You have been kicked from this conference.",
+    "agent-pass": "Please enter your password followed by the pound key.",
+    "pbx-invalid": "I am sorry, that's not a valid extension. Please try again.",
+    "ss-noservice": "The number you have dialed is not in service. Please check the number and try again.",
+}
 DIGITS = {
     "en": "one two three four five six seven eight nine ten",
     "ru": "один два три четыре пять шесть семь восемь девять десять",
@@ -86,6 +97,27 @@ def test_each_sentence_stays_in_its_language(model):
 def test_an_ordinal_does_not_end_a_sentence(model):
     transcript = model.transcribe(synthesised("Wir kommen am dritten Oktober nach Berlin.", "de"), language="de")
     assert [segment.text.endswith("Oktober nach Berlin.") for segment in transcript.segments] == [True]
+
+
+def test_the_word_error_rate_on_telephone_prompts(model):
+    samples = np.concatenate([part for name in PROMPTS for part in (prompt("en", name), hush(0.5))])
+    assert score(" ".join(PROMPTS.values()), model.transcribe(samples).text).wer < 4
+
+
+def test_a_script_is_aligned_and_what_was_not_said_or_not_written_is_named(model):
+    first, _, last = TEXT.replace(". ", ".\n").splitlines()
+    heard, script = model.transcribe(SPEECH).words, f"{first.replace('stairs', 'magnificent stairs')} {last}"
+    aligned = model.align(SPEECH, script)
+    assert aligned.text == script and [word.text for word in aligned.words if not word.aligned] == ["magnificent"]
+    assert [word.start for word in aligned.words if word.aligned] == [word.start for word in (*heard[:8], *heard[18:])]
+    assert aligned.gaps == (Gap(heard[8].start, heard[17].end, reason="unscripted"),)
+
+
+def test_late_subtitles_are_moved_to_their_words(model):
+    right = model.transcribe(SPEECH)
+    Path("late.srt").write_text(render(model.transcribe(np.concatenate([hush(4), SPEECH])), "srt"))
+    starts = [segment.start for segment in model.align(SPEECH, Path("late.srt")).segments]
+    assert starts == pytest.approx([segment.start for segment in right.segments], abs=0.25)
 
 
 def test_two_voices_are_told_apart_and_a_known_one_is_named(model):

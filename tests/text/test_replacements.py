@@ -86,3 +86,14 @@ def test_a_bad_list_is_named_with_its_line(parakeet, recording):
     parakeet("transcribe", recording("a.wav"), "--replacements", "list.txt").refused(2, "list.txt line 2")
     Path("list.txt").write_text("a\n\n" + "b" * 327)
     parakeet("transcribe", "a.wav", "--hotwords", "list.txt").refused(2, "list.txt line 3")
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [({}, "OpenAI"), ({"speaker": "Bo"}, "open ai"), ({"start": 3.5, "end": 4}, "open ai")],
+    ids=["together", "another speaker", "after a pause"],
+)
+def test_a_phrase_is_one_speakers_and_has_no_long_pause(second, expected):
+    first, last = (replace(word, speaker="Ana") for word in words_of("open ai"))
+    rewritten, _ = Replacements({"open ai": "OpenAI"}, False).rewrite([first, replace(last, **second)])
+    assert " ".join(word.text for _, word in rewritten) == expected

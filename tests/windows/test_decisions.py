@@ -73,6 +73,20 @@ def test_a_window_is_split_where_the_language_changes(chunking):
     assert [word.language for word in transcript.words] == ["en"] * 6 + ["fr"] * 6
 
 
+@pytest.mark.parametrize(("missed", "span"), [(2, (1.6, 2.08)), (8, (4.48, 4.96))])
+def test_a_word_that_is_missed_on_either_side_of_a_change_of_language_is_a_gap(missed, span):
+    class Skips(Bilingual):
+        def encode(self, features, steering, cancel):
+            frames, middle = super().encode(features, steering, cancel)
+            frames[frames[:, 0] == missed, 0] = -1
+            return frames, middle
+
+    parts = "_ One two", "four five six. _0.4 Seven eight,", "Seven eight, ten. _"
+    audio = np.concatenate([speak(parts[0]), tone(PITCHES[2], 6), speak(parts[1]), tone(PITCHES[8], 6), speak(parts[2])])
+    transcript = model_of(encoder=Skips(), vectors=Steerable.vectors).transcribe(audio)
+    assert {word.language for word in transcript.words} == {"en", "fr"} and transcript.gaps == (Gap(*span),)
+
+
 def test_a_short_window_leans_on_the_language_before_it():
     class Wavering:
         bands = 128
