@@ -38,7 +38,7 @@ def sherpa_text(folder: Path, threads: int, vad: bool, wav: str) -> str:
 
     names = "encoder.int8.onnx", "decoder.int8.onnx", "joiner.int8.onnx", "tokens.txt"
     files = [str(folder / "onnx" / "sherpa" / name) for name in names]
-    model, texts = sherpa_onnx.OfflineEngine.from_transducer(*files, threads, model_type="nemo_transducer"), []
+    model, texts = sherpa_onnx.OfflineRecognizer.from_transducer(*files, threads, model_type="nemo_transducer"), []
     for piece in pieces(wav, vad):
         stream = model.create_stream()
         stream.accept_waveform(16_000, piece)
