@@ -1,11 +1,8 @@
 """Speech to text with NVIDIA's Parakeet models. Only the names below are public."""
 
-import logging
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from parakeet_cli.errors import ParakeetError
-from parakeet_cli.events import EndOfUtterance, Event, Gap, Overlap, Partial, Progress, Segment, Transcript, Word, Words
 from parakeet_cli.version import __version__ as __version__
 
 __all__ = [
@@ -29,14 +26,26 @@ __all__ = [
     "render",
 ]
 
-logging.getLogger(__name__).addHandler(logging.NullHandler())
-
 if TYPE_CHECKING:
     from parakeet_cli.api import Model, Options, Segments, Stream, load, read_transcripts, render
+    from parakeet_cli.errors import ParakeetError
+    from parakeet_cli.events import (
+        EndOfUtterance,
+        Event,
+        Gap,
+        Overlap,
+        Partial,
+        Progress,
+        Segment,
+        Transcript,
+        Word,
+        Words,
+    )
 else:
 
     def __getattr__(name: str) -> object:
         """Import on demand, so that the command handles Ctrl-C before the slow imports begin."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("parakeet_cli.api"), name)
+        modules = (import_module(f"{__name__}.{part}") for part in ("errors", "events", "api"))
+        return next(getattr(module, name) for module in modules if hasattr(module, name))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 GapReason = Literal["no-words", "damaged", "dropped", "language", "unscripted"]
@@ -61,6 +61,10 @@ class Segment(Words):
 
     eou: bool = False
     eou_time: float | None = field(default=None, kw_only=True, compare=False)  # where that was decided
+    eou_probability: float | None = field(default=None, kw_only=True, compare=False)
+
+    def ended_by(self, end: "EndOfUtterance") -> "Segment":
+        return replace(self, eou=True, eou_time=end.time, eou_probability=end.probability)
 
 
 @dataclass(frozen=True)
@@ -74,10 +78,11 @@ class Partial:
 
 @dataclass(frozen=True)
 class EndOfUtterance:
-    """The speaker has stopped. `time` is where that was decided."""
+    """The speaker has stopped. `time` is where that was decided, and `probability` how likely it was at the pause."""
 
     time: float
     channel: int | None = None
+    probability: float | None = field(default=None, kw_only=True, compare=False)
 
 
 @dataclass(frozen=True)

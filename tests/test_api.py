@@ -141,7 +141,10 @@ def test_many_inputs_give_a_result_or_an_error_each_in_order(model, recording):
 @pytest.mark.parametrize(("rate", "channels"), [(16_000, 1), (48_000, 2)])
 def test_a_stream_takes_what_sounddevice_gives_and_its_events_can_be_rendered(model, form, rate, channels):
     samples = np.tile(
-        (soxr.resample(speak("_ " + SENTENCES), 16_000, rate) * 32767).astype(np.int16)[:, None], channels
+        (
+            soxr.resample(speak("_ One two three four five six. _2 Seven eight, nine ten. _"), 16_000, rate) * 32767
+        ).astype(np.int16)[:, None],
+        channels,
     )
     with model.stream(live=True, rate=rate, channels=channels) as stream:
         events = [event for at in range(0, len(samples), 999) for event in stream.feed(form(samples[at : at + 999]))]

@@ -1,5 +1,7 @@
 """The public Python interface. `docs/api.md` describes it."""
 
+import logging
+
 from parakeet_cli.api.model import Model, load
 from parakeet_cli.api.segments import Segments
 from parakeet_cli.api.stream import Stream
@@ -7,3 +9,4 @@ from parakeet_cli.api.transcripts import read_transcripts, render
 from parakeet_cli.options import Options
 
 __all__ = ["Model", "Options", "Segments", "Stream", "load", "read_transcripts", "render"]
+logging.getLogger("parakeet_cli").addHandler(logging.NullHandler())

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from parakeet_cli.audio.live.pcm import PcmDecoder
-from parakeet_cli.engine.session import POLL_SECONDS, Session
+from parakeet_cli.engine.session import Session
+from parakeet_cli.engine.streams import POLL_SECONDS
 from parakeet_cli.errors import InputError, UsageError
 from parakeet_cli.events import Event, Segment
 from parakeet_cli.units import MAX_SAMPLE, as_floats

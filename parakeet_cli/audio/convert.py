@@ -7,7 +7,7 @@ import numpy as np
 import soxr
 
 from parakeet_cli.audio.crosstalk import Crosstalk
-from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS, Track, damage
+from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS, Stall, Track, damage
 from parakeet_cli.audio.mix import Mixer
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
@@ -32,9 +32,9 @@ class Converter:
         streams = channels if split else 1
         self._resampler = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, streams)
 
-    def push(self, block: Floats, last: bool = False) -> Floats:
+    def push(self, block: Floats, last: bool = False, is_stalled: bool = False) -> Floats:
         if self._mixer:
-            block = self._mixer.push(block, last)[:, None]
+            block = self._mixer.push(block, last or is_stalled)[:, None]
         if self._resampler:
             block = self._resampler.resample_chunk(np.ascontiguousarray(block), last)
             if last:
@@ -42,21 +42,30 @@ class Converter:
         return self._crosstalk.push(block, last) if self._crosstalk else block
 
 
-def convert(name: str, track: Track, selection: Selection, live: bool = False) -> Iterator[Floats | Gap]:
-    """16 kHz blocks [samples, streams]: one stream, unless channels are split. Damage is raised after the last."""
-    if (selection.channel or 1) > track.channels:
-        raise InputError(f"{name} has no channel {selection.channel}; `channel` goes up to {track.channels}")
-    width = 1 if selection.channel else track.channels
-    converter = Converter(track.rate, width, live, selection.split_channels)
+def convert(
+    name: str, track: Track, blocks: Iterator[Floats | Gap | Stall | None], selection: Selection, live: bool
+) -> Iterator[Floats | Gap | Stall]:
+    """Of the `selected` blocks: 16 kHz [samples, streams], one unless channels are split. Damage is raised last."""
+    nothing = np.zeros((0, 1 if selection.channel else track.channels), np.float32)
+    converter = Converter(track.rate, nothing.shape[1], live, selection.split_channels)
     damaged, end = [], selection.start
-    for block in _selected(track, selection):
-        if isinstance(block, Gap):
-            damaged += [block] * (block.reason == "damaged")
-            yield block
-        else:
-            end += len(block) / track.rate
-            yield converter.push(block)
-    if len(tail := converter.push(np.zeros((0, width), np.float32), last=True)):
+    try:
+        for block in blocks:
+            if isinstance(block, Gap):
+                damaged += [block] * (block.reason == "damaged")
+                yield block
+            elif isinstance(block, Stall):
+                yield from (converter.push(nothing, is_stalled=True), block)
+            elif block is None:
+                yield nothing[:, :1]
+            else:
+                end += len(block) / track.rate
+                yield converter.push(block)
+    except InputError:
+        if end > selection.start:
+            yield converter.push(nothing, last=True)
+        raise
+    if len(tail := converter.push(nothing, last=True)):
         yield tail
     if damaged:
         raise InputError(f"{name} {_describe(damaged, end)}; get a whole copy for the rest of the text")
@@ -65,10 +74,13 @@ def convert(name: str, track: Track, selection: Selection, live: bool = False) -
         raise InputError(f"{name} ends {where}; give an earlier `start`")
 
 
-def _selected(track: Track, selection: Selection) -> Iterator[Floats | Gap]:
+def selected(name: str, track: Track, selection: Selection) -> Iterator[Floats | Gap]:
+    """The part and the channel that are wanted, without wild samples."""
+    if (selection.channel or 1) > track.channels:
+        raise InputError(f"{name} has no channel {selection.channel}; `channel` goes up to {track.channels}")
     wanted = round(min(selection.end, MAX_SECONDS) * track.rate) - round(selection.start * track.rate)
     columns = slice(selection.channel - 1, selection.channel) if selection.channel else slice(None)
-    for block in track.blocks:
+    for block in _without_outliers(track, selection.start):
         if not isinstance(block, Gap):
             yield block[:wanted, columns]
             if (wanted := wanted - len(block)) <= 0:
@@ -85,7 +97,7 @@ def _describe(damaged: list[Gap], end: float) -> str:
     return " and ".join(faults)
 
 
-def without_outliers(track: Track, start: float) -> Iterator[Floats | Gap]:
+def _without_outliers(track: Track, start: float) -> Iterator[Floats | Gap]:
     """The same blocks, judged on a fixed grid of frames. A long run of NaN is damage."""
     size = round(_FRAME_SECONDS * track.rate)
     offset = np.zeros(track.channels, np.float32)

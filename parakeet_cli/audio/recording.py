@@ -12,11 +12,11 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from parakeet_cli.audio.convert import convert, without_outliers
+from parakeet_cli.audio.convert import convert, selected
 from parakeet_cli.audio.decode import wav
 from parakeet_cli.audio.decode.headerless import headerless
 from parakeet_cli.audio.decode.reader import STDIN, ByteReader, in_background, name_of, open_bytes
-from parakeet_cli.audio.decode.track import MAX_CHANNELS, Track, check_shape
+from parakeet_cli.audio.decode.track import MAX_CHANNELS, Stall, Track, check_shape
 from parakeet_cli.audio.sides import Side, line_up, side_by_side
 from parakeet_cli.errors import InputError, reason
 from parakeet_cli.events import Gap
@@ -30,7 +30,7 @@ _Item = Track | Floats | Gap
 @dataclass(frozen=True)
 class Recording:
     # 16 kHz, [samples, streams], and empty while a pipe has nothing new. A gap names audio that is missing.
-    blocks: Iterator[Floats | Gap]
+    blocks: Iterator[Floats | Gap | Stall]
     close: Callable[[], None]
     start: float
     duration: float | None  # expected, from `start` on
@@ -42,7 +42,7 @@ class Recording:
 
     def mono(self) -> Iterator[Floats]:
         """Only the samples."""
-        return (block[:, 0] for block in self.blocks if not isinstance(block, Gap))
+        return (block[:, 0] for block in self.blocks if isinstance(block, np.ndarray))
 
 
 def open_recording(
@@ -52,10 +52,11 @@ def open_recording(
     if selection.split_tracks:
         return _open_tracks(source, replace(selection, split_tracks=False), name)
     if not isinstance(source, Path):
-        return _begun(_read(name or "the audio", source, extension, selection, live), selection, None)
+        name = name or "the audio"
+        return _begun(name, _read(name, source, extension, selection), selection, live)
     name = name or name_of(source)
-    items = _read(name, source, source.suffix, selection, live)
-    return _begun(items if os.path.isfile(source) else in_background(items), selection, name)
+    items = _read(name, source, source.suffix, selection)
+    return replace(_begun(name, items if os.path.isfile(source) else in_background(items), selection, live), file=name)
 
 
 def open_conversation(paths: Sequence[Path], selection: Selection, names: Sequence[str]) -> Recording:
@@ -104,17 +105,15 @@ def from_array(samples: ArrayLike, rate: int, selection: Selection) -> Recording
     check_shape("the array", rate, columns.shape[1])
     parts = (columns[at : at + rate] for at in range(round(selection.start * rate), len(columns), rate))
     track = Track(rate, columns.shape[1], len(columns) / rate, parts)
-    return _begun(_converted("the array", track, selection, False), selection, None)
+    return _begun("the array", _with_blocks("the array", track, selection), selection, live=False)
 
 
-def _read(
-    name: str, source: Path | BinaryIO, extension: str, selection: Selection, live: bool
-) -> Generator[_Item, None, None]:
+def _read(name: str, source: Path | BinaryIO, extension: str, selection: Selection) -> Generator[_Item, None, None]:
     size = _size(source)
     try:
         with open_bytes(source) if isinstance(source, Path) else nullcontext(source) as file:
             track = _track_of(name, ByteReader(file), extension, selection)
-            yield from _converted(name, track, selection, live)
+            yield from _with_blocks(name, track, selection)
     except OSError as error:
         raise InputError(f"cannot read {name} ({reason(error)}); check the disk") from None
     if size != _size(source):
@@ -132,15 +131,16 @@ def _track_of(name: str, reader: ByteReader, extension: str, selection: Selectio
     return ffmpeg.decode(name, reader, selection.track, selection.start, headerless(extension, reader.peek(4)))
 
 
-def _converted(name: str, track: Track, selection: Selection, live: bool) -> Generator[_Item, None, None]:
+def _with_blocks(name: str, track: Track, selection: Selection) -> Generator[_Item, None, None]:
     yield track
-    yield from convert(name, replace(track, blocks=without_outliers(track, selection.start)), selection, live)
+    yield from selected(name, track, selection)
 
 
-def _begun(items: Generator[_Item | None, None, None], selection: Selection, file: str | None) -> Recording:
+def _begun(
+    name: str, items: Generator[_Item | Stall | None, None, None], selection: Selection, live: bool
+) -> Recording:
     track = next(item for item in items if isinstance(item, Track))
-    nothing_new = np.zeros((0, 1), np.float32)
-    blocks: Iterator[Floats | Gap] = (item if isinstance(item, np.ndarray | Gap) else nothing_new for item in items)
+    blocks = convert(name, track, (item for item in items if not isinstance(item, Track)), selection, live)
     first = list(islice(blocks, 1))
     duration = None if track.duration is None else min(track.duration, selection.end) - selection.start
     channels = tuple(range(1, track.channels + 1)) if selection.split_channels else (None,)
@@ -149,7 +149,7 @@ def _begun(items: Generator[_Item | None, None, None], selection: Selection, fil
         notice = f"only audio track {track.number} of {len(track.names)} is heard"
         notice += "; give `track` N for another, or `split_tracks` for all"
     blocks = chain(first, blocks)
-    return Recording(blocks, items.close, selection.start, duration, channels, file, (), track.names, notice)
+    return Recording(blocks, items.close, selection.start, duration, channels, None, (), track.names, notice)
 
 
 def _size(source: Path | BinaryIO) -> int | None:

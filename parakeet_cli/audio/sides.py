@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from parakeet_cli.audio.crosstalk import MAX_ECHO_SAMPLES, Crosstalk
+from parakeet_cli.audio.decode.track import Stall
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats
@@ -19,7 +20,7 @@ _PART_SAMPLES = 2 * SAMPLE_RATE
 
 
 class Side:
-    def __init__(self, blocks: Iterator[Floats | Gap], duration: float | None) -> None:
+    def __init__(self, blocks: Iterator[Floats | Gap | Stall], duration: float | None) -> None:
         self.samples, self.delay, self.duration = np.zeros(0, np.float32), 0, duration
         self.gaps: list[Gap] = []
         self.error: InputError | None = None
@@ -32,7 +33,7 @@ class Side:
             while size < count and (block := next(self._blocks, None)) is not None:
                 if isinstance(block, Gap):
                     self.gaps.append(block)
-                else:
+                elif not isinstance(block, Stall):
                     parts.append(block[:, 0])
                     size += len(block)
         except InputError as error:

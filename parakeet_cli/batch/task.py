@@ -14,7 +14,7 @@ from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.transcription import Opener, transcribe_all
 from parakeet_cli.errors import OutputError, ParakeetError
 from parakeet_cli.events import Mark
-from parakeet_cli.formats.style import Style
+from parakeet_cli.formats.style import WHOLE_FORMATS, Style
 from parakeet_cli.formats.write import Events, open_writer, write_events
 from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.options import Options, Selection
@@ -40,6 +40,12 @@ class Task:
     outputs: dict[str, Path | None]  # by format; None is standard output
     settings: Settings = field(default_factory=Settings)
     others: tuple[Path, ...] = ()  # read with the source: the other sides of a conversation, or a text to align
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether any of its text can be read before the end."""
+        outputs = self.outputs.items()
+        return any(kind not in WHOLE_FORMATS and (not path or saving.is_stream(path)) for kind, path in outputs)
 
     @property
     def is_all_files(self) -> bool:
@@ -101,6 +107,7 @@ def run_tasks(
             task, recording, error = begun[index], transcription.recording, transcription.error
             if recording:
                 transcription.keeps_text, transcription.on_progress = False, partial(on_progress, index)
+                transcription.is_awaited = task.is_awaited
                 on_progress(index, 0.0, recording.duration)
                 info = _info_of(task, recording, engine.name, next(positions) if settings.shares_stdout else None)
                 error = write_outputs(task, transcription, info, stdout)

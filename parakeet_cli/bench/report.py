@@ -9,8 +9,8 @@ import numpy as np
 from parakeet_cli.bench.dataset import Item
 from parakeet_cli.bench.machine import cpu_name
 from parakeet_cli.bench.measure import Measured
-from parakeet_cli.bench.scoring import Errors, match_turns, score
-from parakeet_cli.bench.speakers import score_speakers
+from parakeet_cli.bench.scoring import Errors, count_cuts, match_turns, score
+from parakeet_cli.bench.speakers import ends_of, score_speakers
 
 Figures = dict[str, Any]
 Table = tuple[list[str] | None, list[list[str]]]
@@ -41,9 +41,8 @@ def figures(items: Sequence[Item], measured: Measured, language: str | None) -> 
         "repaired_share": round(measured.repaired_seconds / (audio or 1), 4),
         "gaps": sum(outcome.gaps for outcome in measured.outcomes),
     }
-    has_turn_ends = measured.live and any(item.turn_ends is not None for item in items)
     result |= _accuracy(items, measured, language) | _speakers(items, measured) | _word_times(measured)
-    return result | (_turns(items, measured) if has_turn_ends else {})
+    return result | (_turns(items, measured) if measured.live else {})
 
 
 def _word_times(measured: Measured) -> Figures:
@@ -85,14 +84,19 @@ def _accuracy(items: Sequence[Item], measured: Measured, language: str | None) -
 
 
 def _turns(items: Sequence[Item], measured: Measured) -> Figures:
-    pairs = [(item.turn_ends or (), outcome.markers) for item, outcome in zip(items, measured.outcomes, strict=True)]
-    delays = [delay for ends, markers in pairs for delay in match_turns(ends, markers)]
+    true_ends = [ends_of(item.turns or ()) if item.turn_ends is None else item.turn_ends for item in items]
+    pairs = [(ends, outcome.markers) for ends, outcome in zip(true_ends, measured.outcomes, strict=True)]
+    matched = [match for ends, markers in pairs for match in match_turns(ends, markers)]
+    waits, delays = [wait for wait, _ in matched], [delay for _, delay in matched]
     turns = sum(len(ends) for ends, _ in pairs)
     median, slow = np.percentile(delays, [50, 90]).round(3).tolist() if delays else (None, None)
     return {
         "turns": turns,
         "missed_markers": turns - len(delays),
         "extra_markers": sum(len(markers) for _, markers in pairs) - len(delays),
+        "cuts_per_100_turns": round(100 * sum(count_cuts(*pair) for pair in pairs) / max(turns, 1), 1),
+        "wait_median_seconds": round(float(np.median(waits)), 3) if waits else None,
+        "wait_mean_seconds": round(float(np.mean(waits)), 3) if waits else None,
         "delay_median_seconds": median,
         "delay_p90_seconds": slow,
     }
@@ -133,6 +137,9 @@ _ROWS: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
     ("turns", "turns", str),
     ("  missed markers", "missed_markers", str),
     ("  extra markers", "extra_markers", str),
+    ("  cuts for 100 turns", "cuts_per_100_turns", "{:.1f}".format),
+    ("  wait, median", "wait_median_seconds", "{:.2f} s".format),
+    ("  wait, mean", "wait_mean_seconds", "{:.2f} s".format),
     ("  delay, median", "delay_median_seconds", "{:.2f} s".format),
     ("  delay, 90th percentile", "delay_p90_seconds", "{:.2f} s".format),
 )

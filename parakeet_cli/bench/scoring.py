@@ -52,11 +52,19 @@ def score(reference: str, text: str, language: str | None = None) -> Errors:
     return Errors(len(said), result.substitutions, result.deletions, result.insertions, max(lost, default=0))
 
 
-def match_turns(turn_ends: Sequence[float], markers: Sequence[tuple[float, float]]) -> list[float]:
-    """The delay for each turn that was marked. A marker is (decided at, arrived at), in seconds."""
-    unused, delays = list(markers), []
+def match_turns(turn_ends: Sequence[float], markers: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    """For each turn that was marked: the wait until its marker was decided, and the delay until it arrived."""
+    unused, matched = list(markers), []
     for end in sorted(turn_ends):
         if near := [marker for marker in unused if -_EARLY_SECONDS <= marker[0] - end <= _LATE_SECONDS]:
             unused.remove(near[0])
-            delays.append(near[0][1] - end)
-    return delays
+            matched.append((max(near[0][0] - end, 0), near[0][1] - end))
+    return matched
+
+
+def count_cuts(turn_ends: Sequence[float], markers: Sequence[tuple[float, float]]) -> int:
+    """The markers after which the same turn went on: all in a turn but one at its end."""
+    ends = sorted(turn_ends)
+    inside = [time for time, _ in markers if ends and time < ends[-1] - _EARLY_SECONDS]
+    at_ends = match_turns(ends[:-1], [(time, time) for time in inside])
+    return len(inside) - len(at_ends)

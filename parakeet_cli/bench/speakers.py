@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +38,12 @@ def read_rttm(path: Path, recording: str) -> tuple[Turn, ...]:
     if len(turns) != 1 and recording not in turns:
         raise InputError(f"{path} has no SPEAKER lines for {recording}; check the file")
     return tuple(turns.get(recording) or next(iter(turns.values())))
+
+
+def ends_of(turns: Sequence[Turn]) -> tuple[float, ...]:
+    """Where a speaker hands over, or the last one stops."""
+    runs = groupby(sorted(turns), key=lambda turn: turn.speaker)
+    return tuple(max(turn.end for turn in run) for _, run in runs)
 
 
 def score_speakers(words: Sequence[Word], turns: Sequence[Turn]) -> tuple[int, int]:

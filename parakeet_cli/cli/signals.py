@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -56,7 +57,10 @@ def finishing_with(finish: Callable[[], None]) -> Iterator[None]:
 
 
 def _stop(number: int, frame: FrameType | None) -> None:
+    """An import or a finaliser may swallow the exception, or make another of it. That is not shown, and ends too."""
     _install(signal.SIG_DFL)
+    sys.excepthook = lambda *_: die_of(number)
+    sys.unraisablehook = lambda _: die_of(number)
     threading.Timer(_CLEAN_UP_SECONDS, os._exit, [128 + number]).start()
     raise Stopped(number)
 

@@ -16,7 +16,7 @@ EXAMPLES = (
     "parakeet stream-mic -o meeting.srt --save-audio meeting.wav",
     "arecord -f S16_LE -r 16000 -t raw | parakeet stream-mic --eou --input -",
 )
-_INPUT_HELP = "A file to play at real pace, or - for raw 16-bit PCM on standard input."
+_INPUT_HELP = "A file to play at real pace, or - for WAV or raw 16-bit PCM on standard input."
 _FORMAT_HELP = "txt, srt, vtt, tsv, csv, jsonl, md or rttm."
 _OUTPUT_HELP = "A file, whose extension picks the format."
 

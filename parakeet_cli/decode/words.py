@@ -25,9 +25,12 @@ class DecodedWord(NamedTuple):
     continues: bool = False  # the rest of a word that began before the decoded span
     after_cut: bool = False  # decoded without the word before it
     opening_capital: bool = False  # has its capital only because it came first
+    lacks_capital: bool = False  # it was heard after a lead-in, and needs one if it opens an utterance
     language: str | None = None
     mark_confidence: float = 0.0  # of the punctuation at its end
     tokens: tuple[int, ...] = ()
+    before_quiet: bool = False  # it is the last of a window that ends in a pause
+    turn_evidence: float | None = None  # log odds from the encoder that the turn ends with that pause
 
     def within(self, span: range) -> "DecodedWord":
         start = min(max(self.start, span.start), span.stop - 1)
@@ -86,7 +89,7 @@ def _word(group: list[Token], vocabulary: Vocabulary) -> DecodedWord:
         spoken[-1].frame + max(spoken[-1].duration, 1),
         fmean([token.confidence for token in spoken]),
         continues=not texts[0].startswith(" "),
-        mark_confidence=0.0 if group[-1] is spoken[-1] else group[-1].confidence,
+        mark_confidence=0.0 if texts[-1][-1:].isalnum() else group[-1].confidence,
         tokens=tuple(token.id for token in group),
     )
 
@@ -104,7 +107,8 @@ def join(earlier: list[DecodedWord], later: list[DecodedWord], seam: int, shared
         *_, i, j = min(agreed)
         # The earlier reading knows what came before the word, and the later one what follows it.
         text = _MARKS.sub("", earlier[i].text) + _MARKS.findall(later[j].text)[0]
-        shared = earlier[i]._replace(text=text, end=later[j].end, mark_confidence=later[j].mark_confidence)
+        ending = ("end", "mark_confidence", "before_quiet", "turn_evidence")
+        shared = earlier[i]._replace(text=text, **{field: getattr(later[j], field) for field in ending})
         return [*earlier[:i], shared, *later[j + 1 :]]
     kept = [word for word in earlier if word.start < seam]
     taken_until = min(kept[-1].end, max(seam, kept[-1].start + 2), shared_until) if kept else 0

@@ -6,7 +6,7 @@ import threading
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, InvalidStateError
+from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -126,6 +126,13 @@ class Job(Generic[T]):
     request: Any = None  # that it waits to have answered
     future: Future[T] = field(default_factory=Future)
     switch: Cancel = field(default_factory=Cancel)
+
+    def is_done(self, timeout: float | None) -> bool:
+        """Waiting for that at most so long. One that was cancelled is done too."""
+        if timeout != 0:
+            with suppress(CancelledError, TimeoutError):
+                self.future.exception(timeout)
+        return self.future.done()
 
     def cancel(self) -> None:
         """Keep the job from going on, or stop it where it is."""

@@ -1,9 +1,12 @@
 """Running a session on live audio."""
 
+import math
+import time
 from collections.abc import Callable, Generator
 
 import numpy as np
 
+from parakeet_cli.audio.decode.track import STALL_SECONDS
 from parakeet_cli.audio.live.capture import Capture, Dropped
 from parakeet_cli.engine.session import Session
 from parakeet_cli.events import Event, Gap
@@ -21,6 +24,7 @@ def run_live(
     """
     try:
         capture.start()
+        heard_at = math.inf
         while not capture.is_over and not session.error:
             tick()
             block = capture.take(0)
@@ -33,6 +37,10 @@ def run_live(
                 block = np.broadcast_to(np.float32(0), block.samples)  # keeps the clock
             if block is not None:
                 yield from session.feed(block[:, None])
+                heard_at = time.monotonic()
+            elif time.monotonic() - heard_at > STALL_SECONDS:
+                yield from session.flush()
+                heard_at = math.inf
         session.end()
         while not session.is_drained():
             yield from session.poll(_TICK_SECONDS)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from parakeet_cli.cpu import MAX_THREADS, share, usable_cores
 from parakeet_cli.decode.hotwords import Hotwords
 from parakeet_cli.engine.batcher import Batcher, JobQueue, Responder, Stats
+from parakeet_cli.engine.marked import MarkedStream
 from parakeet_cli.engine.speakers import Voices, check_voices
 from parakeet_cli.engine.stepped import SteppedStream
 from parakeet_cli.engine.streams import ChannelStream, Tap, WindowedStream
@@ -24,7 +25,8 @@ from parakeet_cli.models.store.registry import Entry, default_name, entries, res
 from parakeet_cli.options import ModelChoice, Options
 from parakeet_cli.text.languages import language_code
 from parakeet_cli.transcript.timeline import Origin
-from parakeet_cli.windows.reader import Context
+from parakeet_cli.transcript.turns import Endpointer
+from parakeet_cli.windows.reader import Pipeline
 
 _WINDOW_SECONDS = 8.5  # the usual length of a centre
 _PREPACK_SECONDS = 30  # a shorter job is over before packing the weights has paid
@@ -58,14 +60,20 @@ class Engine:
     def is_stepped(self) -> bool:
         return isinstance(self.model, StepModel)
 
-    def open(self, options: Options, queue: JobQueue, origin: Origin, live: bool, tap: Tap | None) -> ChannelStream:
+    def open(
+        self, options: Options, queue: JobQueue, origin: Origin, live: bool, tap: Tap | None, fixed_wait: float | None
+    ) -> ChannelStream:
         only = self.languages[0] if len(self.languages) == 1 else None
         options = replace(options, language=language_code(options.language, self.languages) or only)
         has_hotwords = options.hotwords and options.hotword_boost
         hotwords = self._hotwords(tuple(options.hotwords), options.hotword_boost) if has_hotwords else None
         if isinstance(self.model, StepModel):
             return SteppedStream(self.model, hotwords, self.stats, origin, live or options.eou, options.language)
-        return WindowedStream(Context(self.model, options, hotwords), queue, self.stats, origin, live, tap)
+        stream = partial(WindowedStream, Pipeline(self.model, options, hotwords), queue, self.stats, origin)
+        endpointer = Endpointer(options.eou_silence, fixed_wait)
+        if options.eou and not live:
+            return MarkedStream(stream(tap=tap), stream(endpointer), origin.channel)
+        return stream(endpointer if live else None, tap)
 
     def gpu_memory_mb(self) -> float | None:
         batches = self.model.batches if isinstance(self.model, WindowModel) else None

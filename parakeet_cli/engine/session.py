@@ -18,7 +18,6 @@ from parakeet_cli.transcript.segments import BySegment, ByWord
 from parakeet_cli.transcript.timeline import Origin
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
-POLL_SECONDS = 0.1  # how long a caller with nothing else to do waits at a time
 _FEED_SAMPLES = 10 * SAMPLE_RATE  # between looks at the backlog; smaller arrays cost more than their arithmetic
 
 
@@ -27,6 +26,7 @@ class Session:
 
     A `live` session answers at each pause, before files. It and a session `by_word` give `Words` as well as segments.
     Sessions that share a `queue` share one turn at the batcher, and one backlog. `speakers` name the channels.
+    A `fixed_wait` of silence, in seconds, ends an utterance whatever was said.
     """
 
     def __init__(
@@ -41,11 +41,12 @@ class Session:
         by_word: bool = False,
         queue: JobQueue | None = None,
         tap: Tap | None = None,
+        fixed_wait: float | None = None,
     ) -> None:
         if live and options.chunking == "fixed":
             raise UsageError("live speech is always cut at pauses; leave out fixed chunking")
         self._queue = queue or JobQueue(engine.batcher, live)
-        self._streams = [engine.open(options, self._queue, Origin(start, c), live, tap) for c in channels]
+        self._streams = [engine.open(options, self._queue, Origin(start, c), live, tap, fixed_wait) for c in channels]
         order = ByWord() if live or by_word else BySegment(channels, options.eou_silence)
         self._audio = RecentAudio(start, channels) if options.has_speakers and not speakers else None
         self._labeller: RunningLabeller | WholeLabeller | None = None
@@ -101,6 +102,14 @@ class Session:
                 if not stream.error:
                     stream.end()
 
+    def flush(self) -> list[Event]:
+        """The source has stalled: wait for the words of all the audio so far. More may follow."""
+        if not self._ended and not isinstance(self._order, WholeLabeller):  # whose text can only come at the end
+            for index, stream in enumerate(self._streams):
+                self._take(index, stream.flush(), is_last=True)
+            self._ready += self._order.finish()
+        return self._take_ready()
+
     def poll(self, timeout: float = 0.0, partials: bool = False) -> list[Event]:
         """The events that have become ready, waiting up to `timeout` seconds for work in hand."""
         self._collect(timeout, partials)
@@ -122,22 +131,25 @@ class Session:
         if self._drained:
             return
         for index, stream in enumerate(self._streams):
-            events = stream.poll(timeout, partials)
-            if self._replacers:
-                events = [replaced for event in events for replaced in self._replacers[index].push(event)]
-                events += self._replacers[index].finish() if stream.is_drained else []
-            for event in events:
-                if isinstance(event, Progress):
-                    self._reached[index] = event.time
-                    event = Progress(min(self._reached))
-                elif isinstance(event, Words) and self._speakers:
-                    event = replace(event, words=tuple(replace(w, speaker=self._speakers[index]) for w in event.words))
-                self._pass_on(event)
+            self._take(index, stream.poll(timeout, partials), stream.is_drained)
         if self.error:
             self.end()
         if self._ended and all(stream.is_drained for stream in self._streams):
             self._drained = True
             self._ready += self._order.finish()
+
+    def _take(self, index: int, events: list[Event], is_last: bool) -> None:
+        """Of one channel."""
+        if self._replacers:
+            events = [replaced for event in events for replaced in self._replacers[index].push(event)]
+            events += self._replacers[index].finish() if is_last else []
+        for event in events:
+            if isinstance(event, Progress):
+                self._reached[index] = event.time
+                event = Progress(min(self._reached))
+            elif isinstance(event, Words) and self._speakers:
+                event = replace(event, words=tuple(replace(w, speaker=self._speakers[index]) for w in event.words))
+            self._pass_on(event)
 
     def _pass_on(self, event: Event) -> None:
         self._ready += self._order.push(event)

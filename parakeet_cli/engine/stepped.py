@@ -54,6 +54,10 @@ class SteppedStream:
         self._timeline.total_samples = total = self._history.end * FRAME_SAMPLES + len(self._rest)
         self._step(np.pad(self._rest, (0, -total % _STEP_SAMPLES + _FLUSH_STEPS * _STEP_SAMPLES)), last=True)
 
+    def flush(self) -> list[Event]:
+        self._end_utterance(self._position)
+        return self.poll(0)
+
     def poll(self, timeout: float, partials: bool = False) -> list[Event]:
         events, self._ready, self.is_drained = self._ready, [], self._ended
         return events

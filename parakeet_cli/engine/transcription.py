@@ -7,11 +7,12 @@ from contextlib import closing, contextmanager
 
 from parakeet_cli.align import Heard
 from parakeet_cli.align.forcing import Forcer
+from parakeet_cli.audio.decode.track import Stall
 from parakeet_cli.audio.recording import Recording
 from parakeet_cli.engine.batcher import JobQueue
 from parakeet_cli.engine.loading import Engine
-from parakeet_cli.engine.session import POLL_SECONDS, Session
-from parakeet_cli.engine.streams import Tap
+from parakeet_cli.engine.session import Session
+from parakeet_cli.engine.streams import POLL_SECONDS, Tap
 from parakeet_cli.errors import InputError, ParakeetError, writing
 from parakeet_cli.events import Event, Mark, Progress, Segment, Transcript, transcript_of
 from parakeet_cli.models.interface import WindowModel
@@ -31,6 +32,7 @@ class Transcription(Iterator[Event]):
         self.recording: Recording | None = None  # unless it could not be opened
         self.on_progress: OnProgress | None = None
         self.keeps_text = True  # a writer of an endless pipe needs none kept
+        self.is_awaited = False  # someone reads its text as it comes, which is worth a cut where a pipe stalls
         self._model, self._feeding = model, feeding
         self._session: Session | None = None
         self._input_error: InputError | None = None
@@ -99,7 +101,10 @@ class Transcription(Iterator[Event]):
             with closing(opener()) as recording:
                 self._session, self.recording = open_session(recording), recording
                 for block in recording.blocks:
-                    self._ready += self._session.feed(block)
+                    if not isinstance(block, Stall):
+                        self._ready += self._session.feed(block)
+                    elif self.is_awaited:
+                        self._ready += self._session.flush()
                     if self._session.error:
                         break
                     yield True

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from parakeet_cli.units import Floats, products
 
 DATA = Path(__file__).parent / "data"
+_LAST_FRAMES, _WORD_FRAMES = 5, 7
 
 
 class IdleUnits(NamedTuple):
@@ -67,6 +68,25 @@ class OverlapProbe(NamedTuple):
         return np.asarray((1 + np.tanh(((hidden * self.outputs).sum(axis=1) + self.offset) / 2)) / 2, np.float32)
 
 
+class TurnProbe(NamedTuple):
+    """Logistic regressions on how the frames end, summed."""
+
+    weights: Floats
+    bias: Floats
+
+    def evidence(self, frames: Floats, middle: Floats | None) -> float | None:
+        """The log odds that a turn is over, from a window that ends with the first quiet frame and its padding."""
+        if middle is None or len(frames) <= _LAST_FRAMES:
+            return None
+        return float(np.vecdot(ending_of(frames, middle), self.weights) + self.bias)
+
+
+def ending_of(frames: Floats, middle: Floats) -> Floats:
+    """The means of the pause and of the last word, in the final frames and then in the middle layer."""
+    parts = slice(-_LAST_FRAMES, None), slice(-_LAST_FRAMES - _WORD_FRAMES, -_LAST_FRAMES)
+    return np.concatenate([layer[part].mean(axis=0) for layer in (frames, middle) for part in parts])
+
+
 @dataclass(frozen=True)
 class Calibration:
     name: str
@@ -83,10 +103,16 @@ class Calibration:
             )
 
     def overlap_probe(self) -> OverlapProbe | None:
-        if not (path := self.folder / f"{self.name}.overlap.npz").exists():  # it is fitted after the others
-            return None
+        return OverlapProbe(**stored) if (stored := self._probe("overlap")) else None
+
+    def turn_probe(self) -> TurnProbe | None:
+        return TurnProbe(**stored) if (stored := self._probe("turns")) else None
+
+    def _probe(self, kind: str) -> dict[str, Floats]:
+        if not (path := self.folder / f"{self.name}.{kind}.npz").exists():  # it is fitted with the model running
+            return {}
         with np.load(path) as stored:
-            return OverlapProbe(**stored)
+            return dict(stored)
 
     def idle_units(self) -> list[IdleUnits]:
         with np.load(self._idle_path) as stored:

@@ -5,13 +5,13 @@ Work is a generator that yields a request and is sent the answer.
 
 from collections.abc import Callable, Generator, Hashable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from numpy.typing import NDArray
 
-from parakeet_cli.models.calibration import LanguageVectors, OverlapProbe
+from parakeet_cli.models.calibration import Calibration, LanguageVectors, OverlapProbe, TurnProbe
 from parakeet_cli.models.features import Hops, Stretch
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
@@ -187,6 +187,12 @@ class WindowModel:
     overlap_probe: OverlapProbe | None = None
     batches: Batches | None = None
     load_voices: Callable[[Path], VoiceModel] | None = None  # the quantised voice model, onto the same device
+    turn_probe: TurnProbe | None = None
+
+    def calibrated(self, calibration: Calibration | None) -> "WindowModel":
+        if not calibration:
+            return self
+        return replace(self, overlap_probe=calibration.overlap_probe(), turn_probe=calibration.turn_probe())
 
 
 @dataclass(frozen=True)

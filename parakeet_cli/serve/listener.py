@@ -7,7 +7,8 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 from parakeet_cli.engine.batcher import JobQueue, Priority
-from parakeet_cli.engine.session import POLL_SECONDS, Session
+from parakeet_cli.engine.session import Session
+from parakeet_cli.engine.streams import POLL_SECONDS
 from parakeet_cli.events import Event
 from parakeet_cli.options import Options
 from parakeet_cli.serve.refusals import Refusal
@@ -22,7 +23,10 @@ _AHEAD_SECONDS = 30  # audio this far ahead of the clock is a recording, and mus
 class Listener:
     """One that `ends_turns` cuts at each pause. The other gives the text that a file would."""
 
-    def __init__(self, service: Service, options: Options, start: float, ends_turns: bool) -> None:
+    def __init__(
+        self, service: Service, options: Options, start: float, ends_turns: bool, fixed_wait: float | None = None
+    ) -> None:
+        self._fixed_wait = fixed_wait
         self.ends_turns, self.position = ends_turns, start
         self._service, self._options, self._start, self._began = service, options, start, time.monotonic()
         self._queue = JobQueue(service.engine.batcher, live=True)
@@ -60,6 +64,7 @@ class Listener:
             live=self.ends_turns,
             by_word=True,
             queue=self._queue,
+            fixed_wait=self._fixed_wait,
         )
         if self._session.error:
             raise self._session.error

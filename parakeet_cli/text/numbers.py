@@ -104,6 +104,17 @@ class _Sentence:
         return self._are_joined(joint) and bool(find_numbers(self.tokens[index : index + 1], self.language, 0))
 
 
+def digits_in(text: str, language: str | None) -> int:
+    """Of a word that is only figures, or the name of a digit. Any other has none."""
+    if not any(map(str.isalpha, text)):
+        return sum(map(str.isdigit, text))
+    code = language or "en"
+    if code not in LANGUAGES:
+        return 0
+    found = find_numbers(_Sentence([Word(text, 0, 0, 1)], code).tokens, code, 0)
+    return int(any(number.value < 10 and not number.is_ordinal for number in found))
+
+
 def with_digits(words: Sequence[Word], language: str | None) -> list[Word]:
     """A number becomes one word, from the start of its first to the end of its last."""
     if language not in LANGUAGES:

@@ -80,7 +80,7 @@ def ends_sentence(word: str, following: str | None = None, language: str | None 
         return False
     is_ordinal = language in _ORDINAL_LANGUAGES and _ORDINAL.fullmatch(word)
     is_abbreviation = len(sentencex.segment(language or "en", f"Name name {word} Name name")) == 1
-    if word != "I." and (is_ordinal or is_abbreviation or _INITIALS.fullmatch(word)):
+    if word.lower() not in ("i.", "no.") and (is_ordinal or is_abbreviation or _INITIALS.fullmatch(word)):
         return opens_sentences(opening, language or "en")  # and so is no name or noun that belongs to this word
     return True
 

@@ -28,7 +28,7 @@ class Segmenter:
             for word in event.words:
                 self._add(word, event.channel)
         elif isinstance(event, EndOfUtterance):
-            self._close(event.channel, event.time)
+            self._close(event.channel, event)
         elif isinstance(event, Progress):
             self._time = event.time
             for channel, words in self._open.items():
@@ -62,11 +62,12 @@ class Segmenter:
             self._open[channel] = words[cut:]
         self._open[channel].append(word)
 
-    def _close(self, channel: int | None, eou_time: float | None = None) -> None:
+    def _close(self, channel: int | None, end: EndOfUtterance | None = None) -> None:
         words, self._open[channel] = self._open[channel], []
         if words:
             self._count += 1
-            segment = Segment(tuple(words), channel, eou_time is not None, eou_time=eou_time)
+            segment = Segment(tuple(words), channel)
+            segment = segment.ended_by(end) if end else segment
             # Ties go by channel, not by arrival.
             heapq.heappush(self._closed, (words[0].start, channel or 0, self._count, segment))
 
@@ -106,7 +107,9 @@ class BySegment:
         return self._segmenter.held_from
 
     def finish(self) -> list[Event]:
-        return in_order(self._segmenter.finish(), self._marks)
+        """More may follow."""
+        marks, self._marks = self._marks, []
+        return in_order(self._segmenter.finish(), marks)
 
 
 class ByWord:
@@ -149,5 +152,6 @@ def _among(segments: Sequence[Segment], marks: list[Mark]) -> list[Event]:
     for segment in segments:
         events += [*take_due(marks, segment), segment]
         if segment.eou:
-            events.append(EndOfUtterance(segment.eou_time or segment.end, segment.channel))
+            time = segment.eou_time or segment.end
+            events.append(EndOfUtterance(time, segment.channel, probability=segment.eou_probability))
     return events

@@ -8,15 +8,14 @@ import numpy as np
 
 from parakeet_cli.decode.words import SAME_WORD_FRAMES, DecodedWord, join, text_of
 from parakeet_cli.events import EndOfUtterance, Event, Gap, GapReason, Overlap, Partial, Progress, Word, Words
-from parakeet_cli.text.words import ends_sentence
-from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats, to_frames
+from parakeet_cli.text.words import capitalised, ends_sentence
+from parakeet_cli.transcript.turns import Endpointer
+from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
 from parakeet_cli.windows.credibility import GAP_ACTIVE_FRAMES, GAP_FRAMES
 from parakeet_cli.windows.levels import ACTIVE_LEVEL, SECOND_FRAMES
 
 APART_FRAMES = 25  # 2 s of quiet part two gaps, and nothing after them changes the punctuation before
-_SURELY_FINISHED, _FINISHED, _UNFINISHED = 0.5, 0.72, 1.28  # the wait after a sentence, times `eou_silence`
-_SURE_MARK = 0.7  # the model shares a doubtful stop with a comma; from here on it has all but ruled that out
 
 
 class Stitcher:
@@ -99,39 +98,6 @@ class Origin(NamedTuple):
     channel: int | None = None
 
 
-class Endpointer:
-    """When an utterance has ended. Only words hold one open; the level says where the last of them stopped."""
-
-    def __init__(self, silence_seconds: float) -> None:
-        waits = (to_frames(silence_seconds * share) for share in (_SURELY_FINISHED, _FINISHED, _UNFINISHED))
-        self.shortest_wait, self._short_wait, self._long_wait = (max(wait, PAUSE_FRAMES + 1) for wait in waits)
-        self.voiced: deque[int] = deque()
-        self.last: DecodedWord | None = None  # of the open utterance
-
-    def finished_wait(self, last: DecodedWord) -> int:
-        """If that word ends a sentence."""
-        return self.shortest_wait if last.mark_confidence >= _SURE_MARK else self._short_wait
-
-    def advance(self, frame: int) -> int | None:
-        """Where the open utterance ended, given that no other word starts before `frame`."""
-        word = self.last
-        while self.voiced and self.voiced[0] < (word.start if word else frame):
-            self.voiced.popleft()
-        if word is None:
-            return None
-        stopped = word.end
-        for voiced in self.voiced:  # a drawn-out word sounds on after its last token
-            if voiced >= min(word.end + PAUSE_FRAMES - 1, frame):
-                break
-            stopped = voiced + 1
-        is_finished = ends_sentence(word.text, None, word.language)
-        end = max(stopped + (self.finished_wait(word) if is_finished else self._long_wait), word.end)
-        if end > frame:
-            return None
-        self.last = None
-        return end
-
-
 class _Sound(NamedTuple):
     frame: int
     reason: GapReason | None  # if it is known to be speech
@@ -160,7 +126,9 @@ class Timeline:
             events += self._pass(decoded.start) + self._end_gap(decoded.start)
             self._word_end = decoded.end
             if self._endpointer:
-                self._endpointer.last = decoded
+                if decoded.lacks_capital and not self._endpointer.is_open:
+                    decoded = decoded._replace(text=capitalised(decoded.text))
+                self._endpointer.add(decoded)
             start, end = self._seconds(decoded.start, room=1), self._seconds(decoded.end)
             word = Word(decoded.text, start, end, round(decoded.confidence, 3), language=decoded.language)
             if events and isinstance(events[-1], Words):
@@ -180,14 +148,18 @@ class Timeline:
         return Overlap(self._seconds(span.start), self._seconds(span.stop), self._origin.channel)
 
     def end_utterance(self, frame: int) -> Event:
-        return EndOfUtterance(self._seconds(frame), self._origin.channel)
+        probability = None
+        if self._endpointer:
+            self._endpointer.close()
+            probability = round(self._endpointer.probability, 3)
+        return EndOfUtterance(self._seconds(frame), self._origin.channel, probability=probability)
 
     def partial(self, words: Sequence[DecodedWord]) -> Partial:
         return Partial(text_of(words), self._seconds(words[0].start), self._seconds(words[-1].end))
 
     def finish(self, frame: int) -> list[Event]:
         events = self._pass(frame)
-        if self._endpointer and self._endpointer.last:
+        if self._endpointer and self._endpointer.is_open:
             events.insert(0, self.end_utterance(frame))
         return [*events, *self._end_gap(frame), Progress(self._seconds(frame))]
 

@@ -1,5 +1,6 @@
 """Where to cut: at pauses, on a fixed grid, or live. The same measures give the same windows, however they arrive."""
 
+from collections import deque
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -134,21 +135,38 @@ class FixedChunker(PauseChunker):
 
 
 class LiveChunker(PauseChunker):
-    """A window is drafted at the first quiet frame, and closed if the pause lasts. A short one needs `wait_frames`."""
+    """A window is drafted at the first quiet frame, and closed if the pause lasts.
 
-    def __init__(self, center_frames: int, context_frames: int, wait_frames: int) -> None:
+    How long a pause a short one needs depends on its words, so chunking stands still until `resume` has said that.
+    """
+
+    def __init__(self, center_frames: int, context_frames: int) -> None:
         super().__init__(center_frames, context_frames)
-        self._wait = max(min(wait_frames, WORD_FRAMES + PAUSE_FRAMES), PAUSE_FRAMES + 1)
+        self.unchunked: deque[tuple[Floats, bool]] = deque()
+        self._wait: int | None = None  # of the draft
         self._voiced = self._quiet = 0
+
+    @property
+    def needs_wait(self) -> bool:
+        return self.draft is not None and self._wait is None and self._quiet >= PAUSE_FRAMES
 
     @property
     def open_span(self) -> range:
         return range(self.needed_from, self._history.end if self._voiced and not self.draft else 0)
 
     def push(self, rows: Floats, voiced: list[bool]) -> list[Window]:
-        return [window for row, flag in zip(rows, voiced, strict=True) for window in self._push_frame(row, flag)]
+        self.unchunked += zip(rows, voiced, strict=True)
+        windows = []
+        while self.unchunked and not self.needs_wait:
+            windows += self._push_frame(*self.unchunked.popleft())
+        return windows
+
+    def resume(self, wait_frames: int) -> list[Window]:
+        self._wait = min(wait_frames, WORD_FRAMES + PAUSE_FRAMES)
+        return self._close_draft() + self.push(np.zeros(0, np.float32), [])
 
     def finish(self) -> list[Window]:
+        self._voiced = 0
         return [self._close(self.draft), self._silence()] if self.draft else super().finish()
 
     def _push_frame(self, row: Floats, voiced: bool) -> list[Window]:
@@ -158,14 +176,19 @@ class LiveChunker(PauseChunker):
             return self._cut_down_to(self._full - 1)
         self._quiet += 1
         if self.draft:
-            wait = PAUSE_FRAMES if len(self.draft.center) >= PHRASE_FRAMES else self._wait
-            return [self._close(self.draft), self._silence()] if self._quiet >= wait else []
+            return self._close_draft()
         if self._voiced >= _CLICK_FRAMES:
             windows, end = self._cut_down_to(self._center), self._history.end
             window = self._window(end, end, end, last=True)
             self.draft = replace(window, pad=(window.pad[0], PAD_FRAMES))  # the pause that has not been heard yet
+            self._wait = PAUSE_FRAMES if len(window.center) >= PHRASE_FRAMES else None
             return windows
         return self._cut_down_to(self._full - 1) if self._voiced and self._quiet < PAUSE_FRAMES else [self._silence()]
+
+    def _close_draft(self) -> list[Window]:
+        if self.draft and self._wait is not None and self._quiet >= self._wait:
+            return [self._close(self.draft), self._silence()]
+        return []
 
     def _silence(self) -> Window:
         center = range(self._start, self._history.end)

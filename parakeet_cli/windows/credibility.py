@@ -73,17 +73,23 @@ def missed_words(window: Window, words: list[DecodedWord], motion: Motion) -> li
 
 def is_credible(words: list[DecodedWord], speech: bool) -> bool:
     """Outside speech, a word or two must be sure."""
-    keys = {word.key for word in words}
-    if keys <= _GRUNTS or (len(words) > 2 * _LOOP_REPEATS + 1 and _LOOP_REPEATS * len(keys) <= len(words) + 1):
+    if {word.key for word in words} <= _GRUNTS or _is_loop(words):
         return mean_confidence(words) >= CERTAIN
     return mean_confidence(words) >= (TRUSTED if speech or len(words) > FEW_WORDS else SURE)
 
 
+def _is_loop(words: list[DecodedWord]) -> bool:
+    return len(words) > 2 * _LOOP_REPEATS + 1 and _LOOP_REPEATS * len({word.key for word in words}) <= len(words) + 1
+
+
 def is_invented(words: list[DecodedWord], window: Window, motion: Motion) -> bool:
     """Whether to throw a first reading away. A long sound is then repaired, or reported as a gap."""
-    if motion.is_speech(window.center) or is_credible(words, speech=False):
+    if not words or motion.is_speech(window.center) or is_credible(words, speech=False):
         return False
-    is_grunt, is_lone = all(word.key in _GRUNTS for word in words), len(words) == 1 and not len(motion.active)
+    if motion.is_speech(range(words[0].start, words[-1].end)) and is_credible(words, speech=True):
+        return False  # an answer in a noisy room
+    is_grunt = all(word.key in _GRUNTS for word in words)
+    is_lone = len(words) <= FEW_WORDS and not len(motion.active)
     return len(motion.active) >= GAP_FRAMES or is_grunt or is_lone
 
 
@@ -100,7 +106,7 @@ def choose(first: list[DecodedWord], second: list[DecodedWord]) -> list[DecodedW
 
 
 def _surer(first: list[DecodedWord], second: list[DecodedWord]) -> list[DecodedWord]:
-    """The model drops whole phrases, so the second's silence does not outvote a credible one."""
-    if not second and len(first) > FEW_WORDS and is_credible(first, speech=True):
+    """The model drops whole phrases, so the second's silence does not outvote a credible one. Nor does a loop."""
+    if _is_loop(second) or (not second and len(first) > FEW_WORDS and is_credible(first, speech=True)):
         return first
     return max(first, second, key=lambda words: sum(word.confidence - EVEN_ODDS for word in words))

@@ -72,7 +72,8 @@ def steer(
     A language without a vector looks like its neighbour, and so keeps its own text whenever that is the surer.
     """
     steered, is_foreign = reader.steered(language), _is_foreign(words, language)
-    is_doubtful = mean_confidence(words) < CERTAIN and (language != "en" or len(window.span) < SHORT_FRAMES[1])
+    is_lone = len(window.span) < SHORT_FRAMES[1] and reader.lead_in is None
+    is_doubtful = mean_confidence(words) < CERTAIN and (language != "en" or is_lone)
     if not words or not (is_doubtful or is_foreign):
         return steered, words
     encoding = yield from steered.encode(window.span, window.pad)

@@ -3,6 +3,7 @@
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
+from itertools import dropwhile
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ from parakeet_cli.models.interface import (
 from parakeet_cli.options import Options
 from parakeet_cli.text.languages import LATIN, alphabet_of, alphabets_in
 from parakeet_cli.units import FRAME_SAMPLES, HOPS_PER_FRAME, MAX_WINDOW_FRAMES, Floats, Indices
+from parakeet_cli.windows.lead_in import Speech, lead_in, quiet_opening
 from parakeet_cli.windows.levels import PHRASE_FRAMES
 
 SHORT_FRAMES = (25, 60)  # from a word or two, which say little of their language, to a sentence
@@ -38,7 +40,7 @@ _NAME_SHARE = 0.3  # a word this likely to have a capital in mid-sentence keeps 
 
 
 @dataclass(frozen=True)
-class Context:
+class Pipeline:
     """What all the windows of a stream share."""
 
     model: WindowModel
@@ -58,14 +60,16 @@ class Encoding(NamedTuple):
     middle: Floats | None = None  # for each frame, the output of the layer that tells the language
     stride: float = 1.0
     on_device: object = None
+    with_lead_in: Floats | None = None  # all that was encoded, if that was more
 
 
 class Reader:
     """Of one window's samples, which begin at frame `first`. Every encoding is made here, and counted."""
 
-    def __init__(self, context: Context, samples: Floats, first: int) -> None:
-        self.context, self._samples, self._first = context, samples, first
-        self.language = context.options.language  # that the encoder is steered to
+    def __init__(self, pipeline: Pipeline, samples: Floats, first: int, earlier: Speech = ()) -> None:
+        self.pipeline, self._samples, self._first = pipeline, samples, first
+        self.lead_in = lead_in(earlier, samples) if earlier else None
+        self.language = pipeline.options.language  # that the encoder is steered to
         self.encoded: list[int] = []  # the frames of each encoding
 
     def steered(self, language: str) -> "Reader":
@@ -76,24 +80,32 @@ class Reader:
 
     def read(self, span: range, pad: tuple[int, int], pace: float = 1.0, hiss: bool = False) -> Work[Hypothesis]:
         """A stretch on its own. Over the budget, it has no words."""
-        return (yield from self.decode((yield from self.encode(span, pad, pace, hiss))))
+        return (yield from self.decode((yield from self.encode(span, pad, pace, hiss, alone=True))))
 
     def encode(
-        self, span: range, pad: tuple[int, int], pace: float = 1.0, hiss: bool = False, trim: bool = True
+        self,
+        span: range,
+        pad: tuple[int, int],
+        pace: float = 1.0,
+        hiss: bool = False,
+        trim: bool = True,
+        alone: bool = False,
     ) -> Work[Encoding]:
-        """`trim` lets outer zeros be cut, which would distort the features' normalisation, and short pauses."""
-        begin, end = (max(frame - self._first, 0) * FRAME_SAMPLES for frame in (span.start, span.stop))
-        samples, fast = self._samples[begin:end], self.context.options.fast
-        if trim and len(samples) and not (samples[0] and samples[-1]):
-            sounding = samples != 0
-            lead, tail = int(sounding.argmax()), int(sounding[::-1].argmax())
-            samples, begin = samples[lead : len(samples) - tail], begin + lead
-        stride = max(pace * (_FAST_STRIDE if fast else 1), len(span) / MAX_WINDOW_FRAMES)
+        """After the lead-in, unless `alone`. `trim` lets outer zeros be cut, and with `fast` short pauses."""
+        (samples, start), fast = self._cut(span, trim), self.pipeline.options.fast
+        nothing = Encoding(span, np.zeros((0, 0), np.float32), np.zeros(0, np.intp))
+        if len(samples) < FRAME_SAMPLES or not (samples[0] or samples.any()):
+            return nothing
+        lead_frames = 0
+        if self.lead_in is not None and not alone:
+            lead_frames, quiet = len(self.lead_in) // FRAME_SAMPLES, quiet_opening(samples)
+            samples = np.concatenate([self.lead_in, samples[quiet * FRAME_SAMPLES :]])
+            start, pad = start + quiet, (0, pad[1])
+        stride = max(pace * (_FAST_STRIDE if fast else 1), (lead_frames + len(span)) / MAX_WINDOW_FRAMES)
         frames = int(np.ceil(len(samples) / FRAME_SAMPLES / stride))
         before, after = (min(n, max(MAX_WINDOW_FRAMES - frames, 0) // 2) for n in pad)
-        is_too_much = self.encoded and sum(self.encoded[1:]) + before + frames + after > _BUDGET * self.encoded[0]
-        if is_too_much or len(samples) < FRAME_SAMPLES or not (samples[0] or samples.any()):
-            return Encoding(span, np.zeros((0, 0), np.float32), np.zeros(0, np.intp))
+        if self.encoded and sum(self.encoded[1:]) + before + frames + after > _BUDGET * self.encoded[0]:
+            return nothing
         if hiss:  # faint white noise brings back most of the sentences that padding does not
             noise = np.random.default_rng(0).standard_normal(len(samples), np.float32)
             samples = np.asarray(samples + noise * samples.std() * 10 ** (-_HISS_DB / 20), np.float32)
@@ -101,8 +113,20 @@ class Reader:
         encoded: Encoded = yield Encode(stretch, self._steering(round(len(samples) / FRAME_SAMPLES)))
         self.encoded.append(len(encoded.frames))
         times = np.rint(encoded.hops[::HOPS_PER_FRAME] / HOPS_PER_FRAME).astype(np.intp)[: len(encoded.frames)]
-        times += self._first + round(begin / FRAME_SAMPLES)
-        return Encoding(span, encoded.frames, times, encoded.middle, stride, encoded.on_device)
+        times += start - lead_frames
+        own = slice(int(times.searchsorted(start)) if lead_frames else 0, None)
+        middle, whole = None if encoded.middle is None else encoded.middle[own], encoded.frames if lead_frames else None
+        return Encoding(span, encoded.frames[own], times[own], middle, stride, encoded.on_device, whole)
+
+    def _cut(self, span: range, trim: bool) -> tuple[Floats, int]:
+        """The samples, and the frame at which they start. Outer zeros would distort the features' normalisation."""
+        begin, end = (max(frame - self._first, 0) * FRAME_SAMPLES for frame in (span.start, span.stop))
+        samples = self._samples[begin:end]
+        if trim and len(samples) and not (samples[0] and samples[-1]):
+            sounding = samples != 0
+            lead, tail = int(sounding.argmax()), int(sounding[::-1].argmax())
+            samples, begin = samples[lead : len(samples) - tail], begin + lead
+        return samples, self._first + round(begin / FRAME_SAMPLES)
 
     def decode(
         self, encoding: Encoding, flush: bool = False, part: range | None = None, state: State | None = None
@@ -110,10 +134,11 @@ class Reader:
         """All the frames from a fresh state, or a `part` of the stream's from the `state` before it."""
         if not len(encoding.frames):
             return Hypothesis([])
-        vocabulary, language = self.context.model.vocabulary, self.context.options.language
-        span = range(*np.searchsorted(encoding.times, [part.start, part.stop])) if part else range(len(encoding.frames))
+        vocabulary, language = self.pipeline.model.vocabulary, self.pipeline.options.language
+        frames = encoding.frames if encoding.with_lead_in is None else encoding.with_lead_in
+        span = range(*np.searchsorted(encoding.times, [part.start, part.stop])) if part else range(len(frames))
         mask = vocabulary.alphabet_mask(alphabet_of(language)) if language else None
-        request = Decode(encoding.frames, span, state or State(), mask, flush, encoding.on_device)
+        request = Decode(frames, span, state or State(), mask, flush, encoding.on_device)
         best, tokens = yield from self._greedy(request, encoding)
         if not language and (alphabets := alphabets_in(text_of(best.words))) - {LATIN}:
             for alphabet in sorted(alphabets | {LATIN} if len(alphabets) > 1 else {LATIN}):
@@ -122,32 +147,36 @@ class Reader:
                 best, tokens = max((best, tokens), other, key=lambda pair: pair[0].log_probability)
         if best.words and not state:
             is_opening = best.words[0].text[0].isupper() and not (yield from self._is_name(encoding.frames, tokens))
-            best.words[0] = best.words[0]._replace(continues=False, opening_capital=is_opening)
-        hotwords = self.context.hotwords
+            lacks = encoding.with_lead_in is not None and len(vocabulary.by_case[0]) > 0
+            best.words[0] = best.words[0]._replace(continues=False, opening_capital=is_opening, lacks_capital=lacks)
+        hotwords = self.pipeline.hotwords
         return best._replace(words=hotwords.as_listed(best.words)) if hotwords else best
 
     def _greedy(self, request: Decode, encoding: Encoding) -> Work[tuple[Hypothesis, list[Token]]]:
-        model, hotwords = self.context.model, self.context.hotwords
+        model, hotwords = self.pipeline.model, self.pipeline.hotwords
         search = partial(hotwords.find_phrase, english=self._is_english(encoding)) if hotwords else None
         decoded: Decoded = yield Call(partial(greedy, model.transducer, request, search)) if search else request
-        words = timed_words(decoded.tokens, encoding, model)
-        return Hypothesis(words, decoded.log_probability, decoded.state), decoded.tokens
+        tokens = decoded.tokens
+        if skipped := len(request.frames) - len(encoding.frames):  # the words of the lead-in, with their marks
+            own = dropwhile(lambda token: token.frame < skipped or model.vocabulary.texts[token.id][:1] != " ", tokens)
+            tokens = [token._replace(frame=token.frame - skipped) for token in own]
+        return Hypothesis(timed_words(tokens, encoding, model), decoded.log_probability, decoded.state), tokens
 
     def _is_english(self, encoding: Encoding) -> bool:
-        if self.language or not (vectors := self.context.vectors) or encoding.middle is None:
+        if self.language or not (vectors := self.pipeline.vectors) or encoding.middle is None:
             return self.language in (None, "en")
         return vectors.codes[vectors.similarities(encoding.middle.mean(axis=0)).argmax()] == "en"
 
     def _is_name(self, frames: Floats, tokens: list[Token]) -> Work[bool]:
         """Whether the first word would keep its capital after another word: here, the last one."""
-        vocabulary = self.context.model.vocabulary
+        vocabulary = self.pipeline.model.vocabulary
         spoken = [token for token in tokens if any(map(str.isalnum, vocabulary.texts[token.id]))]
         scores: Floats = yield NextToken(frames[spoken[0].frame], [token.id for token in spoken[-4:]])
         upper, lower = (np.exp(scores[ids] - scores.max()).sum() for ids in vocabulary.by_case)
         return bool(upper >= _NAME_SHARE * (upper + lower))
 
     def _steering(self, frames: int) -> Floats | None:
-        vectors = self.context.model.vectors
+        vectors = self.pipeline.model.vectors
         if not vectors or self.language not in vectors.codes:
             return None
         strength = np.float32(np.interp(frames, SHORT_FRAMES, _STEERING_STRENGTHS))

@@ -12,8 +12,9 @@ from parakeet_cli.units import FRAME_SAMPLES, Floats
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
 from parakeet_cli.windows.credibility import GAP_ACTIVE_FRAMES, Motion, find_holes, is_invented, missed_words
 from parakeet_cli.windows.language import UNKNOWN, Identified, find_change, identify, is_sentence, steer
+from parakeet_cli.windows.lead_in import Speech, after, is_short
 from parakeet_cli.windows.overlap import find_overlaps, with_newcomer
-from parakeet_cli.windows.reader import Context, Encoding, Reader
+from parakeet_cli.windows.reader import Encoding, Pipeline, Reader
 from parakeet_cli.windows.retry import fill_holes, reread
 
 
@@ -26,14 +27,18 @@ class Recognised(NamedTuple):
     overlaps: tuple[range, ...] = ()
     encoding: Encoding | None = None  # the first
     retried_frames: int = 0
+    speech: Speech = ()  # the latest, in this window or before it
 
 
-def recognise(context: Context, window: Window, samples: Floats, previous: Future[Recognised]) -> Work[Recognised]:
+def recognise(pipeline: Pipeline, window: Window, samples: Floats, previous: Future[Recognised]) -> Work[Recognised]:
     """A window in which the language changes is done as two."""
-    is_classic = window.carries and not context.options.repair
-    reader = Reader(context, samples if is_classic else _amplified(samples, window.gains), window.span.start)
+    is_classic = window.carries and not pipeline.options.repair
+    samples = samples if is_classic else _amplified(samples, window.gains)
+    wants_lead_in = not window.carries and is_short(samples, pipeline.options.center_frames)
+    earlier = (yield from _speech_before(previous)) if wants_lead_in else ()
+    reader = Reader(pipeline, samples, window.span.start, earlier)
     encoding = yield from reader.encode(window.span, window.pad, trim=not window.carries)
-    vectors = None if is_classic else context.vectors
+    vectors = None if is_classic else pipeline.vectors
     if not vectors or (seam := find_change(vectors, window, encoding)) is None:
         result = yield from _in_one_language(reader, window, encoding, previous)
     else:
@@ -50,20 +55,28 @@ def recognise(context: Context, window: Window, samples: Floats, previous: Futur
             second.language,
             overlaps=first.overlaps + second.overlaps,
         )
-    return result._replace(encoding=encoding, retried_frames=sum(reader.encoded[1:]))
+    speech = after(earlier, result.words, samples, window.span.start) or (yield from _speech_before(previous))
+    if result.words and window.last:
+        probe = pipeline.model.turn_probe
+        evidence = probe.evidence(encoding.frames, encoding.middle) if probe else None
+        result.words[-1] = result.words[-1]._replace(before_quiet=True, turn_evidence=evidence)
+    return result._replace(speech=speech, encoding=encoding, retried_frames=sum(reader.encoded[1:]))
 
 
-def guess(context: Context, span: range, samples: Floats) -> Work[list[DecodedWord]]:
+def guess(pipeline: Pipeline, span: range, samples: Floats) -> Work[list[DecodedWord]]:
     """At speech that is still going on, as if a pause followed."""
-    return (yield from Reader(context, samples, span.start).read(span, (0, PAUSE_FRAMES))).words
+    return (yield from Reader(pipeline, samples, span.start).read(span, (0, PAUSE_FRAMES))).words
 
 
 def _in_one_language(
     reader: Reader, window: Window, encoding: Encoding, previous: Future[Recognised]
 ) -> Work[Recognised]:
-    options, vectors, motion = reader.context.options, reader.context.vectors, Motion(window, encoding)
+    options, vectors, motion = reader.pipeline.options, reader.pipeline.vectors, Motion(window, encoding)
     part, carried = (window.center, (yield previous).state) if window.carries else (None, None)
     first = yield from reader.decode(encoding, window.last, part, carried)
+    if encoding.with_lead_in is not None and not first.words and len(motion.active):
+        # After other speech, the model may pass over a lone word.
+        first = yield from reader.read(window.span, window.pad)
     language, is_unknown = Identified(options.language)
     if vectors:
         language, is_unknown = yield from identify(vectors, encoding, first.words, _language_of(previous))
@@ -74,7 +87,7 @@ def _in_one_language(
             return Recognised([], ((window.center, "language"),), language=UNKNOWN)
         if vectors and language and language in vectors.codes:
             reader, words = yield from steer(reader, window, words, language)
-    overlaps = find_overlaps(reader.context.model.overlap_probe, window, encoding, motion)
+    overlaps = find_overlaps(reader.pipeline.model.overlap_probe, window, encoding, motion)
     was_heard = bool(words) and motion.may_be_speech(window.center)
     if options.repair:
         words = yield from reread(reader, window, [] if is_invented(words, window, motion) else words)
@@ -95,6 +108,11 @@ def _in_one_language(
 def _language_of(previous: Future[Recognised]) -> Work[str | None]:
     result: Recognised = yield previous
     return result.language
+
+
+def _speech_before(previous: Future[Recognised]) -> Work[Speech]:
+    result: Recognised = yield previous
+    return result.speech
 
 
 def _amplified(samples: Floats, gains: Floats | None) -> Floats:

@@ -50,6 +50,8 @@ def reread(reader: Reader, window: Window, words: list[DecodedWord]) -> Work[lis
     if not len(encoding.frames):  # over the budget, which says nothing against the words
         return words
     again = window.own((yield from reader.decode(encoding)).words)
+    if not again and encoding.with_lead_in is not None:  # as in the first reading, a lone word may be passed over
+        again = window.own((yield from reader.read(window.span, (PAD_FRAMES, PAD_FRAMES))).words)
     keys = {word.key for word in words}
     are_unlike = 2 * len(keys & {word.key for word in again}) < len(keys)
     return [] if are_unlike and max(map(mean_confidence, (words, again))) < TRUSTED else choose(words, again)

@@ -25,7 +25,7 @@ def heard(text=PROSE, **fields):
 
 
 def aligned(text, transcript=None, **options):
-    return Model(scripted.loaded()).align(transcript or heard(), text, **options)
+    return Model(scripted.loaded()).align(heard() if transcript is None else transcript, text, **options)
 
 
 def test_the_text_is_the_users_to_the_letter():

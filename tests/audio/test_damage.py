@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from parakeet_cli import Gap, Model, ParakeetError
 from parakeet_cli.audio.decode import packets
-from parakeet_cli.audio.live.source import raw_pcm
+from parakeet_cli.audio.live.source import piped as live_pipe
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.options import Selection
 from tests.places import ffmpeg, read
@@ -233,7 +233,7 @@ def test_a_non_blocking_pipe_is_waited_for(raw):
 
     threading.Timer(0.2, write).start()
     with open(ours, "rb", buffering=0) as pipe:
-        blocks = raw_pcm(pipe, RATE, 1) if raw else open_recording(pipe, Selection()).mono()
+        blocks = live_pipe(pipe, RATE, 1) if raw else open_recording(pipe, Selection()).mono()
         assert sum(map(len, blocks)) // RATE == SECONDS
 
 

@@ -10,7 +10,7 @@ import pytest
 from parakeet_cli import Gap, Options, ParakeetError
 from parakeet_cli.audio.live import microphone
 from parakeet_cli.audio.live.capture import Capture
-from parakeet_cli.audio.live.source import raw_pcm
+from parakeet_cli.audio.live.source import piped
 from parakeet_cli.engine.live import run_live
 from parakeet_cli.engine.session import Session
 from tests.scripted import loaded, speak, text, words
@@ -21,7 +21,7 @@ def test_raw_pcm_may_arrive_in_pieces_that_split_a_sample():
     file.write(samples.tobytes())
     file.seek(0)
     trickle = SimpleNamespace(read=lambda size: file.read(3))
-    np.testing.assert_array_equal(np.concatenate(list(raw_pcm(trickle, 16_000, 1))) * 32768, samples)
+    np.testing.assert_array_equal(np.concatenate(list(piped(trickle, 16_000, 1))) * 32768, samples)
 
 
 def test_audio_past_the_backlog_is_dropped_with_its_times_and_the_clock_goes_on():

@@ -4,6 +4,7 @@ import errno
 import io
 import os
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import numpy as np
@@ -13,7 +14,7 @@ from parakeet_cli import textfile
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.batch import saving
 from parakeet_cli.batch.find import find
-from parakeet_cli.errors import OutputError, ReaderGoneError
+from parakeet_cli.errors import OutputError, ParakeetError, ReaderGoneError
 from parakeet_cli.options import Selection
 from parakeet_cli.package_data import EXAMPLE
 from tests.places import ffmpeg, read
@@ -71,6 +72,21 @@ def test_times_follow_the_packets_clock(recording, pace, start):
     )
     samples = read("a.mkv", start=start)
     assert start + (np.abs(samples) > 0.1).argmax() / RATE == pytest.approx(60 * pace, abs=0.07)
+
+
+@pytest.mark.parametrize("format", ["wav", "mp3"])
+def test_what_a_disk_gave_before_it_failed_is_kept(format):
+    data = io.BytesIO(whole := ffmpeg("-i", EXAMPLE, "-ac", 2, "-b:a", "128k", "-f", format, "-"))
+
+    def read_until_it_fails(size):
+        if part := data.read(min(size, 1000, len(whole) * 7 // 10 - data.tell())):
+            return part
+        raise OSError(errno.EIO, "Input/output error")
+
+    blocks = []
+    with pytest.raises(ParakeetError, match="check the disk"):
+        blocks.extend(open_recording(SimpleNamespace(read=read_until_it_fails), Selection()).mono())
+    assert sum(map(len, blocks)) / RATE == pytest.approx(0.7 * len(read(EXAMPLE)) / RATE, abs=0.15)
 
 
 def test_a_pipe_that_claims_to_be_seekable_is_read():

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from parakeet_cli.bench.scoring import Errors, match_turns, score
+from parakeet_cli.bench.scoring import Errors, count_cuts, match_turns, score
 from tests.models.graphs import write_exported
 
 ROW = '{"audio_filepath": "a.wav", "text": "café"}'
@@ -18,7 +18,12 @@ def test_errors_are_counted_by_kind_after_normalising():
 
 
 def test_each_marker_counts_for_one_turn_at_most():
-    assert match_turns([5, 10, 20], [(2, 2.1), (5.7, 6), (6.5, 6.6), (10.7, 10.75)]) == [1, 0.75]
+    assert match_turns([5, 10, 20], [(2, 2.1), (5.5, 6), (6.5, 6.6), (10.5, 10.75)]) == [(0.5, 1), (0.5, 0.75)]
+
+
+def test_a_cut_is_a_marker_after_which_the_turn_goes_on():
+    markers = [(time, time) for time in (2, 5.5, 6.5, 10.5, 12)]
+    assert (count_cuts([5, 10], markers), count_cuts([], markers)) == (2, 0)
 
 
 @pytest.mark.parametrize("layout", ["manifest", "librispeech", "beside"])

@@ -1,5 +1,8 @@
 import json
+import select
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -12,6 +15,26 @@ import soxr
 from tests.scripted import hush, speak
 
 TWO = "_ One two six. _2 Seven ten. _2"
+INTERRUPTED = """
+import signal, sys
+def interrupt():
+    signal.raise_signal(signal.SIGINT)
+class Finalised:
+    __del__ = lambda self: interrupt()
+def wrapped():
+    try:
+        interrupt()
+    except BaseException as error:
+        raise ImportError from error
+class Finder:
+    def find_spec(name, *_):
+        if name == {module!r}:
+            {how}
+sys.meta_path.insert(0, Finder)
+sys.argv = ["parakeet", "stream-mic", "--input", "missing.wav"]
+from parakeet_cli.__main__ import main
+main()
+"""
 
 
 def pcm(samples):
@@ -51,6 +74,31 @@ def test_raw_input_may_have_any_rate_and_channels(spawn):
     )
 
 
+def test_a_wav_is_read_by_its_header(spawn):
+    stereo = np.stack([soxr.resample(speak(TWO), 16_000, 44_100)] * 2, axis=1)
+    soundfile.write("a.wav", stereo, 44_100)
+    out, err = spawn("stream-mic", "--input", "-").communicate(Path("a.wav").read_bytes())
+    assert (out, err) == (b"One two six.\nSeven ten.\n", b"")
+
+
+@pytest.mark.parametrize("line", [["stream-mic", "--input", "-"], ["transcribe", "-"]], ids=["live", "file"])
+def test_a_pipe_that_stalls_gives_up_its_words_and_may_go_on(spawn, line):
+    first, second = (pcm(np.stack([speak(script)] * 2, axis=1)) for script in ("_ One two three", "_ Seven ten."))
+    soundfile.write("a.wav", np.zeros((0, 2)), 16_000)
+    process = spawn(*line)
+    process.stdin.write(Path("a.wav").read_bytes() + first)
+    process.stdin.flush()
+    assert select.select([process.stdout], [], [], 60)[0] and process.stdout.readline() == b"One two three\n"
+    assert process.communicate(second)[0].lower() == b"seven ten.\n" and process.returncode == 0
+
+
+@pytest.mark.parametrize("module", ["parakeet_cli.cli.console", "typer", "numpy._core", "parakeet_cli.engine.session"])
+@pytest.mark.parametrize("how", ["interrupt()", "Finalised()", "wrapped()"])
+def test_ctrl_c_during_any_import_gives_no_traceback(module, how):
+    ran = subprocess.run([sys.executable, "-c", INTERRUPTED.format(module=module, how=how)], capture_output=True)
+    assert (ran.returncode, ran.stderr) == (-signal.SIGINT, b"")
+
+
 def test_a_recording_that_is_piped_faster_than_life_loses_nothing(spawn):
     assert piped(spawn, speak("_ One six. _4 " * 40)) == "One six.\n" * 40
 
@@ -62,7 +110,7 @@ def test_silence_prints_nothing(spawn):
 def test_jsonl_has_typed_events_with_times(parakeet, recording):
     out = parakeet("stream-mic", "--input", recording("a.wav", "_0.4 One two three six. _"), "-f", "jsonl").out
     events = [json.loads(line) for line in out.splitlines()]
-    assert events[0]["type"] == "partial" and events[-1] == {"type": "eou", "time": 2.64}
+    assert events[0]["type"] == "partial" and events[-1] == {"type": "eou", "time": 2.8, "probability": 0.6}
     finals = [event for event in events if event["type"] == "words"]
     assert (" ".join(event["text"] for event in finals), finals[0]["start"]) == ("One two three six.", 0.4)
 

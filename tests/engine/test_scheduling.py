@@ -85,7 +85,7 @@ def test_a_cancelled_stream_stops_the_window_in_hand_and_starts_no_other():
 
 def test_the_words_before_a_failure_are_delivered_and_then_the_error():
     def fail_on_the_short_window(features, cancel):
-        if len(features) < 400:
+        if len(features) < 700:  # with its lead-in
             raise ModelError("the model failed")
 
     model, script = Model(loaded(before=fail_on_the_short_window)), SENTENCES * 2 + "_2 One two three"

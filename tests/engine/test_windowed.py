@@ -143,15 +143,15 @@ def test_the_wait_can_be_set():
 
 def test_a_marker_needs_no_audio_after_its_wait():
     stream = Model(loaded()).stream(live=True)
-    events = stream.feed(speak("_ One two six. _0.8"))
+    events = stream.feed(speak("_ One café six. _0.8"))
     for _ in range(3):
         events += stream.poll(5)
-    assert lines(events) == ["One two six."]
+    assert lines(events) == ["One café six."]
 
 
 def test_noise_that_starts_and_stays_does_not_hold_an_utterance_open():
     events = transcribe(loaded(), np.concatenate([speak("_ One two six."), 20 * hush(30)]), live=True)
-    assert [marker.time < 3.5 for marker in only(EndOfUtterance, events)] == [True]
+    assert [marker.time < 4 for marker in only(EndOfUtterance, events)] == [True]
 
 
 def test_markers_change_no_word():

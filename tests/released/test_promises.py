@@ -1,6 +1,7 @@
 """Commit f07b709 is released. What its manual shows keeps working, and what any release stored still opens."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from tests.released import recordings, surface
 
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "f07b709.json").read_text("utf-8"))
+_WAIT = re.compile(r'("eou", "time": |"eou_time": )[\d.]+')  # how long a marker waits is no promise
 BENCH_FIELDS = """label model precision device cpu threads files audio_seconds load_seconds run_seconds times_real_time
     times_real_time_with_load stage_seconds peak_memory_mb encoded_share repaired_share gaps scored_files wer words
     substitutions deletions insertions longest_lost_run worst_files"""
@@ -67,9 +69,9 @@ def test_a_dropped_gap_is_read_as_each_release_stored_it(fields):
 @pytest.mark.parametrize("name", recordings.RUNS)
 def test_transcripts_keep_their_fields_and_values(parakeet, name, format):
     recordings.write()
-    old = (HERE / "transcripts" / f"{name}.{format}").read_text("utf-8").splitlines()
-    new = parakeet(*recordings.RUNS[name], "-f", format).out.splitlines()
-    assert holds(list(map(json.loads, new)), list(map(json.loads, old)))
+    old = (HERE / "transcripts" / f"{name}.{format}").read_text("utf-8")
+    new = parakeet(*recordings.RUNS[name], "-f", format).out
+    assert holds(*(list(map(json.loads, _WAIT.sub(r"\g<1>0", text).splitlines())) for text in (new, old)))
 
 
 def test_bench_keeps_its_fields(parakeet, recording):

@@ -70,6 +70,24 @@ def test_the_server_finds_the_turns(realtime):
         assert len({event.item_id for event in events}) == 1
 
 
+@pytest.mark.parametrize(
+    ("detection", "first"),
+    [
+        ({"type": "server_vad"}, "One two"),
+        ({"type": "server_vad", "silence_duration_ms": 1500}, "One two three four"),
+        ({"type": "server_vad", "silence_duration_ms": 3000}, "One two three four five"),
+        ({"type": "semantic_vad", "eagerness": "high"}, "One two three"),
+        ({"type": "semantic_vad"}, "One two three four"),
+        ({"type": "semantic_vad", "eagerness": "low"}, "One two three four five"),
+    ],
+)
+def test_a_turn_ends_after_a_set_silence_or_by_what_was_said(realtime, detection, first):
+    with realtime() as connection:
+        configure(connection, turn_detection=detection)
+        append(connection, pcm("_ One two _0.64 three _1.2 four _2.4 five _4.8"))
+        assert until(connection, "completed")[-1].transcript == first
+
+
 @pytest.mark.parametrize(("format", "rate", "subtype"), [("audio/pcm", 24_000, "PCM_16"), ("audio/pcmu", 8000, "ULAW")])
 def test_the_client_commits_and_clears(realtime, format, rate, subtype):
     with realtime() as connection:

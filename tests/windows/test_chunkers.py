@@ -14,10 +14,13 @@ def measures(runs):
 
 
 def windows(chunker, runs):
-    return chunker.push(*measures(runs)) + chunker.finish()
+    made = chunker.push(*measures(runs))
+    while getattr(chunker, "needs_wait", False):
+        made += chunker.resume(9)
+    return made + chunker.finish()
 
 
-@pytest.mark.parametrize("kind", [FixedChunker, PauseChunker, lambda *sizes: LiveChunker(*sizes, 9)])
+@pytest.mark.parametrize("kind", [FixedChunker, PauseChunker, LiveChunker])
 @given(
     runs=st.lists(st.tuples(st.booleans(), st.integers(1, 200)), min_size=1, max_size=10),
     center=st.integers(25, 300),
@@ -64,10 +67,18 @@ def test_unbroken_speech_gets_context_on_both_sides():
 
 @pytest.mark.parametrize(("pause", "closed"), [(2, False), (3, True)])
 def test_a_live_window_starts_at_the_first_quiet_frame_and_counts_if_the_pause_lasts(pause, closed):
-    chunker = LiveChunker(140, 20, 6)
+    chunker = LiveChunker(140, 20)
     assert chunker.push(*measures([(True, 50), (False, 1)])) == []
     assert (draft := chunker.draft).center == range(51) and draft.pad[1] > 0
     assert (windows(chunker, [(False, pause - 1), (True, 50)])[0] is draft) == closed
+
+
+@pytest.mark.parametrize(("wait", "closed"), [(3, True), (4, True), (6, False)])
+def test_a_short_live_window_stands_still_until_it_is_told_how_long_a_pause_it_needs(wait, closed):
+    chunker = LiveChunker(140, 20)
+    assert chunker.push(*measures([(True, 10), (False, 4), (True, 10)])) == [] and chunker.needs_wait
+    assert [window.center for window in chunker.resume(wait) if window.span] == [range(11)] * closed
+    assert not chunker.needs_wait and not chunker.unchunked
 
 
 def test_an_edge_in_sound_is_padded_unless_the_window_is_one_word():

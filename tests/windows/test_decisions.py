@@ -10,7 +10,6 @@ from parakeet_cli.decode.words import DecodedWord
 from parakeet_cli.models.calibration import OverlapProbe
 from parakeet_cli.models.features import Stretch, features_of
 from parakeet_cli.package_data import EXAMPLE
-from parakeet_cli.transcript.timeline import Endpointer
 from parakeet_cli.windows import reader
 from parakeet_cli.windows.credibility import choose
 from parakeet_cli.windows.levels import LevelHistory, Vad
@@ -82,7 +81,9 @@ def test_a_word_that_is_missed_on_either_side_of_a_change_of_language_is_a_gap(m
             return frames, middle
 
     parts = "_ One two", "four five six. _0.4 Seven eight,", "Seven eight, ten. _"
-    audio = np.concatenate([speak(parts[0]), tone(PITCHES[2], 6), speak(parts[1]), tone(PITCHES[8], 6), speak(parts[2])])
+    audio = np.concatenate(
+        [speak(parts[0]), tone(PITCHES[2], 6), speak(parts[1]), tone(PITCHES[8], 6), speak(parts[2])]
+    )
     transcript = model_of(encoder=Skips(), vectors=Steerable.vectors).transcribe(audio)
     assert {word.language for word in transcript.words} == {"en", "fr"} and transcript.gaps == (Gap(*span),)
 
@@ -291,11 +292,6 @@ def test_fast_shortens_a_short_pause_but_not_a_long_one():
         assert (fast < plain) == is_shortened
 
 
-def test_an_utterance_ends_sooner_after_a_sure_stop():
-    endpointer, word = Endpointer(1.0), DecodedWord("Yes.", 0, 4, 1.0)
-    assert [endpointer.finished_wait(word._replace(mark_confidence=sure)) for sure in (0.9, 0.5)] == [6, 9]
-
-
 def rows(*runs):
     """Measures from (decibels, periodicity, frames)."""
     return np.float32([[*[db] * 6, periodic] for db, periodic, frames in runs for _ in range(frames)])
@@ -338,3 +334,11 @@ def test_a_streams_first_words_are_not_refused_as_an_unknown_language_but_later_
 
     assert heard("_ One two six. _2") == ("One two six.", set())
     assert heard("_ One two four six. Seven eight, nine ten. _3 One two six. _2") == ("", {"language"})
+
+
+def test_a_second_reading_that_loops_does_not_outvote_the_first():
+    def reading(text, confidence):
+        return [DecodedWord(word, 2 * at, 2 * at + 2, confidence) for at, word in enumerate(text.split())]
+
+    first, loop = reading("live up", 0.5), reading("the menus of " * 4, 0.9)
+    assert choose(first, loop) == first and choose(first, loop[:3]) == loop[:3]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-_HEADERS = (b"RIFF", b".snd", b"FORM", b"OggS", b"fLaC", b"ID3\3", b"ID3\4")  # of a file that is only misnamed
+HEADERS = (b"RIFF", b"RF64", b".snd", b"FORM", b"OggS", b"fLaC", b"ID3\3", b"ID3\4")  # no bare samples begin so
 
 
 class Headerless(NamedTuple):
@@ -28,4 +28,4 @@ EXTENSIONS = {
 
 
 def headerless(extension: str, head: bytes) -> Headerless | None:
-    return None if head.startswith(_HEADERS) else EXTENSIONS.get(extension.removeprefix(".").lower())
+    return None if head.startswith(HEADERS) else EXTENSIONS.get(extension.removeprefix(".").lower())

@@ -12,6 +12,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
+from parakeet_cli.audio.decode.track import STALL_SECONDS, Stall
 from parakeet_cli.errors import InputError, reason
 
 _HISTORY_BYTES = 1 << 20  # more than a demuxer reads ahead
@@ -55,7 +56,7 @@ class ByteReader:
         if (behind := self._received - self._position) > 0:
             data = bytes(self._history[-behind:][:size])
         else:
-            data = read_some(self._file, size)
+            data = _read_some(self._file, size)
             if not self._can_seek:
                 self._received += len(data)
                 self._history += data
@@ -81,7 +82,7 @@ def _is_pipe(file: BinaryIO) -> bool:
     return isinstance(raw := getattr(file, "raw", file), io.FileIO) and stat.S_ISFIFO(os.fstat(raw.fileno()).st_mode)
 
 
-def read_some(file: BinaryIO, size: int) -> bytes:
+def _read_some(file: BinaryIO, size: int) -> bytes:
     while True:
         data: bytes | None = file.read(size)
         if data is not None:
@@ -103,8 +104,8 @@ def open_bytes(path: Path) -> BinaryIO:
         raise InputError(f"cannot open {name_of(path)} ({reason(error)}); check the path") from None
 
 
-def in_background(items: Generator[T, None, None]) -> Generator[T | None, None, None]:
-    """The same items and errors, with None whenever a tenth of a second passes without one."""
+def in_background(items: Generator[T, None, None]) -> Generator[T | Stall | None, None, None]:
+    """The same items and errors, with None whenever a tenth of a second passes without one, and a stall once."""
     waiting: queue.Queue[T | Exception] = queue.Queue(maxsize=64)
     closed = threading.Event()
 
@@ -125,11 +126,13 @@ def in_background(items: Generator[T, None, None]) -> Generator[T | None, None, 
 
     threading.Thread(target=read, name="parakeet-reader", daemon=True).start()
     try:
+        idle = 0
         while True:
             try:
-                item = waiting.get(timeout=_WAIT_SECONDS)
+                item, idle = waiting.get(timeout=_WAIT_SECONDS), 0
             except queue.Empty:
-                yield None
+                idle += 1
+                yield Stall() if idle == round(STALL_SECONDS / _WAIT_SECONDS) else None
                 continue
             if isinstance(item, StopIteration):
                 return

@@ -11,6 +11,7 @@ from parakeet_cli.units import Floats
 MIN_RATE, MAX_RATE = 1_000, 768_000
 MAX_CHANNELS = 64
 MIN_LOSS_SECONDS = 0.4  # encoders pad, and headers round, by less than this
+STALL_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Track:
     blocks: Iterator[Floats | Gap]
     number: int = 1  # among...
     names: tuple[str, ...] = ("Track 1",)  # ...these, by name
+
+
+class Stall:
+    """A pipe has given nothing for `STALL_SECONDS`, so what is held back should come out. More may follow."""
 
 
 def check_shape(name: str, rate: int, channels: int) -> None:

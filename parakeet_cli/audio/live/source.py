@@ -1,12 +1,13 @@
-"""The sources of live audio: a microphone, raw PCM on standard input, or a file at real pace."""
+"""The sources of live audio: a microphone, a pipe on standard input, or a file at real pace."""
 
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
-from parakeet_cli.audio.decode.reader import STDIN, name_of, open_bytes, read_some
+from parakeet_cli.audio.decode.headerless import HEADERS
+from parakeet_cli.audio.decode.reader import STDIN, ByteReader, name_of, open_bytes
 from parakeet_cli.audio.live.pcm import PcmDecoder
 from parakeet_cli.audio.recording import Recording, open_recording
 from parakeet_cli.options import Selection
@@ -25,7 +26,7 @@ class Source:
 def open_source(path: Path | None, mic: str | None, rate: int, channels: int) -> Source:
     """A microphone, unless there is a path. Raises now if the source is not there."""
     if path == STDIN:
-        return Source(name_of(STDIN), raw_pcm(open_bytes(STDIN), rate, channels))
+        return Source(name_of(STDIN), piped(open_bytes(STDIN), rate, channels))
     if path:
         return Source(name_of(path), paced(open_recording(path, Selection(), live=True)), can_wait=True)
     from parakeet_cli.audio.live.microphone import choose, record
@@ -34,12 +35,15 @@ def open_source(path: Path | None, mic: str | None, rate: int, channels: int) ->
     return Source(microphone.name, record(microphone))
 
 
-def raw_pcm(file: BinaryIO, rate: int, channels: int) -> Iterator[Floats]:
-    """16-bit little-endian samples, in whatever pieces they arrive."""
-    decoder = PcmDecoder("standard input", rate, channels)
+def piped(file: BinaryIO, rate: int, channels: int) -> Iterator[Floats]:
+    """16-bit little-endian samples, in whatever pieces they arrive, unless a header says what they are."""
+    decoder, reader = PcmDecoder(name_of(STDIN), rate, channels), ByteReader(file)
 
     def blocks() -> Iterator[Floats]:
-        while data := read_some(file, 8192):
+        if reader.peek(4).startswith(HEADERS):
+            yield from open_recording(cast(BinaryIO, reader), Selection(), live=True, name=name_of(STDIN)).mono()
+            return
+        while data := reader.read(8192):
             yield decoder.push(data)
         yield decoder.push(b"", last=True)
 

@@ -39,8 +39,9 @@ def _from_document(document: Record, warn: bool) -> Transcript:
     older = "" if whole == " ".join(texts) else whole  # unless one of them was changed, it shows nothing
     for record in listed:
         if words := read_words(record, older, segments[-1].end if segments else 0.0, warn):
-            eou_time = seconds(record, "eou_time", words[-1].end) if record.get("eou") else None
-            segment = Segment(tuple(words), _channel(record), eou_time is not None, eou_time=eou_time)
+            segment = Segment(tuple(words), _channel(record))
+            if record.get("eou"):
+                segment = segment.ended_by(_utterance_end(record, seconds(record, "eou_time", words[-1].end), "eou_"))
             segments += by_speaker(segment, words)
     checks = [str(record.get("check")).partition(":")[2] for record in listed]
     is_only_change = checks == [check_of(own.split()) for own in texts]
@@ -68,18 +69,24 @@ def _from_events(events: list[Record], warn: bool) -> Transcript:
             overlaps.append(_overlap(record))
         elif record["type"] == "eou":
             end = seconds(record, "time")
-            segments += live.push(EndOfUtterance(end)) if live else []
-            _end_utterance(segments, _channel(record), end)
+            marker = _utterance_end(record, end)
+            segments += live.push(replace(marker, channel=None)) if live else []
+            _end_utterance(segments, marker)
         elif record["type"] not in ("words", "partial"):
             record.refuse(f'"type" must be words, gap, overlap, eou or partial, not {record["type"]!r:.30}')
     segments += live.finish() if live else []
     return transcript_of([*segments, *gaps, *overlaps], max(end, _end(segments, tuple(gaps))), "", _file(events[0]))
 
 
-def _end_utterance(segments: list[Segment], channel: int | None, time: float) -> None:
+def _utterance_end(record: Record, time: float, prefix: str = "") -> EndOfUtterance:
+    likely = record.get(f"{prefix}probability")
+    return EndOfUtterance(time, _channel(record), probability=likely if isinstance(likely, int | float) else None)
+
+
+def _end_utterance(segments: list[Segment], marker: EndOfUtterance) -> None:
     for index in reversed(range(len(segments))):
-        if segments[index].channel == channel:
-            segments[index] = replace(segments[index], eou=True, eou_time=time)
+        if segments[index].channel == marker.channel:
+            segments[index] = segments[index].ended_by(marker)
             return
 
 

@@ -69,7 +69,8 @@ def document_of(transcript: Transcript) -> dict[str, Any]:
 
 
 def _eou(segment: Segment) -> dict[str, Any]:
-    return {"eou": True, "eou_time": segment.eou_time or segment.end} if segment.eou else {}
+    likely = {} if segment.eou_probability is None else {"eou_probability": segment.eou_probability}
+    return {"eou": True, "eou_time": segment.eou_time or segment.end, **likely} if segment.eou else {}
 
 
 def _channel(event: Words | Mark | EndOfUtterance) -> dict[str, Any]:
@@ -90,7 +91,8 @@ class EventWriter(Writer):
         elif isinstance(event, Partial):
             self._line({"type": "partial", "start": event.start, "end": event.end, "text": event.text})
         elif isinstance(event, EndOfUtterance):
-            self._line({"type": "eou", "time": event.time, **_channel(event)})
+            likely = {} if event.probability is None else {"probability": event.probability}
+            self._line({"type": "eou", "time": event.time, **likely, **_channel(event)})
         elif isinstance(event, Gap):
             self._line({"type": "gap", **gap_record(event)})
         elif isinstance(event, Overlap):

@@ -46,5 +46,7 @@ class _Transducer:
 
 def load_native(folder: Path, runtime: Runtime, calibration: Calibration | None = None) -> WindowModel:
     vocabulary = Vocabulary.from_tokenizer(folder / "tokenizer.json")
-    vectors, probe = (calibration.languages(), calibration.overlap_probe()) if calibration else (None, None)
-    return WindowModel(_Encoder(folder, runtime, vectors), _Transducer(folder), vocabulary, vectors, probe)
+    vectors = calibration.languages() if calibration else None
+    return WindowModel(_Encoder(folder, runtime, vectors), _Transducer(folder), vocabulary, vectors).calibrated(
+        calibration
+    )

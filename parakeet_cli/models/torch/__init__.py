@@ -49,7 +49,7 @@ def load_torch(files: Sequence[Path], runtime: Runtime, half: bool, calibration:
     by_name = {path.name: path for path in files}
     torch.set_num_threads(runtime.threads)
     name = f"cuda:{claim_gpu(torch.cuda.device_count())}" if runtime.device == "cuda" else runtime.device
-    vectors, probe = (calibration.languages(), calibration.overlap_probe()) if calibration else (None, None)
+    vectors = calibration.languages() if calibration else None
     try:
         checkpoint, device = Checkpoint(by_name), Device(torch.device(name), torch.float16 if half else torch.float32)
         encoder = device.run(lambda: Encoder(checkpoint, device, vectors))
@@ -60,4 +60,5 @@ def load_torch(files: Sequence[Path], runtime: Runtime, half: bool, calibration:
         raise ValueError(reason(error)) from error
     transducer = HostTransducer(Decoder(checkpoint, torch.device("cpu")))
     vocabulary = Vocabulary.from_tokenizer(by_name["tokenizer.json"])
-    return WindowModel(encoder, transducer, vocabulary, vectors, probe, batches, partial(load_voices, device))
+    model = WindowModel(encoder, transducer, vocabulary, vectors, None, batches, partial(load_voices, device))
+    return model.calibrated(calibration)

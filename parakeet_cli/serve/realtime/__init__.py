@@ -96,7 +96,9 @@ class RealtimeConnection:
     async def _append(self, data: bytes) -> None:
         if data:
             config = self._config
-            self._listener = self._listener or Listener(self._service, config.options, self._start, config.ends_turns)
+            self._listener = self._listener or Listener(
+                self._service, config.options, self._start, config.ends_turns, config.fixed_wait
+            )
             await self._pass_on(self._listener, await self._listener.feed(config.decoder.push(data)))
 
     async def _flush(self, always_answer: bool) -> None:

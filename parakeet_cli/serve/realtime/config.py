@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from parakeet_cli.audio.live.pcm import PcmDecoder
-from parakeet_cli.options import Options, require_range
+from parakeet_cli.options import Options, require_choice, require_range
 from parakeet_cli.serve.refusals import Refusal, field
 from parakeet_cli.serve.service import Service
 
@@ -16,6 +16,8 @@ _BETA_NAMES = {
     "turn_detection": "turn_detection",
     "input_audio_noise_reduction": "noise_reduction",
 }
+_PATIENCE = {"low": 2.0, "medium": 1.0, "auto": 1.0, "high": 0.5}  # by eagerness: times the waits
+_SILENCE_MS = 500  # OpenAI's default
 _WITHOUT_TURNS = ("gpt-live-transcribe", "gpt-realtime-whisper")  # their clients commit, and send no `turn_detection`
 
 
@@ -31,6 +33,7 @@ class Config:
             "turn_detection": {"type": "server_vad"},
             "noise_reduction": None,
         }
+        self.fixed_wait: float | None = None  # of silence, which ends a turn whatever was said
         self.options, self.decoder = self._options(), self._decoder()
         self.ends_turns = self.input["turn_detection"] is not None
 
@@ -55,10 +58,15 @@ class Config:
         options = self._service.options_for(
             languages, field(wanted, "prompt", str), field(wanted, "keywords", list) or []
         )
+        if field(turns, "type", str) == "semantic_vad":
+            eagerness = field(turns, "eagerness", str) or "auto"
+            require_choice("eagerness", eagerness, tuple(_PATIENCE))
+            return replace(options, eou_silence=min(max(options.eou_silence * _PATIENCE[eagerness], 0.3), 30))
         if (milliseconds := field(turns, "silence_duration_ms", int)) is None:
-            return options
+            milliseconds = round(_SILENCE_MS * options.eou_silence)
         require_range("silence_duration_ms", milliseconds, 0, 15_000)
-        return replace(options, eou_silence=max(2 * milliseconds / 1000, 0.3))  # our shortest wait is half of it
+        self.fixed_wait = milliseconds / 1000
+        return options
 
     def _decoder(self) -> PcmDecoder:
         format = self.input["format"] or {}

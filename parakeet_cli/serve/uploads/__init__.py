@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from parakeet_cli.audio.decode.track import Stall
 from parakeet_cli.audio.recording import Recording, open_recording
 from parakeet_cli.engine.transcription import transcribe_all
 from parakeet_cli.errors import ParakeetError
@@ -69,10 +70,10 @@ class Uploads:
         recording = open_recording(wanted.file, Selection(), name="the file", extension=wanted.extension)
         self._service.require_within_length(recording.duration or 0)
 
-        def limited(blocks: Iterator[Floats | Gap]) -> Iterator[Floats | Gap]:
+        def limited(blocks: Iterator[Floats | Gap | Stall]) -> Iterator[Floats | Gap | Stall]:
             samples = 0
             for block in blocks:
-                samples += 0 if isinstance(block, Gap) else len(block)
+                samples += 0 if isinstance(block, Gap | Stall) else len(block)
                 self._service.require_within_length(samples / SAMPLE_RATE)
                 yield block
 

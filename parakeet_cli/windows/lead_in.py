@@ -1,0 +1,54 @@
+"""A word or two are too little for the model, so they are heard after the latest speech, without the silence."""
+
+import numpy as np
+
+from parakeet_cli.decode.words import DecodedWord
+from parakeet_cli.units import FRAME_SAMPLES, Floats
+from parakeet_cli.windows.chunkers import PAUSE_FRAMES
+from parakeet_cli.windows.levels import WORD_FRAMES
+
+Speech = tuple[Floats, ...]  # the samples of each of the latest words, with a little of the pauses beside it
+
+_LEAD_IN_FRAMES = 40  # 3.2 s. Each further second delays a live answer by a tenth of one
+_GAP_FRAMES = 3  # between the two: a last word may be timed that late
+_SYLLABLE_POWER = 0.01  # of the loudest frame's, which leaves out the room
+_SHORT_SHARE = 0.2  # of the longest centre is syllables: by default as in 3.5 s of speech
+_FAINT_POWER = 0.003  # of the speech before. So faint a sound is a breath, or a voice that the other would drown
+
+
+def is_short(samples: Floats, center_frames: int) -> bool:
+    """Whether there is little speech in them, however much silence or noise there is. Small centres ask for little."""
+    powers = _powers(samples)
+    return bool((powers > _SYLLABLE_POWER * powers.max(initial=0)).sum() <= _SHORT_SHARE * center_frames)
+
+
+def after(speech: Speech, words: list[DecodedWord], samples: Floats, first: int) -> Speech:
+    """The latest speech once these words have been said, in samples that begin at frame `first`."""
+    pieces, done = list(speech), first
+    for word, following in zip(words, [*words[1:], None], strict=False):
+        start, stop = max(word.start - PAUSE_FRAMES, done), word.end + PAUSE_FRAMES
+        done = max(min(stop, following.start) if following else stop, start)
+        pieces.append(samples[(start - first) * FRAME_SAMPLES : (done - first) * FRAME_SAMPLES])
+    fitting = np.cumsum([len(piece) for piece in reversed(pieces)]) <= _LEAD_IN_FRAMES * FRAME_SAMPLES
+    return tuple(pieces[len(pieces) - int(fitting.sum()) :])
+
+
+def lead_in(speech: Speech, samples: Floats) -> Floats | None:
+    """For those samples: whole frames that end in a little of their own quiet."""
+    earlier = np.concatenate([np.zeros(0, np.float32), *speech])
+    earlier = earlier[len(earlier) % FRAME_SAMPLES :]
+    if not len(earlier) or _powers(samples).max(initial=0) < _FAINT_POWER * (powers := _powers(earlier)).max():
+        return None
+    quietest = earlier.reshape(-1, FRAME_SAMPLES)[powers.argmin()]
+    return np.concatenate([earlier, np.tile(quietest, _GAP_FRAMES)])
+
+
+def quiet_opening(samples: Floats) -> int:
+    """The frames of the room before the first syllable, which would part it from its lead-in."""
+    powers = _powers(samples)
+    return max(int((powers > _SYLLABLE_POWER * powers.max()).argmax()) - 2 * WORD_FRAMES, 0)
+
+
+def _powers(samples: Floats) -> Floats:
+    frames = samples[: len(samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
+    return np.asarray(np.vecdot(frames, frames))

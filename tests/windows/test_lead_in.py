@@ -1,0 +1,55 @@
+"""A short window is heard after the latest speech."""
+
+import numpy as np
+import pytest
+
+from parakeet_cli import Model
+from tests import scripted
+from tests.scripted import SENTENCES, hush, said, speak, text, transcribe, words
+from tests.windows.test_second_chances import model_of
+
+
+class NeedsMore(scripted.Encoder):
+    """It hears a word only beside others."""
+
+    def frames(self, features, cancel):
+        frames = super().frames(features, cancel)
+        if (frames[:, 0] >= 0).sum() < 2:
+            frames[:, 0] = -1
+        return frames
+
+
+class PassesOver(scripted.Encoder):
+    """It hears "nine" only on its own."""
+
+    def frames(self, features, cancel):
+        frames = super().frames(features, cancel)
+        frames[(frames[:, 0] == 8) & ((frames[:, 0] >= 0).sum() > 1), 0] = -1
+        return frames
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("encoder", [NeedsMore, PassesOver])
+def test_a_lone_answer_comes_once_and_at_its_own_time(encoder, live):
+    with model_of(encoder=encoder()).stream(live=live) as stream:
+        events = stream.feed(speak("_ One two six. _20 nine _20 ten. _")) + stream.finish()
+    lone = [(word.text, word.start) for word in words(events)[3:]]
+    assert lone == [("Nine", 22.0), ("Ten." if live else "ten.", 42.4)]
+
+
+@pytest.mark.parametrize(
+    ("later", "has_lead_in"),
+    [(speak("Seven ten."), True), (speak(said(SENTENCES)), False), (speak("Seven ten.") / 25 + hush(0.8), False)],
+    ids=["short", "long", "faint"],
+)
+def test_only_a_short_window_that_would_not_be_drowned_pays_for_it(later, has_lead_in):
+    engine, first = scripted.loaded(), speak("_ " + said(SENTENCES) + " _4")
+    events = transcribe(engine, np.concatenate([first, later, hush(2)]), live=True)
+    extra = engine.model.encoder.lengths[-1] - len(later) // scripted.FRAME
+    assert text(events).endswith("ten. Seven ten.") == (len(later) < 20_000)
+    assert 40 < extra < 60 if has_lead_in else extra < 15
+
+
+def test_hotwords_are_searched_after_a_lead_in_too():
+    transcript = Model(scripted.loaded()).transcribe(speak("_ One two six. _20 Seven ten. _"), hotwords=["Seven"])
+    assert transcript.text == "One two six. Seven ten."
