@@ -74,6 +74,7 @@ class Partial:
     text: str
     start: float
     end: float
+    channel: int | None = None
 
 
 @dataclass(frozen=True)

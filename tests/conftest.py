@@ -14,6 +14,8 @@ from parakeet_cli.cli.main import run
 from tests import scripted
 from tests.places import ROOT
 
+pytest_plugins = ["tests.desktop"]
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")
 

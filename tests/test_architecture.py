@@ -24,7 +24,7 @@ LAYERS = [
     {"speakers", "align"},
     {"engine"},
     {"batch"},
-    {"api", "bench", "serve"},
+    {"api", "bench", "serve", "dictation"},
     {"__init__"},
     {"cli"},
     {"__main__"},

@@ -30,14 +30,14 @@ class Stream:
         if self._ended:
             raise UsageError("this stream has ended; open another")
         if not isinstance(block, np.ndarray) and (data := _bytes_of(block)) is not None:
-            return self._deliver(self._session.feed(self._decoder.push(data)[:, None]))
+            return self._deliver(self._session.feed(self._decoder.push(data)))
         samples, channels = as_floats(block), self._decoder.channels
         columns = samples[:, None] if samples.ndim == 1 else samples
         if columns.shape[1:] != (channels,) or not (np.abs(samples) < MAX_SAMPLE).all():
             raise InputError(
                 f"a block must be [time] or [time, {channels}], without NaN or infinity; check it, and `channels`"
             )
-        return self._deliver(self._session.feed(self._decoder.convert(columns)[:, None]))
+        return self._deliver(self._session.feed(self._decoder.convert(columns)))
 
     def poll(self, timeout: float = 0.0) -> list[Event]:
         """The events that have become ready, waiting up to `timeout` seconds for work in hand."""
@@ -55,7 +55,7 @@ class Stream:
     def end(self) -> None:
         """End the audio without waiting."""
         if not self._ended:
-            self._unread += self._session.feed(self._decoder.push(b"", last=True)[:, None])
+            self._unread += self._session.feed(self._decoder.push(b"", last=True))
         self._ended = True
         self._session.end()
 

@@ -23,12 +23,12 @@ _SPIKE_SAMPLES, _SPIKE_RATIO = 8, 30  # no sound is this much louder than its ei
 
 
 class Converter:
-    """To 16 kHz [samples, streams]: the mix of the channels or, if they are `split`, each without the others' sound."""
+    """To 16 kHz [samples, streams]: the mix of the channels, unless they are `split`."""
 
     def __init__(self, rate: int, channels: int, live: bool, split: bool = False) -> None:
         stride = 1 if live else _FILE_STRIDE_FRAMES
         self._mixer = Mixer(rate, channels, stride) if channels > 1 and not split else None
-        self._crosstalk = Crosstalk(channels) if split else None
+        self._crosstalk = Crosstalk(channels) if split and not live else None  # live, the audio is saved first
         streams = channels if split else 1
         self._resampler = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, streams)
 

@@ -92,7 +92,15 @@ def _of_sides(openers: Sequence[Callable[[], Recording]], speakers: Sequence[str
         notice = f"the sides are lined up: {', '.join(late)}" if late else None
         close = stack.pop_all().close
         return Recording(
-            side_by_side(sides), close, first.start, duration, channels, first.file, tuple(speakers), (), notice
+            side_by_side(sides, first.start, share_a_clock),
+            close,
+            first.start,
+            duration,
+            channels,
+            first.file,
+            tuple(speakers),
+            (),
+            notice,
         )
 
 

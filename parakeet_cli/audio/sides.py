@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice, pairwise
 
 import numpy as np
 
 from parakeet_cli.audio.crosstalk import MAX_ECHO_SAMPLES, Crosstalk
-from parakeet_cli.audio.decode.track import Stall
+from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS, Stall
+from parakeet_cli.audio.drift import PART_SAMPLES, REACH_SAMPLES, Pair, place_of
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats
@@ -14,9 +16,10 @@ from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats
 _COMPARED_SAMPLES = 120 * SAMPLE_RATE  # from the start of each side
 _CLEAR_PEAK = 12  # deviations; among millions of delays, those of unrelated speech stay under 8
 _OVER_RIVALS = 1.5  # beeps and music on hold match at many delays
-_SPEAKING = 0.05  # of the loudest frame
+_SPEAKING, _OWN_VOICE = 0.05, 0.5  # of the loudest frame
 _FEWER_CLASHES = 3  # times
-_PART_SAMPLES = 2 * SAMPLE_RATE
+_LOOK_AHEAD_SAMPLES = 2 * PART_SAMPLES + REACH_SAMPLES
+_TRIED_PARTS = 6  # the first with its own voice, of each side
 
 
 class Side:
@@ -24,6 +27,7 @@ class Side:
         self.samples, self.delay, self.duration = np.zeros(0, np.float32), 0, duration
         self.gaps: list[Gap] = []
         self.error: InputError | None = None
+        self.past = np.zeros(REACH_SAMPLES, np.float32)  # what came before `samples`
         self._blocks = blocks
 
     def fill(self, count: int) -> None:
@@ -41,25 +45,49 @@ class Side:
         self.samples = np.concatenate(parts) if len(parts) > 1 else self.samples
 
 
-def side_by_side(sides: Sequence[Side]) -> Iterator[Floats | Gap]:
-    """Blocks [samples, sides]."""
-    crosstalk = Crosstalk(len(sides))
+def side_by_side(sides: Sequence[Side], start: float, share_a_clock: bool) -> Iterator[Floats | Gap]:
+    """Blocks [samples, sides]. Sides with clocks of their own are kept in step with the first."""
+    crosstalk, done = Crosstalk(len(sides)), round(start * SAMPLE_RATE)
+    pairs = {} if share_a_clock else {index: Pair() for index in range(1, len(sides))}
     while True:
         for channel, side in enumerate(sides, 1):
-            side.fill(_PART_SAMPLES)
+            side.fill(_LOOK_AHEAD_SAMPLES if pairs else PART_SAMPLES)
             late, gaps, side.gaps = side.delay / SAMPLE_RATE, side.gaps, []
             yield from (
                 replace(g, start=round(g.start + late, 3), end=round(g.end + late, 3), channel=channel) for g in gaps
             )
-        if not (size := min(max(len(side.samples) for side in sides), _PART_SAMPLES)):
+        for index, pair in pairs.items():
+            yield from _keep_in_step(sides, index, pair, done)
+        if not (size := min(max(len(side.samples) for side in sides), PART_SAMPLES)):
             break
         block = np.zeros((size, len(sides)), np.float32)
         for column, side in enumerate(sides):
             block[: len(side.samples), column], side.samples = side.samples[:size], side.samples[size:]
+            side.past = np.concatenate([side.past[size:], block[:, column]])
+        done += size
         yield crosstalk.push(block)
     yield crosstalk.push(np.zeros((0, len(sides)), np.float32), last=True)
     if error := next((side.error for side in sides if side.error), None):
         raise error
+
+
+def _keep_in_step(sides: Sequence[Side], index: int, pair: Pair, done: int) -> Iterator[Gap]:
+    """It looks at the part after the next, so that a loss which shows only there can still be mended in its place."""
+
+    def around(side: Side) -> Floats:
+        coming = side.samples[:_LOOK_AHEAD_SAMPLES]
+        return np.concatenate([side.past, coming, np.zeros(_LOOK_AHEAD_SAMPLES - len(coming), np.float32)])
+
+    if not (slip := pair.slip((around(sides[0]), around(sides[index])), REACH_SAMPLES + PART_SAMPLES)):
+        return
+    early, at = (index if slip.side else 0), slip.at - REACH_SAMPLES
+    side = sides[early]
+    if at < len(side.samples):
+        side.samples = np.concatenate([side.samples[:at], np.zeros(slip.samples, np.float32), side.samples[at:]])
+        side.delay += slip.samples
+        if slip.was_in_step and slip.samples > MIN_LOSS_SECONDS * SAMPLE_RATE:
+            start, end = (round((done + place) / SAMPLE_RATE, 3) for place in (at, at + slip.samples))
+            yield Gap(start, end, early + 1, reason="dropped")
 
 
 def line_up(sides: Sequence[Side]) -> None:
@@ -67,7 +95,9 @@ def line_up(sides: Sequence[Side]) -> None:
     for index, side in enumerate(sides):
         side.fill(_COMPARED_SAMPLES)
         for earlier in sides[:index]:
-            if (offset := offset_of(side.samples[:_COMPARED_SAMPLES], earlier.samples[:_COMPARED_SAMPLES])) is not None:
+            compared = side.samples[:_COMPARED_SAMPLES], earlier.samples[:_COMPARED_SAMPLES]
+            offset = _offset_by_parts(*compared)
+            if (offset := offset_of(*compared) if offset is None else offset) is not None:  # fainter, but all of it
                 side.delay = earlier.delay + offset
                 break
         else:
@@ -76,6 +106,19 @@ def line_up(sides: Sequence[Side]) -> None:
     for side in sides:
         side.delay -= first
         side.samples = np.pad(side.samples, (side.delay, 0))
+
+
+def _offset_by_parts(side: Floats, other: Floats) -> int | None:
+    """Where clocks drift or audio was lost, no offset fits the whole. Two early parts that agree give the start's."""
+    found: list[int] = []
+    for sign, pieces, samples in ((1, side, other), (-1, other, side)):
+        frames = np.flatnonzero(_is_speaking(pieces, _OWN_VOICE))
+        starts = np.unique(frames * FRAME_SAMPLES // PART_SAMPLES)[:_TRIED_PARTS] * PART_SAMPLES
+        places = ((at, place_of(pieces[at : at + PART_SAMPLES], samples)) for at in starts.tolist())
+        offsets = (sign * (place - at) for at, place in places if place is not None)
+        found += islice((a for a, b in pairwise(offsets) if abs(a - b) < FRAME_SAMPLES), 1)
+    is_both_ways = len(found) == 2 and abs(found[0] - found[1]) < MAX_ECHO_SAMPLES
+    return sum(found) // 2 if is_both_ways else next(iter(found), None)
 
 
 def _delay_by_turns(side: Side, first: Side) -> int:
@@ -89,9 +132,9 @@ def _delay_by_turns(side: Side, first: Side) -> int:
     return delay if is_comparable and _FEWER_CLASHES * (shifted + 1) < together else 0
 
 
-def _is_speaking(samples: Floats) -> Flags:
+def _is_speaking(samples: Floats, share: float = _SPEAKING) -> Flags:
     loudness = samples[: len(samples) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES).std(axis=1)
-    return np.asarray(loudness > _SPEAKING * loudness.max(initial=0))
+    return np.asarray(loudness > share * loudness.max(initial=0))
 
 
 def offset_of(side: Floats, other: Floats) -> int | None:

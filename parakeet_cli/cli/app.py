@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from parakeet_cli.cli import align, bench, console, models, render, serve, stream_mic, transcribe
+from parakeet_cli.cli import align, bench, console, dictate, models, render, serve, stream_mic, transcribe
 from parakeet_cli.cli.flags import Command, Group, examples
 from parakeet_cli.version import __version__
 
@@ -33,6 +33,7 @@ def parakeet(
 
 app.command(cls=Command, epilog=examples(*transcribe.EXAMPLES))(transcribe.transcribe)
 app.command(cls=Command, epilog=examples(*stream_mic.EXAMPLES))(stream_mic.stream_mic)
+app.command(cls=Command, epilog=examples(*dictate.EXAMPLES))(dictate.dictate)
 app.command(cls=Command, epilog=examples(*align.EXAMPLES))(align.align)
 app.command(cls=Command, epilog=examples(*render.EXAMPLES))(render.render)
 app.command(cls=Command, epilog=examples(*serve.EXAMPLES))(serve.serve)

@@ -154,9 +154,9 @@ class DecodingFlags:
         Options.hotword_boost
     )
     eou_silence: Annotated[
-        float, flag(DECODING, "The pause that ends an utterance; less after a finished sentence.", metavar="SECONDS")
+        float, flag(DECODING, "Scale the waits for the end of an utterance by this.", metavar="N")
     ] = Options.eou_silence
-    fast: Annotated[bool, flag(DECODING, "About a fifth faster, for a few more errors.", "--fast")] = False
+    fast: Annotated[bool, flag(DECODING, "Take the speech faster, for a few more errors.", "--fast")] = False
 
 
 class WindowFlags:

@@ -41,31 +41,38 @@ class LivePlan:
     output: Path | None
     save_audio: Path | None
     once: bool
+    is_device: bool
 
 
 def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style) -> None:
-    meter = Meter()
+    meter, source = Meter(), plan.source
     with ExitStack() as stack:
-        saved_audio = stack.enter_context(closing(WavWriter(plan.save_audio))) if plan.save_audio else None
+        saved_audio = (
+            stack.enter_context(closing(WavWriter(plan.save_audio, len(source.channels)))) if plan.save_audio else None
+        )
 
         def tap(block: Floats) -> None:
             meter.add_block(block)
             if saved_audio:
                 saved_audio.write(block)
 
-        capture = Capture(plan.source.blocks, tap)
+        capture = Capture(source.blocks, tap, stopping=source.stopping)
         stack.enter_context(signals.finishing_with(capture.stop))
-        if not plan.source.can_wait:
+        if not source.can_wait:
             capture.start()  # what is said during the load counts
+        if plan.is_device:
+            capture.wait_for_audio()
+            _log.info("listening to %s; Ctrl-C stops", source.name)
         engine = load_engine(prepared, live=True)
-        session = Session(engine, options, live=True)
+        session = Session(engine, options, live=True, channels=source.channels, speakers=source.speakers)
         sink = stack.enter_context(direct_sink(plan.output)) if plan.output else console.write
-        info = RecordingInfo(engine.name, speakers=options.has_speakers, live=True)
+        has_speakers = bool(options.has_speakers or source.speakers)
+        info = RecordingInfo(engine.name, labelled=source.channels != (None,), speakers=has_speakers, live=True)
         writers = [open_writer(plan.format, sink, style, replace(info, word_by_word=engine.is_stepped))]
         if plan.output and console.has_status():
             writers.append(open_writer("txt", console.show_text, style, info))
         marks: list[Mark] = []
-        stack.callback(lambda: warn_of_marks(marks, plan.source.name))
+        stack.callback(lambda: warn_of_marks(marks, source.name))
 
         @stack.callback
         def close_writers() -> None:
@@ -77,12 +84,12 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
             meter.note(event)
             for writer in writers:
                 writer.write(event)
-            if isinstance(event, Gap) and event.reason == "dropped":
+            if isinstance(event, Gap) and event.reason == "dropped" and not event.channel:
                 _log.warning("the CPU cannot keep up: DROPPED the audio at %s", span_of(event))
             elif isinstance(event, Mark):
                 marks.append(event)
             elif isinstance(event, EndOfUtterance):
-                warn_of_marks(marks, plan.source.name)
+                warn_of_marks(marks, source.name)
                 marks.clear()
                 if plan.once:
                     break

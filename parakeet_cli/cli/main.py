@@ -33,25 +33,35 @@ def main(store: "Store | None" = None) -> NoReturn:
 
 def run(arguments: list[str] | None, store: "Store | None" = None) -> int:
     """None stands for the program's own arguments, in which typer expands wildcards on Windows."""
-    import typer
-
-    from parakeet_cli.cli.app import app
-
-    if not (sys.argv[1:] if arguments is None else arguments):
-        arguments = ["--help"]
+    words = sys.argv[1:] if arguments is None else arguments
     try:
-        return int(app(arguments, prog_name="parakeet", standalone_mode=False, obj=store) or ExitCode.OK)
+        if len(words) == 2 and words[0] == "dictate":
+            from parakeet_cli.dictation import control
+
+            if words[1] in control.VERBS:  # a key press waits for this, and the other commands are slow to import
+                control.send(words[1])
+                return ExitCode.OK
+        return _run_command(arguments if words else ["--help"], store)
     except ParakeetError as error:
         console.show_error(error)
         return error.exit_code
     except MemoryError:
         _log.error("out of memory; close other programs, or give fewer --threads")
         return ExitCode.MODEL
-    except typer.TyperException as error:
-        command = getattr(getattr(error, "ctx", None), "command_path", "parakeet")
-        _log.error("%s; see `%s --help`", " ".join(error.format_message().split()).rstrip("."), command)
-        return ExitCode.USAGE
     except ReaderGoneError:
         return ExitCode.BROKEN_PIPE
     finally:
         console.clear_status()
+
+
+def _run_command(arguments: list[str] | None, store: "Store | None") -> int:
+    import typer
+
+    from parakeet_cli.cli.app import app
+
+    try:
+        return int(app(arguments, prog_name="parakeet", standalone_mode=False, obj=store) or ExitCode.OK)
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "parakeet")
+        _log.error("%s; see `%s --help`", " ".join(error.format_message().split()).rstrip("."), command)
+        return ExitCode.USAGE

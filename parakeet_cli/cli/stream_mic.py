@@ -1,5 +1,6 @@
 """`parakeet stream-mic`."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,10 +14,11 @@ from parakeet_cli.errors import UsageError
 EXAMPLES = (
     "parakeet stream-mic --eou",
     "text=$(parakeet stream-mic --once)",
-    "parakeet stream-mic -o meeting.srt --save-audio meeting.wav",
+    "parakeet stream-mic --system-audio -o call.md --save-audio call.wav",
     "arecord -f S16_LE -r 16000 -t raw | parakeet stream-mic --eou --input -",
 )
 _INPUT_HELP = "A file to play at real pace, or - for WAV or raw 16-bit PCM on standard input."
+_MIC_HELP = "A microphone's index, or part of its name. Each of several is a side."
 _FORMAT_HELP = "txt, srt, vtt, tsv, csv, jsonl, md or rttm."
 _OUTPUT_HELP = "A file, whose extension picks the format."
 
@@ -24,6 +26,7 @@ _OUTPUT_HELP = "A file, whose extension picks the format."
 @flags.taking(
     flags.OutputFlags,
     flags.TextFlags,
+    flags.NameFlags,
     flags.CueFlags,
     flags.SpeakerFlags,
     flags.ReplacingFlags,
@@ -37,10 +40,14 @@ _OUTPUT_HELP = "A file, whose extension picks the format."
 def stream_mic(
     ctx: typer.Context,
     list_devices: Annotated[bool, flag(INPUT, "List the microphones and exit.", "--list-devices")] = False,
-    mic: Annotated[str | None, flag(INPUT, "A microphone's index, or part of its name.", metavar="NAME|INDEX")] = None,
+    mic: Annotated[list[str] | None, flag(INPUT, _MIC_HELP, metavar="NAME|INDEX")] = None,
+    system_audio: Annotated[bool, flag(INPUT, "Add what the computer plays, as a side.", "--system-audio")] = False,
     source: Annotated[Path | None, flag(INPUT, _INPUT_HELP, "--input", metavar="FILE", readable=False)] = None,
     rate: Annotated[int, flag(INPUT, "The sample rate of raw PCM.", metavar="HZ", min=1000, max=768_000)] = 16_000,
     channels: Annotated[int, flag(INPUT, "The channels of raw PCM.", metavar="N", min=1, max=64)] = 1,
+    split_channels: Annotated[
+        bool, flag(INPUT, "Transcribe each channel apart, with labels.", "--split-channels")
+    ] = False,
     format: Annotated[
         str | None, flag(OUTPUT, _FORMAT_HELP, "--format", "-f", metavar="NAME", show_default="txt")
     ] = None,
@@ -54,7 +61,7 @@ def stream_mic(
     **given: Any,
 ) -> None:
     """Print live speech, an utterance on each line."""
-    from parakeet_cli.audio.live.source import open_source
+    from parakeet_cli.audio.live.source import open_devices, open_input
     from parakeet_cli.batch.plan import plan_live
     from parakeet_cli.cli.live import LivePlan, run_plan
     from parakeet_cli.engine.loading import prepare_model
@@ -67,15 +74,25 @@ def stream_mic(
             names = [console.printable(found.name) for found in microphones()]
         console.write("".join(f"{index}\t{name}\n" for index, name in enumerate(names)))
         return
-    if mic is not None and source:
-        raise UsageError("give --mic or --input, not both")
+    if (mic or system_audio) and source:
+        raise UsageError(f"give {'--mic' if mic else '--system-audio'} or --input, not both")
+    if split_channels and not source:
+        raise UsageError("--split-channels parts the channels of --input; for devices, give --mic once for each")
+    has_sides = split_channels or system_audio or len(mic or ()) > 1
+    if once and has_sides:
+        raise UsageError("--once takes one side's utterance; leave it out, or give one source")
     options, choice = settings.options_of(given), settings.choice_of(given)
     style = settings.style_of(given, given["eou"])
     if len(names := settings.format_names([format] if format else [], given["speakers"])) > 1:
         raise UsageError("live text takes one format; use --format jsonl, and then `parakeet render` for the others")
     inputs = [*settings.files_read(given), *([source] if source else [])]
     kind, output = plan_live(names[0] if names else None, output, save_audio, inputs, given["overwrite"])
-    options = replace(options, speakers=True) if kind == "rttm" else options
-    with console.libraries_muted():
-        opened = open_source(source, mic, rate, channels)
-    run_plan(LivePlan(opened, kind, output, save_audio, once), prepare_model(choice, options, ctx.obj), options, style)
+    options = (
+        replace(options, speakers=True) if kind == "rttm" and not (system_audio or style.names_channels) else options
+    )
+    with console.libraries_muted() if not source else nullcontext():
+        opened = (
+            open_input(source, rate, channels, split_channels) if source else open_devices(mic or [None], system_audio)
+        )
+    plan = LivePlan(opened, kind, output, save_audio, once, is_device=not source)
+    run_plan(plan, prepare_model(choice, options, ctx.obj), options, style)

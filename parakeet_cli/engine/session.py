@@ -45,9 +45,10 @@ class Session:
     ) -> None:
         if live and options.chunking == "fixed":
             raise UsageError("live speech is always cut at pauses; leave out fixed chunking")
+        self.channels = channels
         self._queue = queue or JobQueue(engine.batcher, live)
         self._streams = [engine.open(options, self._queue, Origin(start, c), live, tap, fixed_wait) for c in channels]
-        order = ByWord() if live or by_word else BySegment(channels, options.eou_silence)
+        order = ByWord(channels) if live or by_word else BySegment(channels, options.eou_silence)
         self._audio = RecentAudio(start, channels) if options.has_speakers and not speakers else None
         self._labeller: RunningLabeller | WholeLabeller | None = None
         if self._audio:
@@ -57,7 +58,7 @@ class Session:
                     order, self._audio, model, names, options, lambda *job: self._queue.submit(*job).future
                 )
             else:
-                self._labeller = RunningLabeller(self._audio, model, names, options)
+                self._labeller = RunningLabeller(order, self._audio, model, names, options)
         self._order = self._labeller or order
         self._start, self._samples, self._speakers = start, 0, speakers
         replacements = replacements_for(options.replacements, options.spoken_punctuation)

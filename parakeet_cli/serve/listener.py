@@ -68,7 +68,7 @@ class Listener:
         )
         if self._session.error:
             raise self._session.error
-        return self._session.feed(samples[:, None])
+        return self._session.feed(samples)
 
     def _finish(self) -> list[Event]:
         events: list[Event] = []

@@ -23,8 +23,8 @@ _LOYALTY, _BOUNDARY_LOYALTY = 0.2, 0.05  # added to the cosine of the one who wa
 class RunningLabeller:
     """Takes the place of `ByWord`, and gives its events with speakers."""
 
-    def __init__(self, audio: RecentAudio, model: VoiceModel, names: Names, options: Options) -> None:
-        self._order, self._audio, self._model, self._names = ByWord(), audio, model, names
+    def __init__(self, order: ByWord, audio: RecentAudio, model: VoiceModel, names: Names, options: Options) -> None:
+        self._order, self._audio, self._model, self._names = order, audio, model, names
         self._most = options.num_speakers or options.max_speakers
         self._sums: list[Floats] = []  # of each speaker's embeddings, weighted by duration
         self._last: Word | None = None

@@ -113,10 +113,10 @@ class BySegment:
 
 
 class ByWord:
-    """Every event as soon as it is known, and each segment too once it is complete."""
+    """Every event as soon as it is known, and each segment too once it is complete and those before it have come."""
 
-    def __init__(self) -> None:
-        self._segmenter = Segmenter(patience=math.inf)  # only the end of an utterance closes live speech
+    def __init__(self, channels: Sequence[int | None] = (None,)) -> None:
+        self._segmenter = Segmenter(channels, patience=math.inf)  # only the end of an utterance closes live speech
 
     def push(self, event: Event) -> list[Event]:
         return [*self._segmenter.push(event), event]

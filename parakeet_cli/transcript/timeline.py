@@ -155,7 +155,9 @@ class Timeline:
         return EndOfUtterance(self._seconds(frame), self._origin.channel, probability=probability)
 
     def partial(self, words: Sequence[DecodedWord]) -> Partial:
-        return Partial(text_of(words), self._seconds(words[0].start), self._seconds(words[-1].end))
+        return Partial(
+            text_of(words), self._seconds(words[0].start), self._seconds(words[-1].end), self._origin.channel
+        )
 
     def finish(self, frame: int) -> list[Event]:
         events = self._pass(frame)

@@ -3,7 +3,6 @@
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
-from itertools import dropwhile
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +27,7 @@ from parakeet_cli.models.interface import (
 from parakeet_cli.options import Options
 from parakeet_cli.text.languages import LATIN, alphabet_of, alphabets_in
 from parakeet_cli.units import FRAME_SAMPLES, HOPS_PER_FRAME, MAX_WINDOW_FRAMES, Floats, Indices
-from parakeet_cli.windows.lead_in import Speech, lead_in, quiet_opening
+from parakeet_cli.windows.lead_in import Speech, joined, lead_in, own_tokens
 from parakeet_cli.windows.levels import PHRASE_FRAMES
 
 SHORT_FRAMES = (25, 60)  # from a word or two, which say little of their language, to a sentence
@@ -67,8 +66,9 @@ class Reader:
     """Of one window's samples, which begin at frame `first`. Every encoding is made here, and counted."""
 
     def __init__(self, pipeline: Pipeline, samples: Floats, first: int, earlier: Speech = ()) -> None:
-        self.pipeline, self._samples, self._first = pipeline, samples, first
+        self.pipeline, self._samples, self._first, self._earlier = pipeline, samples, first, earlier
         self.lead_in = lead_in(earlier, samples) if earlier else None
+        self.is_faint = bool(earlier) and self.lead_in is None  # beside the speech before it
         self.language = pipeline.options.language  # that the encoder is steered to
         self.encoded: list[int] = []  # the frames of each encoding
 
@@ -98,9 +98,8 @@ class Reader:
             return nothing
         lead_frames = 0
         if self.lead_in is not None and not alone:
-            lead_frames, quiet = len(self.lead_in) // FRAME_SAMPLES, quiet_opening(samples)
-            samples = np.concatenate([self.lead_in, samples[quiet * FRAME_SAMPLES :]])
-            start, pad = start + quiet, (0, pad[1])
+            samples, cut = joined(self.lead_in, samples)
+            lead_frames, start, pad = len(self.lead_in) // FRAME_SAMPLES, start + cut, (0, pad[1])
         stride = max(pace * (_FAST_STRIDE if fast else 1), (lead_frames + len(span)) / MAX_WINDOW_FRAMES)
         frames = int(np.ceil(len(samples) / FRAME_SAMPLES / stride))
         before, after = (min(n, max(MAX_WINDOW_FRAMES - frames, 0) // 2) for n in pad)
@@ -157,9 +156,8 @@ class Reader:
         search = partial(hotwords.find_phrase, english=self._is_english(encoding)) if hotwords else None
         decoded: Decoded = yield Call(partial(greedy, model.transducer, request, search)) if search else request
         tokens = decoded.tokens
-        if skipped := len(request.frames) - len(encoding.frames):  # the words of the lead-in, with their marks
-            own = dropwhile(lambda token: token.frame < skipped or model.vocabulary.texts[token.id][:1] != " ", tokens)
-            tokens = [token._replace(frame=token.frame - skipped) for token in own]
+        if lead_frames := len(request.frames) - len(encoding.frames):
+            tokens = own_tokens(tokens, model.vocabulary.texts, lead_frames, self._earlier[-1][0])
         return Hypothesis(timed_words(tokens, encoding, model), decoded.log_probability, decoded.state), tokens
 
     def _is_english(self, encoding: Encoding) -> bool:

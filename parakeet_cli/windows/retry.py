@@ -54,7 +54,8 @@ def reread(reader: Reader, window: Window, words: list[DecodedWord]) -> Work[lis
         again = window.own((yield from reader.read(window.span, (PAD_FRAMES, PAD_FRAMES))).words)
     keys = {word.key for word in words}
     are_unlike = 2 * len(keys & {word.key for word in again}) < len(keys)
-    return [] if are_unlike and max(map(mean_confidence, (words, again))) < TRUSTED else choose(words, again)
+    are_doubtful = max(map(mean_confidence, (words, again))) < (SURE if reader.is_faint else TRUSTED)
+    return [] if are_unlike and are_doubtful else choose(words, again)
 
 
 def fill_holes(reader: Reader, window: Window, words: list[DecodedWord], motion: Motion) -> Work[list[DecodedWord]]:

@@ -21,17 +21,17 @@ def test_raw_pcm_may_arrive_in_pieces_that_split_a_sample():
     file.write(samples.tobytes())
     file.seek(0)
     trickle = SimpleNamespace(read=lambda size: file.read(3))
-    np.testing.assert_array_equal(np.concatenate(list(piped(trickle, 16_000, 1))) * 32768, samples)
+    np.testing.assert_array_equal(np.concatenate(list(piped(trickle, 16_000, 1).blocks))[:, 0] * 32768, samples)
 
 
 def test_audio_past_the_backlog_is_dropped_with_its_times_and_the_clock_goes_on():
     overflowed, caught_up = threading.Event(), threading.Event()
 
     def blocks():
-        yield from (speak("_ One six. _0.4"), speak("two three four five _0.4"), speak("_"))
+        yield from (speak(script)[:, None] for script in ("_ One six. _0.4", "two three four five _0.4", "_"))
         overflowed.set()
         caught_up.wait()
-        yield speak("_ Seven ten. _")
+        yield speak("_ Seven ten. _")[:, None]
 
     capture, events = Capture(blocks(), backlog_seconds=2), []
     capture.start()

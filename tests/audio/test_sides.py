@@ -5,9 +5,11 @@ import json
 import numpy as np
 import pytest
 import soundfile
+import soxr
 
 from parakeet_cli.audio.crosstalk import Crosstalk
-from parakeet_cli.audio.sides import offset_of
+from parakeet_cli.audio.sides import Side, line_up, offset_of, side_by_side
+from parakeet_cli.events import Gap
 from parakeet_cli.package_data import EXAMPLE
 from tests.places import ffmpeg, read
 from tests.scripted import RATE, hush, speak
@@ -85,3 +87,37 @@ def test_the_same_words_in_another_voice_are_no_echo():
     far = read(EXAMPLE)
     near = 0.4 * late(np.interp(np.arange(len(far)) * 0.93, np.arange(len(far)), far), 0.2).astype(np.float32)
     assert Crosstalk(2).push(np.stack([far, near], axis=1), last=True)[:, 1].std() > 0.97 * near.std()
+
+
+def overheard_call(seconds):
+    """The near side, which overhears the far one, and the far side. Bursts of noise stand for speech."""
+    random, turn = np.random.default_rng(1), np.arange(seconds * RATE) // (RATE // 2) % 16
+    noise = np.convolve(random.normal(0, 0.1, len(turn)), np.hanning(24) / 4, "same").astype(np.float32)
+    far, near = noise * (turn < 8), noise * np.isin(turn, (10, 11))
+    return near + 0.25 * late(far, 0.1) + hush(seconds) / 10, far
+
+
+@pytest.mark.parametrize("loser", [0, 1])
+@pytest.mark.parametrize("speed", [1, 1.001, 0.999])
+def test_recorders_are_kept_in_step_when_clocks_drift_and_one_loses_a_second(loser, speed):
+    recorded = list(overheard_call(160))
+    recorded[1] = soxr.resample(recorded[1], RATE, RATE * speed)
+    recorded[loser] = np.delete(recorded[loser], slice(66 * RATE, 67 * RATE))
+    sides = [Side(iter([samples[:, None]]), None) for samples in recorded]
+    line_up(sides)
+    assert max(side.delay for side in sides) < 0.12 * RATE  # the echo's own delay
+    items = list(side_by_side(sides, 0, share_a_clock=False))
+    (gap,) = (item for item in items if isinstance(item, Gap))
+    assert gap.channel == loser + 1 and (gap.start, gap.end) == pytest.approx((66, 67), abs=0.4)
+    near, far = np.concatenate([item for item in items if not isinstance(item, Gap)]).T
+    assert abs(len(near) / RATE - 160) < 0.4
+    for second in (9, 73, 153):  # the far side speaks, and the near one has only its echo
+        part = slice(second * RATE, (second + 2) * RATE)
+        assert near[part].std() < 0.05 * far[part].std()
+
+
+def test_clicks_on_both_sides_move_neither():
+    recorded = list(overheard_call(30))
+    recorded[0][round(22.3 * RATE)] = recorded[1][round(23.1 * RATE)] = 1
+    items = list(side_by_side([Side(iter([samples[:, None]]), None) for samples in recorded], 0, share_a_clock=False))
+    assert not any(isinstance(item, Gap) for item in items) and sum(map(len, items)) == 30 * RATE

@@ -3,7 +3,6 @@ import select
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ import pytest
 import soundfile
 import soxr
 
+from tests.desktop import wait_for
 from tests.scripted import hush, speak
 
 TWO = "_ One two six. _2 Seven ten. _2"
@@ -54,13 +54,6 @@ def opened(spawn, script, *arguments):
     process.stdin.write(pcm(speak(script)))
     process.stdin.flush()
     return process
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_each_utterance_is_a_line_and_the_end_of_input_flushes_the_last(spawn):

@@ -5,15 +5,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
-import time
 
 import pytest
 
 from parakeet_cli.bench.scoring import score
 from parakeet_cli.models.store import cache
 from parakeet_cli.package_data import EXAMPLE
-from tests.places import program, speech
+from tests.places import speech
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("model")]
 TEXT = EXAMPLE.with_suffix(".txt").read_text("utf-8")
@@ -50,31 +48,6 @@ def test_the_streaming_model_on_its_real_weights(installed):
     assert ran.out.endswith(" [EOU]\n") and score(TEXT, ran.out.replace("[EOU]", "")).wer < 15
 
 
-@pytest.fixture
-def sound_server(monkeypatch):
-    """A PulseAudio of our own, whose only microphone is the monitor of a 44.1 kHz null sink."""
-    with tempfile.TemporaryDirectory() as home:  # a socket's path must be short
-        monkeypatch.setenv("PULSE_SERVER", f"unix:{home}/socket")
-        modules = [
-            "module-null-sink sink_name=room rate=44100",
-            f"module-native-protocol-unix socket={home}/socket auth-anonymous=1",
-        ]
-        line = [
-            program("pulseaudio"),
-            "-n",
-            "--exit-idle-time=-1",
-            "--use-pid-file=no",
-            *(f"--load={m}" for m in modules),
-        ]
-        server = subprocess.Popen(line, env={"HOME": home, "XDG_RUNTIME_DIR": home}, stderr=subprocess.DEVNULL)
-        while subprocess.run([program("pactl"), "info"], capture_output=True).returncode:
-            assert server.poll() is None
-            time.sleep(0.1)
-        yield server
-        server.kill()
-        server.wait()
-
-
 def listening(*arguments):
     process = subprocess.Popen(["parakeet", "stream-mic", *arguments], stdout=-1, stderr=-1, text=True)
     assert process.stderr.readline().startswith("listening to")
@@ -82,9 +55,9 @@ def listening(*arguments):
 
 
 def test_a_44100_hz_microphone_gives_the_utterance(installed, sound_server):
-    assert installed("stream-mic", "--list-devices").out == "0\tMonitor of Null Output\n"
-    process = listening("--eou", "--mic", "null")
-    subprocess.run([program("paplay"), EXAMPLE], check=True)
+    assert installed("stream-mic", "--list-devices").out == "0\tMonitor of room\n1\tMonitor of speakers\n"
+    process = listening("--eou", "--mic", "room")
+    sound_server.play(room=EXAMPLE)
     select.select([process.stdout], [], [], 60)
     process.send_signal(signal.SIGINT)
     out, _ = process.communicate(timeout=60)
@@ -93,7 +66,7 @@ def test_a_44100_hz_microphone_gives_the_utterance(installed, sound_server):
 
 def test_a_microphone_that_goes_away_gets_a_message(installed, sound_server):
     process = listening()
-    sound_server.kill()
+    sound_server.process.kill()
     _, err = process.communicate(timeout=60)
     assert process.returncode == 5 and "stopped sending audio" in err
 

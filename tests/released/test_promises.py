@@ -34,7 +34,8 @@ def holds(new, old):
 def test_each_command_keeps_its_flags_with_their_defaults_and_variables():
     for name, old in RELEASED["commands"].items():
         flags = surface.commands()[name]
-        assert {flag: flags.get(flag) for flag in old} == old
+        for flag, was in old.items():  # one that may now be repeated can still be given once
+            assert flags[flag] in (was, was | {"repeatable": True}), flag
 
 
 def test_the_server_keeps_its_routes():

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from parakeet_cli import Model
+from parakeet_cli.models.interface import Token
+from parakeet_cli.windows.lead_in import own_tokens
 from tests import scripted
 from tests.scripted import SENTENCES, hush, said, speak, text, transcribe, words
 from tests.windows.test_second_chances import model_of
@@ -53,3 +55,27 @@ def test_only_a_short_window_that_would_not_be_drowned_pays_for_it(later, has_le
 def test_hotwords_are_searched_after_a_lead_in_too():
     transcript = Model(scripted.loaded()).transcribe(speak("_ One two six. _20 Seven ten. _"), hotwords=["Seven"])
     assert transcript.text == "One two six. Seven ten."
+
+
+class Early(scripted.Encoder):
+    """It gives each word two frames before it is said, as the real one may."""
+
+    def frames(self, features, cancel):
+        frames = super().frames(features, cancel)
+        if len(frames) > 40:
+            frames[:, :2] = np.roll(frames[:, :2], -2, axis=0)
+        return frames
+
+
+def test_a_first_word_straight_after_digital_silence_is_not_taken_for_the_lead_ins():
+    samples = np.concatenate([speak("_ One two three four five six. _"), np.zeros(320_000), speak("Seven ten. _")])
+    assert model_of(encoder=Early()).transcribe(samples.astype(np.float32)).text.endswith("six. Seven ten.")
+
+
+@pytest.mark.parametrize(
+    ("frames", "last_key", "own"),
+    [((30, 40, 45), "today", 2), ((30, 40, 45), "which", 1), ((30, 40, 45), "else", 1), ((20, 30, 45), "today", 1)],
+)
+def test_a_word_timed_within_the_lead_in_is_kept_if_it_follows_the_last_word_of_that(frames, last_key, own):
+    tokens = [Token(index, frame, 1, 1.0, False) for index, frame in enumerate(frames)]
+    assert len(own_tokens(tokens, [" today?", " Which", " card"], 43, last_key)) == own

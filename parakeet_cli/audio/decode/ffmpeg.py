@@ -14,7 +14,7 @@ from parakeet_cli.audio.decode.container import PIPE_HINT, choose_track, open_me
 from parakeet_cli.audio.decode.headerless import Headerless
 from parakeet_cli.audio.decode.packets import Packets
 from parakeet_cli.audio.decode.reader import ByteReader
-from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS, Track, check_shape, damage
+from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS, Track, check_shape, damage, stretched
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
 from parakeet_cli.units import Floats
@@ -99,7 +99,8 @@ class _TrackReader:
                     yield from self._flush()
                     yield from self._hole_before(at, loss)
                     waiting.add(frame)
-                    yield from self._lay(_stretched(waiting.take(), self._stretch))
+                    samples = waiting.take()
+                    yield from self._lay(stretched(samples, round(len(samples) * (1 + self._stretch))))
                     continue
                 self._samples += waiting.add(frame)
                 if waiting.samples >= block_samples:
@@ -187,10 +188,3 @@ class _Frames:
         parts = [np.asarray(frame.to_ndarray(), np.float32) for frame in self._resampler.resample(gathered)]
         self._converted += parts
         return sum(part.shape[1] for part in parts)
-
-
-def _stretched(samples: Floats, share: float) -> Floats:
-    if (count := round(len(samples) * (1 + share))) == len(samples):
-        return samples
-    places, known = np.linspace(0, len(samples), count, endpoint=False), np.arange(len(samples))
-    return np.column_stack([np.interp(places, known, channel) for channel in samples.T]).astype(np.float32)

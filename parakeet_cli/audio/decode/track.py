@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
 
+import numpy as np
+
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
 from parakeet_cli.units import Floats
@@ -38,6 +40,14 @@ def check_shape(name: str, rate: int, channels: int) -> None:
 
 def damage(start: float, end: float) -> Gap:
     return Gap(round(start, 3), round(end, 3), reason="damaged")
+
+
+def stretched(samples: Floats, count: int) -> Floats:
+    """[samples, channels] with a few more or fewer, to keep up with a clock."""
+    if count == len(samples):
+        return samples
+    places, known = np.linspace(0, len(samples), count, endpoint=False), np.arange(len(samples))
+    return np.column_stack([np.interp(places, known, channel) for channel in samples.T]).astype(np.float32)
 
 
 def is_placeholder(size: int) -> bool:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 
+from parakeet_cli.events import Gap
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 BACKLOG_SECONDS = 60
@@ -21,20 +22,24 @@ class Dropped:
 
 
 class Capture:
-    """Reads `blocks` on a thread. `tap` sees every block, even one that is then dropped."""
+    """Reads `blocks` on a thread. `tap` sees every block, even one that is then dropped.
+
+    A source that has a `stopping` event is stopped by that, and read to its end.
+    """
 
     def __init__(
         self,
-        blocks: Iterator[Floats],
+        blocks: Iterator[Floats | Gap],
         tap: Callable[[Floats], None] = lambda block: None,
         backlog_seconds: float = BACKLOG_SECONDS,
+        stopping: threading.Event | None = None,
     ) -> None:
         self.error: Exception | None = None  # what ended the source, if anything did
         self.began = 0.0
         self._limit = backlog_seconds * SAMPLE_RATE
-        self._waiting: deque[Floats | Dropped] = deque()
+        self._waiting: deque[Floats | Gap | Dropped] = deque()
         self._size = 0
-        self._stopped = False
+        self._stopped, self._stopping = False, stopping
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._read, args=(blocks, tap), name="parakeet-capture", daemon=True)
 
@@ -44,13 +49,25 @@ class Capture:
             self.began = time.monotonic()
             self._thread.start()
 
+    def wait_for_audio(self) -> None:
+        """Or for the end of the source, whose error is raised."""
+        with self._changed:
+            while not self._waiting and not self._stopped:
+                self._changed.wait(_CLOSE_SECONDS)
+        if self.error and not self._waiting:
+            raise self.error
+
     def stop(self) -> None:
         """Take no more audio. Safe in a signal handler."""
-        self._stopped = True
+        if self._stopping and self._thread.is_alive():
+            self._stopping.set()
+        else:
+            self._stopped = True
 
     def close(self) -> None:
         """Stop, and let the thread end. One that is waiting on a silent pipe ends with the pipe's next block."""
         self.stop()
+        self._stopped = True
         with self._changed:
             self._changed.notify_all()
         if self._thread.is_alive():
@@ -60,21 +77,24 @@ class Capture:
     def is_over(self) -> bool:
         return self._stopped and not self._waiting
 
-    def take(self, timeout: float) -> Floats | Dropped | None:
+    def take(self, timeout: float) -> Floats | Gap | Dropped | None:
         with self._changed:
             if not self._changed.wait_for(lambda: self._waiting, timeout):
                 return None
             item = self._waiting.popleft()
-            self._size -= 0 if isinstance(item, Dropped) else len(item)
+            self._size -= 0 if isinstance(item, Dropped | Gap) else len(item)
             self._changed.notify_all()
             return item
 
-    def _read(self, blocks: Iterator[Floats], tap: Callable[[Floats], None]) -> None:
+    def _read(self, blocks: Iterator[Floats | Gap], tap: Callable[[Floats], None]) -> None:
         count, can_wait = 0, False
         try:
             for block in blocks:
                 if self._stopped:
                     break
+                if isinstance(block, Gap):
+                    self._waiting.append(block)
+                    continue
                 tap(block)
                 count += len(block)
                 can_wait |= count / SAMPLE_RATE - (time.monotonic() - self.began) > _AHEAD_SECONDS

@@ -2,9 +2,11 @@
 
 import logging
 import queue
+import sys
+import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import miniaudio
@@ -18,6 +20,7 @@ _BACKENDS = [backend for backend in miniaudio.Backend if backend.name not in ("N
 _BUFFER_MS = 40
 _WATCHDOG_SECONDS = 5  # an unplugged device just stops calling back
 _ZEROS_SECONDS = 3
+_MONITOR = b"@DEFAULT_MONITOR@"  # the sound server looks up what that is
 _log = logging.getLogger(__name__)
 
 
@@ -25,6 +28,16 @@ _log = logging.getLogger(__name__)
 class Microphone:
     name: str
     id: Any = None  # None is the system's default
+    index: int | None = None  # in the list of them
+    is_output: bool = False  # it hears what the computer plays, so silence is normal
+
+
+class _Loopback(miniaudio.CaptureDevice):  # type: ignore[misc]
+    """The library has no class for Windows's loopback. This is called between its set-up and its opening."""
+
+    def _make_context(self, *arguments: Any) -> Any:
+        self._devconfig.deviceType = miniaudio.lib.ma_device_type_loopback
+        return super()._make_context(*arguments)
 
 
 def microphones() -> list[Microphone]:
@@ -35,7 +48,8 @@ def microphones() -> list[Microphone]:
     except miniaudio.MiniaudioError:
         listed = []
     # ALSA lists its null device even where there is no sound card.
-    found = [Microphone(d["name"], d["id"]) for d in listed if not d["name"].startswith("Discard all samples")]
+    real = [device for device in listed if not device["name"].startswith("Discard all samples")]
+    found = [Microphone(device["name"], device["id"], index) for index, device in enumerate(real)]
     if not found:
         raise MicrophoneError("no microphone found; connect one, or give --input - or --input FILE")
     return found
@@ -46,7 +60,7 @@ def choose(wanted: str | None) -> Microphone:
     found = microphones()
     if wanted is None:
         return Microphone("the default microphone")
-    exact = [mic for index, mic in enumerate(found) if wanted.casefold() in (str(index), mic.name.casefold())]
+    exact = [mic for mic in found if wanted.casefold() in (str(mic.index), mic.name.casefold())]
     matches = exact[:1] or [mic for mic in found if wanted.casefold() in mic.name.casefold() and not wanted.isdigit()]
     if len(matches) != 1:
         problem = "several microphones match" if matches else "no microphone matches"
@@ -55,34 +69,83 @@ def choose(wanted: str | None) -> Microphone:
     return matches[0]
 
 
-def record(microphone: Microphone) -> Iterator[Floats]:
-    """Mono 16 kHz blocks; miniaudio converts from what the device offers."""
-    arrived: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-
-    def receive() -> Generator[None, bytes, None]:
-        while True:
-            arrived.put(bytes((yield)))
-
-    receiver, zeros = receive(), 0.0
-    next(receiver)
-    try:
-        device = miniaudio.CaptureDevice(
-            miniaudio.SampleFormat.FLOAT32, 1, SAMPLE_RATE, _BUFFER_MS, microphone.id, backends=_BACKENDS
+def system_audio() -> Microphone:
+    """What the default output plays."""
+    if sys.platform == "darwin":
+        raise MicrophoneError(
+            "macOS lets no program hear its output; install a loopback device such as BlackHole, play through it, "
+            "and give --mic twice: for your microphone, and as --mic BlackHole"
         )
-        device.start(receiver)
-    except miniaudio.MiniaudioError as error:
-        message = f"cannot open {microphone.name} ({reason(error)}); choose another with --mic"
-        raise MicrophoneError(message) from None
-    _log.info("listening to %s; Ctrl-C stops", microphone.name)
-    with closing(device):
+    monitor = miniaudio.ffi.new("ma_device_id *")
+    miniaudio.ffi.memmove(monitor, _MONITOR, len(_MONITOR))
+    return Microphone("the computer's sound", None if sys.platform == "win32" else monitor, is_output=True)
+
+
+def found_again(microphone: Microphone) -> Microphone:
+    """A device that has been plugged in again may have another id."""
+    if microphone.id is None or microphone.is_output:
+        return microphone
+    return replace(microphone, id=next((m.id for m in microphones() if m.name == microphone.name), microphone.id))
+
+
+def record(microphone: Microphone) -> Iterator[Floats]:
+    """Blocks [samples, 1] at 16 kHz."""
+    with closing(timed_blocks(microphone)) as blocks:
+        for _, block in blocks:
+            yield block[:, None]
+
+
+def timed_blocks(microphone: Microphone) -> Generator[tuple[float, Floats], None, None]:
+    """Mono 16 kHz blocks, each with the time of its arrival. miniaudio converts from what the device offers.
+
+    A silent output is opened again, since another may have become the default.
+    """
+    opened, zeros = _Opened(microphone), 0.0
+    try:
         while True:
             try:
-                block = np.frombuffer(arrived.get(timeout=_WATCHDOG_SECONDS), np.float32)
+                arrival, block = opened.arrived.get(timeout=_WATCHDOG_SECONDS)
+                yield arrival, block
             except queue.Empty:
-                message = f"{microphone.name} stopped sending audio; connect it again and restart"
-                raise MicrophoneError(message) from None
-            zeros = -np.inf if block.any() else zeros + len(block) / SAMPLE_RATE
-            if zeros > _ZEROS_SECONDS:
-                zeros = -np.inf
-                _log.warning("%s gives only zeros; unmute it, or let this terminal use it", microphone.name)
-            yield block
+                if not microphone.is_output:  # Windows sends nothing while nothing plays
+                    raise MicrophoneError(f"{microphone.name} stopped sending audio; connect it again") from None
+            if not microphone.is_output:
+                zeros = -np.inf if block.any() else zeros + len(block) / SAMPLE_RATE
+                if zeros > _ZEROS_SECONDS:
+                    zeros = -np.inf
+                    _log.warning("%s gives only zeros; unmute it, or let this terminal use it", microphone.name)
+            elif opened.is_idle():
+                fresh = _Opened(microphone)  # before the other is closed, which may be hearing a first word by then
+                opened, spare = (fresh, opened) if opened.is_idle() else (opened, fresh)
+                spare.close()
+    finally:
+        opened.close()
+
+
+class _Opened:
+    def __init__(self, microphone: Microphone) -> None:
+        self.arrived: queue.SimpleQueue[tuple[float, Floats]] = queue.SimpleQueue()
+        self._sounded_at = time.monotonic()
+        kind, backends, fix = miniaudio.CaptureDevice, _BACKENDS, "choose another with --mic"
+        if microphone.is_output and sys.platform == "win32":
+            kind, backends, fix = _Loopback, [miniaudio.Backend.WASAPI], "check that it has an output"
+        elif microphone.is_output:
+            backends, fix = [miniaudio.Backend.PULSEAUDIO], "it needs PulseAudio, or PipeWire with pipewire-pulse"
+        receiver = self._receive()
+        next(receiver)
+        try:
+            device = kind(miniaudio.SampleFormat.FLOAT32, 1, SAMPLE_RATE, _BUFFER_MS, microphone.id, backends=backends)
+            device.start(receiver)
+        except miniaudio.MiniaudioError as error:
+            raise MicrophoneError(f"cannot open {microphone.name} ({reason(error)}); {fix}") from None
+        self.close = device.close
+
+    def is_idle(self) -> bool:
+        return time.monotonic() - self._sounded_at > _ZEROS_SECONDS
+
+    def _receive(self) -> Generator[None, bytes, None]:
+        while True:
+            block = np.frombuffer(bytes((yield)), np.float32)
+            arrival = time.monotonic()
+            self._sounded_at = arrival if block.any() else self._sounded_at
+            self.arrived.put((arrival, block))

@@ -1,4 +1,4 @@
-"""Raw audio, in whatever pieces it arrives, to mono 16 kHz samples."""
+"""Raw audio, in whatever pieces it arrives, to 16 kHz [samples, streams]: one, unless channels are split."""
 
 import io
 
@@ -12,12 +12,12 @@ SAMPLE_BYTES = {"PCM_U8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "ULAW": 1, "
 
 
 class PcmDecoder:
-    def __init__(self, name: str, rate: int, channels: int = 1, encoding: str = "PCM_16") -> None:
+    def __init__(self, name: str, rate: int, channels: int = 1, encoding: str = "PCM_16", split: bool = False) -> None:
         check_shape(name, rate, channels)
         self.channels = channels
         self._layout = {"samplerate": rate, "channels": channels, "subtype": encoding, "endian": "LITTLE"}
         self._stride, self._pending = channels * SAMPLE_BYTES[encoding], b""
-        self._converter = Converter(rate, channels, live=True)
+        self._converter = Converter(rate, channels, live=True, split=split)
 
     def push(self, data: bytes, last: bool = False) -> Floats:
         """After the `last`, it starts afresh."""
@@ -30,4 +30,4 @@ class PcmDecoder:
         return self.convert(block, last)
 
     def convert(self, block: Floats, last: bool = False) -> Floats:
-        return self._converter.push(block, last)[:, 0]
+        return self._converter.push(block, last)

@@ -1,15 +1,20 @@
-"""The sources of live audio: a microphone, a pipe on standard input, or a file at real pace."""
+"""The sources of live audio: devices, a pipe on standard input, or a file at real pace."""
 
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, cast
+
+import numpy as np
 
 from parakeet_cli.audio.decode.headerless import HEADERS
 from parakeet_cli.audio.decode.reader import STDIN, ByteReader, name_of, open_bytes
 from parakeet_cli.audio.live.pcm import PcmDecoder
 from parakeet_cli.audio.recording import Recording, open_recording
+from parakeet_cli.errors import UsageError
+from parakeet_cli.events import Gap
 from parakeet_cli.options import Selection
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
@@ -19,41 +24,64 @@ _PACE_SAMPLES = 320  # 20 ms
 @dataclass(frozen=True)
 class Source:
     name: str
-    blocks: Iterator[Floats]  # mono, 16 kHz; nothing is heard before the first is asked for
+    blocks: Iterator[Floats | Gap]  # 16 kHz [samples, sides]; nothing is heard before the first is asked for
+    channels: tuple[int | None, ...] = (None,)  # the label of each side
+    speakers: tuple[str, ...] = ()
     can_wait: bool = False  # starting late loses nothing
+    stopping: threading.Event | None = None  # asks for what it holds back, and then its end
 
 
-def open_source(path: Path | None, mic: str | None, rate: int, channels: int) -> Source:
-    """A microphone, unless there is a path. Raises now if the source is not there."""
+def open_devices(mics: Sequence[str | None], with_system: bool = False) -> Source:
+    """Each is a side, if there are several. Raises now if a microphone is not there."""
+    from parakeet_cli.audio.live.devices import record_all
+    from parakeet_cli.audio.live.microphone import choose, record, system_audio
+
+    others = [system_audio()] if with_system else []
+    devices = [*map(choose, mics), *others]
+    if len({device.index for device in devices[: len(mics)]}) < len(mics):
+        raise UsageError("one microphone is given twice; give each side its own")
+    name, stopping = " and ".join(device.name for device in devices), threading.Event()
+    if len(devices) == 1:
+        return Source(name, record(devices[0]))
+    near = ["Me"] if len(mics) == 1 else [f"Mic {number}" for number in range(1, len(mics) + 1)]
+    speakers = (*near, "Them") if with_system else ()
+    return Source(name, record_all(devices, stopping), tuple(range(1, len(devices) + 1)), speakers, stopping=stopping)
+
+
+def open_input(path: Path, rate: int, channels: int, split: bool = False) -> Source:
     if path == STDIN:
-        return Source(name_of(STDIN), piped(open_bytes(STDIN), rate, channels))
-    if path:
-        return Source(name_of(path), paced(open_recording(path, Selection(), live=True)), can_wait=True)
-    from parakeet_cli.audio.live.microphone import choose, record
-
-    microphone = choose(mic)
-    return Source(microphone.name, record(microphone))
+        return piped(open_bytes(STDIN), rate, channels, split)
+    recording = open_recording(path, Selection(split_channels=split), live=True)
+    return Source(name_of(path), paced(recording), recording.channels, can_wait=True)
 
 
-def piped(file: BinaryIO, rate: int, channels: int) -> Iterator[Floats]:
+def piped(file: BinaryIO, rate: int, channels: int, split: bool = False) -> Source:
     """16-bit little-endian samples, in whatever pieces they arrive, unless a header says what they are."""
-    decoder, reader = PcmDecoder(name_of(STDIN), rate, channels), ByteReader(file)
+    name, reader = name_of(STDIN), ByteReader(file)
+    decoder = PcmDecoder(name, rate, channels, split=split)
 
-    def blocks() -> Iterator[Floats]:
-        if reader.peek(4).startswith(HEADERS):
-            yield from open_recording(cast(BinaryIO, reader), Selection(), live=True, name=name_of(STDIN)).mono()
+    def with_header() -> Recording | None:
+        selection, is_known = Selection(split_channels=split), reader.peek(4).startswith(HEADERS)
+        return open_recording(cast(BinaryIO, reader), selection, live=True, name=name) if is_known else None
+
+    def blocks(recording: Recording | None) -> Iterator[Floats]:
+        if recording := recording if split else with_header():
+            yield from (block for block in recording.blocks if isinstance(block, np.ndarray))
             return
         while data := reader.read(8192):
             yield decoder.push(data)
         yield decoder.push(b"", last=True)
 
-    return blocks()
+    if not split:
+        return Source(name, blocks(None))
+    recording = with_header()  # only that knows how many sides there are
+    return Source(name, blocks(recording), recording.channels if recording else tuple(range(1, channels + 1)))
 
 
 def paced(recording: Recording) -> Iterator[Floats]:
     """Each block comes when its last sample would have been spoken."""
     began, count = time.monotonic(), 0
-    for block in recording.mono():
+    for block in (block for block in recording.blocks if isinstance(block, np.ndarray)):
         for at in range(0, len(block), _PACE_SAMPLES):
             piece = block[at : at + _PACE_SAMPLES]
             count += len(piece)

@@ -9,22 +9,22 @@ import numpy as np
 from parakeet_cli.errors import OutputError, writing
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
-MAX_HOURS = 37  # a WAV header counts bytes in 32 bits
+MAX_HOURS = 37  # of one channel: a WAV header counts bytes in 32 bits
 
 
 class WavWriter:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, channels: int) -> None:
+        self._path, self._hours = path, MAX_HOURS / channels
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             self._file = path.open("wb", buffering=0)
             self._wave = wave.open(self._file, "wb")  # noqa: SIM115
-            self._wave.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+            self._wave.setparams((channels, 2, SAMPLE_RATE, 0, "NONE", ""))
             self._wave.writeframes(b"")
 
     def write(self, block: Floats) -> None:
-        if self._wave.tell() > MAX_HOURS * 3600 * SAMPLE_RATE:
-            raise OutputError(f"{self._path} is full after {MAX_HOURS} hours; start again")
+        if self._wave.tell() > self._hours * 3600 * SAMPLE_RATE:
+            raise OutputError(f"{self._path} is full after {self._hours:g} hours; start again")
         with writing(self._path):
             self._wave.writeframes(np.clip(np.rint(block * 32768), -32768, 32767).astype(np.int16).tobytes())
 

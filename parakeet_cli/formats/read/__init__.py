@@ -1,7 +1,7 @@
 """Saved JSON, JSON lines and subtitles, back into transcripts."""
 
 import logging
-from dataclasses import replace
+import math
 from itertools import groupby
 from pathlib import Path
 from typing import get_args
@@ -56,13 +56,15 @@ def _from_document(document: Record, warn: bool) -> Transcript:
 def _from_events(events: list[Record], warn: bool) -> Transcript:
     """A file's lines are its segments. Live ones, which name no file, are whatever had become final."""
     segments: list[Segment] = []
-    gaps, overlaps, live, end = [], [], Segmenter() if "file" not in events[0] else None, 0.0
+    gaps, overlaps, end = [], [], 0.0
+    channels = list(dict.fromkeys(map(_channel, events)))
+    live = Segmenter(channels, patience=math.inf) if "file" not in events[0] else None
     for record in events:
         if record["type"] == "words" and (
             words := tuple(read_words(record, "", segments[-1].end if segments else 0.0, warn))
         ):
             channel = _channel(record)
-            segments += live.push(Words(words)) if live and not channel else by_speaker(Segment(words, channel), words)
+            segments += live.push(Words(words, channel)) if live else by_speaker(Segment(words, channel), words)
         elif record["type"] == "gap":
             gaps.append(_gap(record))
         elif record["type"] == "overlap":
@@ -70,8 +72,10 @@ def _from_events(events: list[Record], warn: bool) -> Transcript:
         elif record["type"] == "eou":
             end = seconds(record, "time")
             marker = _utterance_end(record, end)
-            segments += live.push(replace(marker, channel=None)) if live else []
-            _end_utterance(segments, marker)
+            if live:
+                segments += live.push(marker)
+            else:
+                _end_utterance(segments, marker)
         elif record["type"] not in ("words", "partial"):
             record.refuse(f'"type" must be words, gap, overlap, eou or partial, not {record["type"]!r:.30}')
     segments += live.finish() if live else []

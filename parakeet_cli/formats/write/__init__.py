@@ -76,10 +76,10 @@ def write_events(events: Events, writers: Sequence[Editor]) -> None:
 def open_writer(format: str, sink: Sink, style: Style, info: RecordingInfo) -> Editor:
     kind = _WRITERS[format]
     if format == "txt" and info.live:
-        kind = WordWriter if info.word_by_word else UtteranceWriter
+        kind = WordWriter if info.word_by_word and not info.labelled else UtteranceWriter
     info = replace(info, speakers=True) if info.labelled and style.names_channels else info
     style = replace(style, mark_gaps=False) if format in _WITHOUT_GAP_MARKS else style
-    return Editor(kind(sink, style, info), style)
+    return Editor(kind(sink, style, info), style, info.live and info.labelled and format != "jsonl")
 
 
 def render(transcript: Transcript, format: str, style: Style) -> str | bytes:

@@ -73,7 +73,7 @@ def _eou(segment: Segment) -> dict[str, Any]:
     return {"eou": True, "eou_time": segment.eou_time or segment.end, **likely} if segment.eou else {}
 
 
-def _channel(event: Words | Mark | EndOfUtterance) -> dict[str, Any]:
+def _channel(event: Words | Partial | Mark | EndOfUtterance) -> dict[str, Any]:
     return {} if event.channel is None else {"channel": event.channel}
 
 
@@ -89,7 +89,9 @@ class EventWriter(Writer):
         if isinstance(event, Words) and isinstance(event, Segment) != self._info.live:
             self._line({"type": "words", **_words(event)})
         elif isinstance(event, Partial):
-            self._line({"type": "partial", "start": event.start, "end": event.end, "text": event.text})
+            self._line(
+                {"type": "partial", "start": event.start, "end": event.end, "text": event.text, **_channel(event)}
+            )
         elif isinstance(event, EndOfUtterance):
             likely = {} if event.probability is None else {"probability": event.probability}
             self._line({"type": "eou", "time": event.time, **likely, **_channel(event)})

@@ -46,8 +46,10 @@ class UtteranceWriter(Writer):
 
     def _flush(self, mark: str) -> None:
         lines = [
-            f"{speaker}: " * bool(speaker) + "".join(map(_spaced, turn)).lstrip(" ")
-            for speaker, turn in groupby(self._segments, key=lambda segment: segment.speaker)
+            label + "".join(map(_spaced, turn)).lstrip(" ")
+            for label, turn in groupby(
+                self._segments, key=lambda s: channel_label(s) + f"{s.speaker}: " * bool(s.speaker)
+            )
         ]
         self._segments = []
         if lines:

@@ -3,7 +3,18 @@
 import re
 from dataclasses import dataclass, replace
 
-from parakeet_cli.events import Event, Gap, Mark, Overlap, Segment, Transcript, Word, Words, transcript_of
+from parakeet_cli.events import (
+    EndOfUtterance,
+    Event,
+    Gap,
+    Mark,
+    Overlap,
+    Segment,
+    Transcript,
+    Word,
+    Words,
+    transcript_of,
+)
 from parakeet_cli.formats.style import GAP_MARK, OVERLAP_MARK, Style
 from parakeet_cli.text import numbers
 from parakeet_cli.text.disfluencies import without_disfluencies
@@ -68,8 +79,9 @@ class WholeWriter(Writer):
 
 
 class Editor:
-    def __init__(self, writer: Writer, style: Style) -> None:
-        self._writer, self._style = writer, style
+    def __init__(self, writer: Writer, style: Style, follows_segments: bool = False) -> None:
+        """The segments of live sides wait for one another. Each end of an utterance then `follows_segments`."""
+        self._writer, self._style, self._follows_segments = writer, style, follows_segments
         self._guess = LanguageGuess()
         self._unmarked: dict[type[Words], list[Mark]] = {Words: [], Segment: []}  # live text comes as both
 
@@ -79,11 +91,15 @@ class Editor:
         ):
             for gaps in self._unmarked.values():
                 gaps.append(event)
+        if self._follows_segments and isinstance(event, EndOfUtterance):
+            return
         if not isinstance(event, Words):
             self._writer.write(event)
         elif words := self._edited(event):
             for marked in self._with_marks(replace(event, words=tuple(words))):
                 self._writer.write(marked)
+        if self._follows_segments and isinstance(event, Segment) and event.eou:
+            self._writer.write(EndOfUtterance(event.eou_time or event.end, event.channel))
 
     def close(self, duration: float) -> None:
         for kind, gaps in self._unmarked.items():

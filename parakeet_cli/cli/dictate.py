@@ -1,0 +1,88 @@
+"""`parakeet dictate`."""
+
+import logging
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from parakeet_cli.cli import console, flags, settings, signals
+from parakeet_cli.cli.flags import INPUT, OUTPUT, flag
+from parakeet_cli.dictation import control
+from parakeet_cli.errors import OutputError, UsageError
+from parakeet_cli.events import Transcript
+from parakeet_cli.options import require_choice
+
+EXAMPLES = ("parakeet dictate --type &", "parakeet dictate toggle", "parakeet dictate --key F9 --type --digits")
+_VERB_HELP = "For the one that is waiting: start, stop, toggle, cancel or quit."
+_log = logging.getLogger(__name__)
+
+
+@flags.taking(
+    flags.TextFlags,
+    flags.ReplacingFlags,
+    flags.DecodingFlags,
+    flags.ModelFlags,
+    flags.MessageFlags,
+    without=("mark_gaps", "eou_silence"),
+)
+def dictate(
+    ctx: typer.Context,
+    verb: Annotated[str | None, typer.Argument(metavar="[VERB]", help=_VERB_HELP)] = None,
+    mic: Annotated[str | None, flag(INPUT, "A microphone's index, or part of its name.", metavar="NAME|INDEX")] = None,
+    key: Annotated[str | None, flag(INPUT, "Listen while this key is held, such as F9.", metavar="NAME")] = None,
+    type_it: Annotated[bool, flag(OUTPUT, "Also type the text into the focused window.", "--type")] = False,
+    copy: Annotated[bool, flag(OUTPUT, "Also put the text on the clipboard.", "--copy")] = False,
+    **given: Any,
+) -> None:
+    """Stay loaded, and write what is said between start and stop."""
+    if verb is not None:
+        require_choice("the verb", verb, control.VERBS)
+        raise UsageError(f"`parakeet dictate {verb}` takes no options; give them to the `parakeet dictate` that waits")
+    from parakeet_cli.audio.live.source import Source, open_devices
+    from parakeet_cli.cli.gaps import warn_of_marks
+    from parakeet_cli.dictation import desktop
+    from parakeet_cli.dictation.dictaphone import Dictaphone
+    from parakeet_cli.engine.loading import load_engine, prepare_model
+    from parakeet_cli.formats.write import render
+
+    console.set_verbosity(given["quiet"], given["verbose"])
+    options, choice, style = settings.options_of(given), settings.choice_of(given), settings.style_of(given, eou=False)
+    outlets = [desktop.clipboard()] if copy else []
+    typist = desktop.typist() if type_it else None
+
+    def open_microphone() -> Source:
+        with console.libraries_muted():
+            return open_devices([mic])
+
+    def deliver(transcript: Transcript) -> None:
+        """Stdout comes first, so that the text is never lost."""
+        warn_of_marks([*transcript.gaps, *transcript.overlaps], "the dictation")
+        paragraphs = [" ".join(part.split()) for part in f"\n{render(transcript, 'txt', style)!s}".split("\n\n")]
+        if not (text := "\n\n".join(paragraphs)).strip():
+            return _log.info("no words were heard")
+        console.write(" ".join(text.split()) + "\n")
+        try:
+            for outlet in outlets:
+                outlet(text)
+            if typist:
+                typist(f"{text} ")  # the next dictation goes on after it
+        except OutputError as error:
+            raise OutputError(f"{error}; the text is on the standard output of `parakeet dictate`") from None
+
+    def ask(verb: str) -> None:
+        if dictaphone:
+            dictaphone.ask(verb)
+
+    dictaphone: Dictaphone | None = None
+    with control.only_one():
+        open_microphone()  # so that a missing one is named now
+        if key:
+            desktop.watch_key(key, partial(ask, "start"), partial(ask, "stop"))
+        prepared = prepare_model(choice, options, ctx.obj)
+        with signals.dying_at_once():
+            dictaphone = Dictaphone(load_engine(prepared, live=True), options, open_microphone, deliver)
+        with control.listening() as listener, signals.finishing_with(partial(ask, "quit")):
+            _log.info("ready; %s", f"hold {key} to dictate" if key else "`parakeet dictate toggle` starts and stops")
+            reply = dictaphone.run(listener)
+    reply(None)  # only now may another be started

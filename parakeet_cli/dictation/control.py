@@ -1,0 +1,75 @@
+"""The socket by which verbs reach a waiting `dictate`. A key press waits for this, so it imports next to nothing."""
+
+import getpass
+import os
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from multiprocessing.connection import Client, Listener
+from pathlib import Path
+
+from parakeet_cli.errors import ExitCode, ParakeetError, UsageError, reason
+
+VERBS = ("start", "stop", "toggle", "cancel", "quit")
+MAX_MESSAGE_BYTES = 4096
+
+
+def send(verb: str) -> None:
+    """Returns when it has been done: the microphone is open, or the text is out."""
+    try:
+        with Client(_address()) as connection:
+            connection.send_bytes(verb.encode())
+            code, _, message = connection.recv_bytes(MAX_MESSAGE_BYTES).decode().partition(" ")
+    except (OSError, EOFError):
+        raise UsageError("nothing is waiting for dictation; start `parakeet dictate`, and let it load") from None
+    if int(code):
+        raise ParakeetError(message, ExitCode(int(code)))
+
+
+def reply_of(error: ParakeetError | None) -> bytes:
+    return (f"{error.exit_code:d} {error}" if error else "0").encode(errors="replace")[:MAX_MESSAGE_BYTES]
+
+
+@contextmanager
+def only_one() -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    try:
+        lock = FileLock(_folder() / "dictate.lock").acquire(blocking=False)
+    except Timeout:
+        raise UsageError("`parakeet dictate` is running already; `parakeet dictate quit` ends it") from None
+    with lock:
+        yield
+
+
+@contextmanager
+def listening() -> Iterator[Listener]:
+    """For the `only_one`, which may therefore remove the socket that a killed one has left."""
+    try:
+        (_folder() / "dictate").unlink(missing_ok=True)
+        listener = Listener(_address(), backlog=16)
+    except OSError as error:
+        raise UsageError(f"cannot make a socket in {_folder()} ({reason(error)}); set XDG_RUNTIME_DIR") from None
+    with closing(listener):
+        yield listener
+
+
+def _address() -> str:
+    """On Windows, only the user who made a named pipe can write to it."""
+    return rf"\\.\pipe\parakeet-{getpass.getuser()}" if sys.platform == "win32" else str(_folder() / "dictate")
+
+
+def _folder() -> Path:
+    """Whoever can enter it can open the microphone."""
+    user = getpass.getuser() if sys.platform == "win32" else os.getuid()
+    folder = Path(os.environ.get("XDG_RUNTIME_DIR") or tempfile.gettempdir(), f"parakeet-{user}")
+    try:
+        folder.mkdir(0o700, exist_ok=True)
+        facts = folder.lstat()
+    except OSError as error:
+        raise UsageError(f"cannot make {folder} ({reason(error)}); set XDG_RUNTIME_DIR") from None
+    if sys.platform != "win32" and (facts.st_uid != user or facts.st_mode & 0o077 or not stat.S_ISDIR(facts.st_mode)):
+        raise UsageError(f"{folder} is not a folder that only you can open; remove it, or set XDG_RUNTIME_DIR")
+    return folder

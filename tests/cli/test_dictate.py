@@ -1,0 +1,124 @@
+"""`dictate` in a process of its own, on the scripted model, with a sound server and real windows."""
+
+import os
+import shutil
+import signal
+import stat
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.desktop import wait_for
+from tests.places import program
+
+pytestmark = pytest.mark.usefixtures("runtime_folder")
+ANY_SCRIPT = "Привет, κόσμε: żółć é -x 日本 ΑΒΓΔ '\"$ эюяшщ"
+
+
+@pytest.fixture
+def waiting(spawn, sound_server):
+    def start(*arguments):
+        process = spawn("dictate", *arguments, text=True)
+        assert process.stderr.readline().startswith("ready")
+        return process
+
+    return start
+
+
+@pytest.fixture
+def dictate(command, sound_server, recording):
+    def say(script, start="start", stop="stop"):
+        assert command("dictate", start) == (0, "", "")
+        sound_server.play(room=recording("said.wav", script))
+        return command("dictate", stop)
+
+    return say
+
+
+def test_a_dictation_is_one_line_whatever_its_pauses_and_nothing_else_is_heard(waiting, dictate, command, sound_server):
+    process = waiting()
+    assert sound_server.listeners == 0
+    assert dictate("One two six. _2.4 Seven nine") == (0, "", "")
+    assert process.stdout.readline() == "One two six. Seven nine\n"
+    wait_for(lambda: sound_server.listeners == 0)
+    assert dictate("One six.", stop="cancel") == dictate("_0.4") == dictate("Seven ten.", "toggle", "toggle")
+    assert command("dictate", "stop") == command("dictate", "quit") == (0, "", "")
+    assert (process.stdout.read(), process.wait()) == ("Seven ten.\n", 0)
+
+
+def test_a_signal_finishes_the_open_dictation(waiting, dictate):
+    process = waiting()
+    dictate("One six.", stop="start")
+    process.send_signal(signal.SIGTERM)
+    assert (process.stdout.read(), process.wait()) == ("One six.\n", 0)
+
+
+def test_there_is_only_one_and_only_its_user_reaches_it(waiting, parakeet, dictate, runtime_folder):
+    parakeet("dictate", "toggle").refused(2, "nothing is waiting", "`parakeet dictate`")
+    first = waiting()
+    parakeet("dictate").refused(2, "running already", "quit")
+    (socket,) = runtime_folder.glob("*/dictate")
+    assert stat.S_IMODE(socket.parent.stat().st_mode) == 0o700
+    first.kill()
+    first.wait()
+    parakeet("dictate", "start").refused(2, "nothing is waiting")
+    second = waiting()
+    dictate("One six.")
+    assert second.stdout.readline() == "One six.\n"
+    socket.parent.chmod(0o755)
+    parakeet("dictate", "start").refused(2, "only you can open")
+
+
+@pytest.mark.parametrize("window", ["x11_window", "wayland_window"])
+def test_any_script_is_typed_without_a_line_break(request, waiting, dictate, window):
+    typed = request.getfixturevalue(window)
+    waiting("--type", "--replace", f"two={ANY_SCRIPT}")
+    assert dictate("One two six. _1.2 Seven ten.") == dictate("One six.") == (0, "", "")
+    wait_for(lambda: typed().count("six.") == 2 and typed().endswith(" "))
+    assert typed() == f"One {ANY_SCRIPT} six. Seven ten. One six. "
+
+
+@pytest.mark.parametrize(("window", "paste"), [("x11_window", "xclip -o -sel c"), ("wayland_window", "wl-paste -n")])
+def test_the_text_is_copied(request, waiting, dictate, window, paste):
+    request.getfixturevalue(window)
+    program(paste.split()[0])
+    waiting("--copy")
+    dictate("One café six.")
+    assert subprocess.run(paste.split(), capture_output=True).stdout.decode() == "One café six."
+
+
+def test_a_held_key_dictates(waiting, x11_window, sound_server, recording):
+    pytest.importorskip("Xlib")
+    process = waiting("--key", "F9")
+    subprocess.run(["xdotool", "keydown", "F9"], check=True)
+    wait_for(lambda: sound_server.listeners == 1)
+    sound_server.play(room=recording("said.wav", "_0.4 One two three four six."))
+    subprocess.run(["xdotool", "keyup", "F9"], check=True)
+    assert process.stdout.readline() == "One two three four six.\n"
+
+
+def test_the_text_is_not_lost_if_typing_fails(waiting, dictate, x11_window, monkeypatch):
+    tool = Path(shutil.copy(program("xdotool"), ".")).absolute()
+    monkeypatch.setenv("PATH", f"{tool.parent}{os.pathsep}{os.environ['PATH']}")
+    process = waiting("--type")
+    tool.write_text("#!/bin/sh\necho no display >&2; exit 1")
+    dictate("One six.").refused(4, "xdotool cannot type (no display)", "standard output")
+    assert (process.stdout.readline(), process.poll()) == ("One six.\n", None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "environment", "cause"),
+    [
+        ("--type", {}, "needs a desktop"),
+        ("--type", {"DISPLAY": ":0", "PATH": ""}, "needs xdotool and xmodmap"),
+        ("--type", {"WAYLAND_DISPLAY": "none", "PATH": ""}, "needs wtype"),
+        ("--copy", {}, "xclip"),
+        ("begin", {}, "start, stop"),
+        ("start --type", {}, "takes no options"),
+    ],
+)
+def test_what_is_missing_is_named_at_the_start(parakeet, monkeypatch, arguments, environment, cause):
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    parakeet("dictate", *arguments.split()).refused(2, cause)
