@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from parakeet_cli.errors import OutputError, writing
 from parakeet_cli.textfile import Sink, write_now
@@ -98,12 +99,20 @@ def save(path: Path, data: bytes, whole: bool, overwrite: bool, skip_existing: b
             _marker(path).unlink(missing_ok=True)
 
 
-@contextmanager
-def direct_sink(path: Path) -> Iterator[Sink]:
-    """A file or a stream to which every call is written at once."""
+def opened(path: Path, overwrite: bool, buffering: int = -1) -> BinaryIO:
+    """For writing in place. Of two programs that begin together, only one gets it."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        file = path.open("ab" if is_stream(path) else "wb")
+        try:
+            return path.open("ab" if is_stream(path) else "wb" if overwrite else "xb", buffering)
+        except FileExistsError:
+            raise OutputError(f"{path} exists; give --overwrite") from None
+
+
+@contextmanager
+def direct_sink(path: Path, overwrite: bool = False) -> Iterator[Sink]:
+    """A file or a stream to which every call is written at once."""
+    file = opened(path, overwrite)
     try:
         yield partial(write_now, file, path)
     finally:

@@ -142,14 +142,24 @@ def write_outputs(
             else:
                 folder = str(path.parent) if path else info.folder
                 writers.append(open_writer(kind, sink, settings.style, replace(info, folder=folder)))
-        write_events(events, writers)
+        try:
+            write_events(events, writers)
+        except BaseException as error:
+            if not isinstance(error, Exception) and (task.source == STDIN or saving.is_stream(task.source)):
+                for writer in writers:  # it was interrupted, and a pipe cannot be read again
+                    writer.close(events.end)
+                _save_all(texts, False, settings)
+            raise
     try:
-        for path, parts in texts.items():
-            data = b"".join(map(encoded, parts))
-            saving.save(path, data, events.error is None, settings.overwrite, settings.skip_existing)
+        _save_all(texts, events.error is None, settings)
     except OutputError as error:
         return error
     return _ours(events.error)
+
+
+def _save_all(texts: dict[Path, list[str | bytes]], whole: bool, settings: Settings) -> None:
+    for path, parts in texts.items():
+        saving.save(path, b"".join(map(encoded, parts)), whole, settings.overwrite, settings.skip_existing)
 
 
 def _ours(error: BaseException | None) -> ParakeetError | None:

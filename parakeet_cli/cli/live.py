@@ -12,7 +12,7 @@ import numpy as np
 from parakeet_cli.audio.live.capture import Capture
 from parakeet_cli.audio.live.source import Source
 from parakeet_cli.audio.live.wav_writer import WavWriter
-from parakeet_cli.batch.saving import direct_sink
+from parakeet_cli.batch.saving import direct_sink, opened
 from parakeet_cli.cli import console, signals
 from parakeet_cli.cli.gaps import span_of, warn_of_marks
 from parakeet_cli.engine.live import run_live
@@ -40,6 +40,7 @@ class LivePlan:
     format: str
     output: Path | None
     save_audio: Path | None
+    overwrite: bool
     once: bool
     is_device: bool
 
@@ -47,9 +48,10 @@ class LivePlan:
 def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style) -> None:
     meter, source = Meter(), plan.source
     with ExitStack() as stack:
-        saved_audio = (
-            stack.enter_context(closing(WavWriter(plan.save_audio, len(source.channels)))) if plan.save_audio else None
-        )
+        saved_audio = None
+        if plan.save_audio:
+            file = opened(plan.save_audio, plan.overwrite, buffering=0)
+            saved_audio = stack.enter_context(closing(WavWriter(file, plan.save_audio, len(source.channels))))
 
         def tap(block: Floats) -> None:
             meter.add_block(block)
@@ -65,7 +67,7 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
             _log.info("listening to %s; Ctrl-C stops", source.name)
         engine = load_engine(prepared, live=True)
         session = Session(engine, options, live=True, channels=source.channels, speakers=source.speakers)
-        sink = stack.enter_context(direct_sink(plan.output)) if plan.output else console.write
+        sink = stack.enter_context(direct_sink(plan.output, plan.overwrite)) if plan.output else console.write
         has_speakers = bool(options.has_speakers or source.speakers)
         info = RecordingInfo(engine.name, labelled=source.channels != (None,), speakers=has_speakers, live=True)
         writers = [open_writer(plan.format, sink, style, replace(info, word_by_word=engine.is_stepped))]

@@ -94,5 +94,5 @@ def stream_mic(
         opened = (
             open_input(source, rate, channels, split_channels) if source else open_devices(mic or [None], system_audio)
         )
-    plan = LivePlan(opened, kind, output, save_audio, once, is_device=not source)
+    plan = LivePlan(opened, kind, output, save_audio, given["overwrite"], once, is_device=not source)
     run_plan(plan, prepare_model(choice, options, ctx.obj), options, style)

@@ -11,6 +11,7 @@ import pytest
 import soundfile
 import soxr
 
+from parakeet_cli.engine.loading import load_engine
 from tests.desktop import wait_for
 from tests.scripted import hush, speak
 
@@ -94,6 +95,32 @@ def test_ctrl_c_during_any_import_gives_no_traceback(module, how):
 
 def test_a_recording_that_is_piped_faster_than_life_loses_nothing(spawn):
     assert piped(spawn, speak("_ One six. _4 " * 40)) == "One six.\n" * 40
+
+
+def test_of_two_sessions_that_begin_together_with_one_output_the_second_is_refused(parakeet, recording, monkeypatch):
+    def load_as_the_other_begins(*arguments, **keywords):
+        Path("live.txt").write_text("theirs")
+        return load_engine(*arguments, **keywords)
+
+    monkeypatch.setattr("parakeet_cli.cli.live.load_engine", load_as_the_other_begins)
+    parakeet("stream-mic", "--input", recording("a.wav"), "-o", "live.txt").refused(4, "live.txt exists")
+    assert Path("live.txt").read_text() == "theirs"
+
+
+def test_ctrl_c_keeps_the_text_of_a_pipe_so_far_and_marks_it_incomplete(spawn):
+    soundfile.write("a.wav", np.zeros(0), 16_000)
+    process = spawn("transcribe", "-", "-o", "notes.md")
+    process.stdin.write(Path("a.wav").read_bytes() + pcm(speak(f"{TWO} " * 200)))  # returns when most has been read
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == -signal.SIGINT and Path(".notes.md.incomplete").exists()
+    assert "One two six." in Path("notes.md").read_text()
+
+
+def test_json_lines_whose_last_is_cut_off_give_the_others(spawn, parakeet):
+    lines = piped(spawn, speak(TWO), "-f", "jsonl")
+    Path("full.jsonl").write_text(lines[: lines.rindex('"confidence"')])
+    ran = parakeet("render", "full.jsonl")
+    assert ran.code == 0 and ran.out.startswith("One two six.") and "last line is cut off" in ran.err
 
 
 def test_silence_prints_nothing(spawn):

@@ -3,6 +3,7 @@
 import wave
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -13,11 +14,9 @@ MAX_HOURS = 37  # of one channel: a WAV header counts bytes in 32 bits
 
 
 class WavWriter:
-    def __init__(self, path: Path, channels: int) -> None:
-        self._path, self._hours = path, MAX_HOURS / channels
+    def __init__(self, file: BinaryIO, path: Path, channels: int) -> None:
+        self._file, self._path, self._hours = file, path, MAX_HOURS / channels
         with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = path.open("wb", buffering=0)
             self._wave = wave.open(self._file, "wb")  # noqa: SIM115
             self._wave.setparams((channels, 2, SAMPLE_RATE, 0, "NONE", ""))
             self._wave.writeframes(b"")

@@ -22,7 +22,7 @@ def read_transcripts(path: Path, warn: bool = True) -> list[Transcript]:
     if is_subtitles(path):
         return [read_subtitles(path).transcript()]
     transcripts = []
-    for (is_event, _), group in groupby(read_records(path), key=lambda r: ("type" in r, text(r, "file"))):
+    for (is_event, _), group in groupby(read_records(path, warn), key=lambda r: ("type" in r, text(r, "file"))):
         run = list(group)
         transcripts += [_from_events(run, warn)] if is_event else [_from_document(record, warn) for record in run]
     if not transcripts and path.suffix.lower() == ".json":

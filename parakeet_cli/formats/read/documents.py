@@ -1,6 +1,7 @@
 """The JSON objects of a file, each of which knows the line that it stands on, and their fields."""
 
 import json
+import logging
 import re
 import unicodedata
 from itertools import count
@@ -13,6 +14,7 @@ from parakeet_cli.textfile import read_lines
 
 _LIMIT_MB = 200  # about 200 hours of speech
 _STRING_OR_BRACE = re.compile(r'"(?:\\.|[^"\\])*"|[{}]')
+_log = logging.getLogger(__name__)
 _NOT_BLANK = re.compile(r"\S")
 
 
@@ -35,7 +37,7 @@ class Record(dict[str, Any]):
         raise InputError(f"{self.place}: {cause}; correct it there")
 
 
-def read_records(path: Path) -> list[Record]:
+def read_records(path: Path, warn: bool = True) -> list[Record]:
     """One document, several in a row, or a list of them, however they are indented."""
     text, numbers = "\n".join(read_lines(path, _LIMIT_MB)), count()
     decoder = json.JSONDecoder(object_hook=lambda fields: Record(fields, path, text, next(numbers)))
@@ -45,6 +47,10 @@ def read_records(path: Path) -> list[Record]:
         try:
             value, position = decoder.raw_decode(text, found.start())
         except json.JSONDecodeError as error:
+            if values and "type" in values[-1] and "\n" not in text[found.start() :].rstrip():
+                if warn:  # as a full disk leaves JSON lines
+                    _log.warning("%s: the last line is cut off, and is left out", path)
+                break
             cause = "it ends too early" if not text[error.pos :].strip() else error.msg.removesuffix(" at").lower()
             where = f"{path} line {error.lineno}, column {error.colno}"
             raise InputError(f"{where} is not valid JSON ({cause}); check the commas, quotes and brackets") from None
