@@ -8,7 +8,7 @@ import numpy as np
 from parakeet_cli.decode.words import DecodedWord
 from parakeet_cli.models.interface import Token
 from parakeet_cli.text.words import key_of
-from parakeet_cli.units import FRAME_SAMPLES, Floats
+from parakeet_cli.units import FRAME_SAMPLES, Flags, Floats
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES
 from parakeet_cli.windows.levels import WORD_FRAMES
 
@@ -22,10 +22,9 @@ _SHORT_SHARE = 0.2  # of the longest centre is syllables: by default as in 3.5 s
 _FAINT_POWER = 0.003  # of the speech before. So faint a sound is a breath, or a voice that the other would drown
 
 
-def is_short(samples: Floats, center_frames: int) -> bool:
+def is_short(samples: Floats, center_frames: int, earlier: Speech = ()) -> bool:
     """Whether there is little speech in them, however much silence or noise there is. Small centres ask for little."""
-    powers = _powers(samples)
-    return bool((powers > _SYLLABLE_POWER * powers.max(initial=0)).sum() <= _SHORT_SHARE * center_frames)
+    return bool(_syllables(samples, *(piece for _, piece in earlier)).sum() <= _SHORT_SHARE * center_frames)
 
 
 def after(speech: Speech, words: list[DecodedWord], samples: Floats, first: int) -> Speech:
@@ -54,8 +53,7 @@ def joined(lead: Floats, samples: Floats) -> tuple[Floats, int]:
 
     Much quiet would part their first word from it. With none, that word may be timed within it, and so be lost.
     """
-    powers = _powers(samples)
-    quiet = int((powers > _SYLLABLE_POWER * powers.max()).argmax())
+    quiet = int(_syllables(samples, lead).argmax())
     cut, added = max(quiet - 2 * WORD_FRAMES, 0), max(_GAP_FRAMES - quiet, 0)
     return np.concatenate([lead, np.tile(lead[-FRAME_SAMPLES:], added), samples[cut * FRAME_SAMPLES :]]), cut - added
 
@@ -71,6 +69,13 @@ def own_tokens(tokens: list[Token], texts: Sequence[str], lead_frames: int, last
         if tokens[start].frame < lead_frames - _EARLY_FRAMES:
             break
     return [token._replace(frame=max(token.frame - lead_frames, 0)) for token in tokens[first:]]
+
+
+def _syllables(samples: Floats, *earlier: Floats) -> Flags:
+    """For each frame. Earlier speech shows how loud they are, where a cough or a bang would set the mark too high."""
+    powers = _powers(samples)
+    voice = max((_powers(piece).max(initial=0) for piece in earlier), default=np.inf)
+    return np.asarray(powers > _SYLLABLE_POWER * min(powers.max(initial=0), voice))
 
 
 def _powers(samples: Floats) -> Floats:

@@ -34,8 +34,10 @@ def recognise(pipeline: Pipeline, window: Window, samples: Floats, previous: Fut
     """A window in which the language changes is done as two."""
     is_classic = window.carries and not pipeline.options.repair
     samples = samples if is_classic else _amplified(samples, window.gains)
-    wants_lead_in = not window.carries and is_short(samples, pipeline.options.center_frames)
-    earlier = (yield from _speech_before(previous)) if wants_lead_in else ()
+    earlier, center_frames = Speech(), pipeline.options.center_frames
+    if not window.carries and is_short(samples, center_frames):  # only then is the window before waited for
+        earlier = yield from _speech_before(previous)
+        earlier = earlier if is_short(samples, center_frames, earlier) else ()
     reader = Reader(pipeline, samples, window.span.start, earlier)
     encoding = yield from reader.encode(window.span, window.pad, trim=not window.carries)
     vectors = None if is_classic else pipeline.vectors

@@ -5,7 +5,7 @@ import pytest
 
 from parakeet_cli import Model
 from parakeet_cli.models.interface import Token
-from parakeet_cli.windows.lead_in import own_tokens
+from parakeet_cli.windows.lead_in import is_short, joined, own_tokens
 from tests import scripted
 from tests.scripted import SENTENCES, hush, said, speak, text, transcribe, words
 from tests.windows.test_second_chances import model_of
@@ -79,3 +79,9 @@ def test_a_first_word_straight_after_digital_silence_is_not_taken_for_the_lead_i
 def test_a_word_timed_within_the_lead_in_is_kept_if_it_follows_the_last_word_of_that(frames, last_key, own):
     tokens = [Token(index, frame, 1, 1.0, False) for index, frame in enumerate(frames)]
     assert len(own_tokens(tokens, [" today?", " Which", " card"], 43, last_key)) == own
+
+
+def test_speech_beside_a_bang_is_neither_taken_for_short_nor_cut_off():
+    earlier, samples = speak("One two six."), np.concatenate([speak(SENTENCES), np.full(2560, 30, np.float32)])
+    assert is_short(samples, 140) and not is_short(samples, 140, (("six", earlier),))
+    assert joined(earlier, samples)[1] <= 0
