@@ -18,6 +18,8 @@ _SURE_MARK = 0.7  # the model shares a doubtful stop with a comma; from here on 
 _PROBE_SHARE = 2 / 3  # of the log odds: the final frames, the middle layer and the mark count alike
 _PART_OF_A_NUMBER = range(3, 10)  # digits: more than an age, and less than a telephone number
 _DOUBTFUL = 0.6  # waits 1.24 s, which outlasts the pauses between groups of digits
+# The probe is unsure of unfamiliar speech, so a sentence of so many words that is surely closed waits 0.8 s at most.
+_SENTENCE_WORDS, _OVER_AFTER_A_SENTENCE = 5, 0.66
 _SURE_HOLD, _HOLD = 0.5, 0.72  # seconds for which a last word waits for the next to settle its mark
 
 
@@ -56,6 +58,7 @@ class Endpointer:
         self._scale, self._fixed = scale, fixed
         self._last: DecodedWord | None = None  # of the open utterance
         self._digits = 0  # that the open utterance ends with
+        self._words = 0  # of its last sentence
 
     @property
     def is_open(self) -> bool:
@@ -64,12 +67,16 @@ class Endpointer:
     def add(self, word: DecodedWord) -> None:
         digits = digits_in(word.text, word.language)
         self._last, self._digits = word, self._digits + digits if digits else 0
-        self.probability = probability_after(word)
+        self.probability, self._words, mark = probability_after(word), self._words + 1, mark_of(word)
+        if word.before_quiet and mark in ("question", "sure stop") and self._words >= _SENTENCE_WORDS:
+            self.probability = max(self.probability, _OVER_AFTER_A_SENTENCE)
+        if mark != "none":
+            self._words = 0
         if self._digits in _PART_OF_A_NUMBER:  # the model closes each group with a full stop
             self.probability = min(self.probability, _DOUBTFUL)
 
     def close(self) -> None:
-        self._last, self._digits = None, 0
+        self._last, self._digits, self._words = None, 0, 0
 
     def hold_frames(self, word: DecodedWord) -> int:
         """How long the last word before a pause may be kept back. Never past the marker."""

@@ -233,7 +233,7 @@ def test_a_non_blocking_pipe_is_waited_for(raw):
 
     threading.Timer(0.2, write).start()
     with open(ours, "rb", buffering=0) as pipe:
-        blocks = live_pipe(pipe, RATE, 1) if raw else open_recording(pipe, Selection()).mono()
+        blocks = live_pipe(pipe, RATE, 1).blocks if raw else open_recording(pipe, Selection()).mono()
         assert sum(map(len, blocks)) // RATE == SECONDS
 
 

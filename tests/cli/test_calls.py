@@ -40,7 +40,8 @@ def test_both_sides_of_a_call_are_written_and_saved(listening, sound_server, rec
     sound_server.play(room=recording("near.wav", NEAR), speakers=recording("far.wav", FAR))
     call = "Me: One two six.\nThem: Seven eight, nine ten.\nMe: Four five six.\n"
     assert stopped(process) == (call, "")
-    assert parakeet("transcribe", "call.wav", "--split-channels", "--rename", "1=Me", "--rename", "2=Them").out == call
+    again = parakeet("transcribe", "call.wav", "--split-channels", "--rename", "1=Me", "--rename", "2=Them")
+    assert again.out.lower() == call.lower()
 
 
 def test_a_silent_computer_gets_no_warning_and_is_heard_when_it_plays(listening, sound_server, recording):

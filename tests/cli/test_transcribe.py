@@ -165,7 +165,8 @@ def test_a_signal_ends_the_run_without_a_traceback_or_a_half_written_file(spawn,
     process = spawn("transcribe", "-", "-o", "out.srt")
     process.stdin.write(ffmpeg("-i", recording("a.wav", SENTENCES * 30), "-f", "wav", "-"))
     process.send_signal(number)
-    assert (process.wait(), process.stderr.read(), os.listdir()) == (-number, b"", ["a.wav"])
+    assert (process.wait(), process.stderr.read()) == (-number, b"")
+    assert sorted(os.listdir()) == [".out.srt.incomplete", "a.wav", "out.srt"]  # a pipe cannot be read again
 
 
 def on_a_terminal(spawn, *arguments, **variables):

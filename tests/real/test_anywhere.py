@@ -66,7 +66,9 @@ def test_live_utterances_end_at_pauses(model):
     stream = model.stream(live=True)
     events = stream.feed(np.concatenate([SPEECH, hush(2), SPEECH, hush(2)])) + stream.finish()
     assert letters(" ".join(event.text for event in events if isinstance(event, Words))) == letters(TEXT) * 2
-    assert any(0 < e.time - len(SPEECH) / RATE < 1 for e in events if isinstance(e, EndOfUtterance))
+    ends = [word.end for e in events if isinstance(e, Words) for word in e.words if word.text == "island."]
+    markers = [event.time for event in events if isinstance(event, EndOfUtterance)]
+    assert len(ends) == 2 and all(any(0 < marker - end < 1 for marker in markers) for end in ends)
 
 
 @pytest.mark.parametrize("decibels", [30, 40])

@@ -28,6 +28,7 @@ def test_the_wait_follows_the_mark_and_the_encoders_evidence():
     assert by_mark == tuple(sorted(set(by_mark))) and (by_mark[0], by_mark[-1]) == (0.24, 2.0)
     assert wait_after("hurts.", evidence=4) == 0.24 < wait_after("hurts.", evidence=-4) == 2.0
     assert wait_after("hurt?", quiet=False) > 1  # the speaker was heard to go on
+    assert wait_after("It hurts when I walk.", evidence=-4) == 0.8 < wait_after("It hurts here. Okay so.", evidence=-4)
     assert wait_after("No.") == wait_after("Yes.")  # which is no abbreviation
 
 
