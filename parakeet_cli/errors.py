@@ -39,6 +39,10 @@ class InputError(ParakeetError):
     """A recording or a text file is missing, unreadable or damaged."""
 
 
+class NoTranscriptError(InputError):
+    """It is JSON, but another program's."""
+
+
 class UsageError(ParakeetError):
     """An option or an argument is wrong."""
 

@@ -1,7 +1,7 @@
 """Results and events. Times are seconds on the recording's clock."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -127,6 +127,7 @@ class Transcript:
     model: str
     file: str | None = field(default=None, kw_only=True, compare=False)
     overlaps: tuple[Overlap, ...] = field(default=(), kw_only=True)
+    part: Mapping[str, object] = field(default_factory=dict, kw_only=True, compare=False)  # of the file that was heard
 
     @property
     def text(self) -> str:

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from parakeet_cli.cpu import MAX_THREADS
 from parakeet_cli.errors import UsageError
@@ -24,6 +24,14 @@ MAX_VOICES = 100
 MAX_NAME_LETTERS = 80
 
 Clip = str | os.PathLike[str] | bytes  # a recording's path, or its content
+
+
+class StoredVoice(NamedTuple):
+    """One sample of a person. Vectors compare only with those of the same voice model."""
+
+    name: str
+    model: str
+    vector: tuple[float, ...]
 
 
 def require_range(name: str, value: float, low: float, high: float) -> None:
@@ -121,6 +129,7 @@ class Options:
     num_speakers: int | None = None
     voices: Mapping[str, Clip] = field(default_factory=dict, hash=False)
     speaker_model: str | os.PathLike[str] | None = None
+    stored_voices: tuple[StoredVoice, ...] = field(default=(), repr=False)  # set by the commands that use the store
 
     def __post_init__(self) -> None:
         longest = to_seconds(MAX_WINDOW_FRAMES)

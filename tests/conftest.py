@@ -40,6 +40,7 @@ def own_folder(request, tmp_path, monkeypatch):
     settings = ("PARAKEET_MODEL", "PARAKEET_SPEAKER_MODEL", "PARAKEET_THREADS", "PARAKEET_DEVICE")
     for name in (*settings, "FORCE_COLOR", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / ".data"))
     if not request.node.get_closest_marker("real"):
         monkeypatch.setenv("PARAKEET_HOME", str(tmp_path / ".cache"))
 

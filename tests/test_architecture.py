@@ -12,7 +12,7 @@ PACKAGE = ROOT / "parakeet_cli"
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 # Each part may import only from the rows above its own.
 LAYERS = [
-    {"events", "package_data", "cpu", "version"},
+    {"events", "package_data", "cpu", "version", "private"},
     {"errors"},
     {"units", "textfile", "processes", "page"},
     {"options", "text"},
@@ -24,7 +24,7 @@ LAYERS = [
     {"speakers", "align"},
     {"engine"},
     {"batch"},
-    {"api", "bench", "serve", "dictation"},
+    {"api", "bench", "serve", "dictation", "archive"},
     {"__init__"},
     {"cli"},
     {"__main__"},

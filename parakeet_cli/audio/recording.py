@@ -21,7 +21,7 @@ from parakeet_cli.audio.sides import Side, line_up, side_by_side
 from parakeet_cli.errors import InputError, reason
 from parakeet_cli.events import Gap
 from parakeet_cli.options import Selection
-from parakeet_cli.units import SAMPLE_RATE, Floats, as_floats
+from parakeet_cli.units import SAMPLE_RATE, Floats, as_floats, clock
 
 _NOTICED_SECONDS = 0.1
 _Item = Track | Floats | Gap
@@ -57,6 +57,16 @@ def open_recording(
     name = name or name_of(source)
     items = _read(name, source, source.suffix, selection)
     return replace(_begun(name, items if os.path.isfile(source) else in_background(items), selection, live), file=name)
+
+
+def excerpt(path: Path, selection: Selection) -> tuple[Floats, int]:
+    """A short part as [samples, channels] at the recording's own rate, and that rate."""
+    with closing(_read(name_of(path), path, path.suffix, selection)) as items:
+        track = next(item for item in items if isinstance(item, Track))
+        blocks = [item for item in items if isinstance(item, np.ndarray)]
+    if not blocks:
+        raise InputError(f"{path} has no sound at {clock(selection.start)}; check that it is the whole recording")
+    return np.concatenate(blocks), track.rate
 
 
 def open_conversation(paths: Sequence[Path], selection: Selection, names: Sequence[str]) -> Recording:

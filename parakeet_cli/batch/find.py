@@ -7,7 +7,6 @@ from pathlib import Path
 
 from parakeet_cli.audio.decode import headerless
 from parakeet_cli.errors import InputError, reason
-from parakeet_cli.formats.read import subtitles
 
 MEDIA = frozenset(
     """3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb caf dts dv eac3 flac flv gsm m2ts m4a m4b m4v mka
@@ -15,29 +14,8 @@ MEDIA = frozenset(
     wmv wv""".split()  # noqa: SIM905
 ).union(headerless.EXTENSIONS)
 JSON = (".json", ".jsonl")
-_COMPANIONS = frozenset(
-    [
-        "ass",
-        "csv",
-        "docx",
-        "html",
-        "jpeg",
-        "jpg",
-        "json",
-        "jsonl",
-        "md",
-        "nfo",
-        "pdf",
-        "png",
-        "pptx",
-        "rttm",
-        "srt",
-        "textgrid",
-        "tsv",
-        "txt",
-        "vtt",
-    ]
-)
+SUBTITLES = (".srt", ".vtt", ".ass", ".ssa")
+_COMPANIONS = "ass csv docx html jpeg jpg json jsonl md nfo pdf png pptx rttm srt textgrid tsv txt vtt".split()  # noqa: SIM905
 _log = logging.getLogger(__name__)
 
 
@@ -45,7 +23,7 @@ def find_transcripts(paths: Sequence[Path]) -> list[Path]:
     """In a folder, subtitles count only if there is no JSON, from which they may have been made."""
     found: list[Path] = []
     for path in paths:
-        found += (files_in(path, JSON) or files_in(path, subtitles.EXTENSIONS)) if os.path.isdir(path) else [path]
+        found += (files_in(path, JSON) or files_in(path, SUBTITLES)) if os.path.isdir(path) else [path]
     if not found:
         raise InputError(f"no JSON transcripts or subtitles in {paths[0]}; make them with `transcribe -f json`")
     return list({os.path.abspath(file): file for file in found}.values())
@@ -61,25 +39,27 @@ def find(paths: Sequence[Path]) -> list[Path]:
     """A file counts whatever its name. In a folder, the extension decides. Nothing is listed twice."""
     found: dict[str, Path] = {}
     for path in paths:
-        for file in _recordings_in(path) if os.path.isdir(path) else [path]:
+        files, unknown = recordings_in(path) if os.path.isdir(path) else ([path], [])
+        if unknown and files:
+            _log.warning(
+                "passed over %d file(s) that are not plain audio or video files, such as %s", len(unknown), unknown[0]
+            )
+        for file in files:
             found.setdefault(os.path.abspath(file), file)
     if not found:
         raise InputError(f"no audio or video in {paths[0]}; name a file itself if its extension is unusual")
     return list(found.values())
 
 
-def _recordings_in(folder: Path) -> list[Path]:
+def recordings_in(folder: Path) -> tuple[list[Path], list[Path]]:
+    """And the files that are neither recordings nor what is usually kept beside them."""
     files: list[Path] = []
     unknown: list[Path] = []
     for path in _walk(folder):
         if (extension := path.suffix[1:].lower()) not in _COMPANIONS:
             is_wanted = os.path.isdir(path) or (extension in MEDIA and not _is_special(path))
             (files if is_wanted else unknown).append(path)
-    if unknown and files:
-        _log.warning(
-            "passed over %d file(s) that are not plain audio or video files, such as %s", len(unknown), unknown[0]
-        )
-    return files
+    return files, unknown
 
 
 def _is_special(path: Path) -> bool:

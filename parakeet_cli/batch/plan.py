@@ -1,6 +1,5 @@
 """Which outputs each input gets, settled before any work."""
 
-import logging
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,12 +7,11 @@ from pathlib import Path
 
 from parakeet_cli.audio.decode.reader import STDIN
 from parakeet_cli.batch import saving
+from parakeet_cli.batch.skipping import unfinished
 from parakeet_cli.batch.stems import note_owner, stems_of
 from parakeet_cli.batch.task import Settings, Task
 from parakeet_cli.errors import UsageError
 from parakeet_cli.formats.style import FORMATS, WHOLE_FORMATS
-
-_log = logging.getLogger(__name__)
 
 
 def name_outputs(
@@ -66,27 +64,20 @@ def format_of(path: Path) -> str:
 
 def still_to_do(tasks: Sequence[Task], settings: Settings, also_read: Sequence[Path]) -> list[Task]:
     """The tasks without the outputs that are done. Raises if any output must not or cannot be written."""
-    overwrite, skip_existing = settings.overwrite, settings.skip_existing
-    settings = replace(settings, shares_stdout=len(tasks) > 1 and None in tasks[0].outputs.values())
-    if overwrite and skip_existing:
+    if settings.overwrite and settings.skip_existing:
         raise UsageError("give --overwrite or --skip-existing, not both")
+    if len(tasks) > 1 and None in tasks[0].outputs.values():
+        settings = replace(settings, shares_stdout=True)
     inputs = set(map(saving.identity, [*also_read, *(path for task in tasks for path in (task.source, *task.others))]))
     remaining = []
     for task in tasks:
-        outputs = {}
-        for kind, path in task.outputs.items():
-            if path:
-                saving.refuse_input(path, inputs)
-                if skip_existing and saving.is_done(path):
-                    if saving.is_incomplete(path):
-                        _log.warning(
-                            "%s is from a damaged recording, but has been edited; only `overwrite` replaces it", path
-                        )
-                    continue
-                if not skip_existing:
-                    saving.refuse_existing(path, overwrite, "--overwrite, or --skip-existing to resume")
-            outputs[kind] = path
-        remaining += [replace(task, outputs=outputs, settings=settings)] if outputs else []
+        task = replace(task, settings=settings)
+        for path in filter(None, task.outputs.values()):
+            saving.refuse_input(path, inputs)
+            if not settings.skip_existing:
+                saving.refuse_existing(path, settings.overwrite, "--overwrite, or --skip-existing to resume")
+        task = unfinished(task) if settings.skip_existing else task
+        remaining += [task] if task.outputs else []
     saving.check_writable(path for task in remaining for path in task.outputs.values() if path)
     for task in remaining:
         note_owner(task.source, [path for path in task.outputs.values() if path])

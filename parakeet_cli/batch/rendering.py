@@ -7,14 +7,14 @@ from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from parakeet_cli.batch import saving
+from parakeet_cli.batch import saving, sources
 from parakeet_cli.batch.task import Task, TaskResult, write_outputs
 from parakeet_cli.errors import InputError, ParakeetError
 from parakeet_cli.events import Transcript
 from parakeet_cli.formats.read import read_transcripts
 from parakeet_cli.formats.write import Replay
 from parakeet_cli.formats.write.writer import RecordingInfo
-from parakeet_cli.text.replacements import Replacements
+from parakeet_cli.text.replacements import Replacements, replacements_for
 from parakeet_cli.textfile import Sink
 from parakeet_cli.transcript.replacing import replaced_in
 
@@ -66,7 +66,11 @@ def without_pointless(task: Task, saved: Saved) -> Task:
 
 
 def render_tasks(
-    tasks: Sequence[Task], listed: dict[Path, Saved], stdout: Sink, replacements: Replacements | None
+    tasks: Sequence[Task],
+    listed: dict[Path, Saved],
+    stdout: Sink,
+    replacements: Replacements | None,
+    media: str | None = None,
 ) -> Generator[TaskResult, None, None]:
     read = lru_cache(maxsize=1)(lambda path: read_transcripts(path, warn=False))
     have_speakers, written = any(saved.speakers for saved in listed.values()), 0
@@ -82,13 +86,26 @@ def render_tasks(
             yield TaskResult(task.source, error=error)
             continue
         transcript = replaced_in(transcript, replacements) if replacements else transcript
-        info = replace(RecordingInfo.of(transcript), media=media_of(saved.path, transcript.file))
+        info = replace(RecordingInfo.of(transcript), media=media or media_of(saved.path, transcript.file))
         if settings.shares_stdout:
             info = replace(info, file=info.file or str(saved.path), speakers=have_speakers, position=written)
         written += 1
         yield TaskResult(
             task.source, error=write_outputs(task, Replay(transcript, damage_of(saved.path)), info, stdout)
         )
+
+
+def render_missing(task: Task, stdout: Sink) -> TaskResult:
+    """The outputs of a recording, from its saved JSON. What was done to the words of that is not done again."""
+    saved, settings = Path(os.path.relpath(task.made_from[sources.TRANSCRIPT].path)), task.settings
+    replacements = replacements_for(settings.options.replacements, settings.options.spoken_punctuation)
+    if sources.options_of(saved) == settings.fingerprint:
+        plain = replace(settings.style, clean=False, digits=False, rename={})
+        task, replacements = replace(task, settings=replace(settings, style=plain)), None
+    listed = next(iter(list_saved([saved]).values()))
+    (result,) = render_tasks([task], {task.source: listed}, stdout, replacements, str(task.source))
+    lacks_speakers = settings.options.has_speakers and not listed.speakers and not result.error
+    return replace(result, notice=f"{saved} has no speakers; give `overwrite` to find them" if lacks_speakers else None)
 
 
 def damage_of(saved: Path) -> InputError | None:

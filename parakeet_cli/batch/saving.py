@@ -3,8 +3,9 @@
 import hashlib
 import os
 import secrets
+import stat
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -37,7 +38,7 @@ def is_done(path: Path) -> bool:
         return os.path.isfile(path)
     with writing(path):
         if written := _marker(path).read_bytes().strip():
-            return written != _digest(path.read_bytes())
+            return written != digest(path.read_bytes()).encode()
         return path.stat().st_mtime_ns > _marker(path).stat().st_mtime_ns  # earlier releases left the marker empty
 
 
@@ -75,28 +76,39 @@ def check_writable(paths: Iterable[Path]) -> None:
                 checked.add(folder)
 
 
-def save(path: Path, data: bytes, whole: bool, overwrite: bool, skip_existing: bool = False) -> None:
-    """The text of a damaged recording gets a marker beside it, so that it is never taken for done."""
+def save(path: Path, data: bytes, whole: bool, overwrite: bool, skip_existing: bool = False) -> bool:
+    """Whether the file has this data now. A text that is not `whole` gets a marker, and is never taken for done."""
     with writing(path):
         if is_done(path) and not overwrite:  # another process, or an earlier try, has made it meanwhile
-            if skip_existing or path.read_bytes() == data:
-                return
+            if (is_same := path.read_bytes() == data) or skip_existing:
+                return is_same
             refuse_existing(path, overwrite)
+        replace_file(path, data, None if whole else lambda: _marker(path).write_text(digest(data)))
+        if whole:
+            _marker(path).unlink(missing_ok=True)
+    return True
+
+
+def replace_file(path: Path, data: bytes, when_ready: Callable[[], object] | None = None) -> None:
+    """A file that is there keeps its permissions."""
+    with writing(path):
         real = _resolved(path)
         real.parent.mkdir(parents=True, exist_ok=True)
         temporary = scratch_in(real.parent)
+        mode = stat.S_IMODE(real.stat().st_mode) if real.exists() else None
         try:
-            with temporary.open("wb") as file:
+            with open(temporary, "wb", opener=partial(os.open, mode=0o666 if mode is None else 0o600)) as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            if not whole:
-                _marker(path).write_bytes(_digest(data))
+            if mode is not None:
+                with suppress(PermissionError):  # on a disk that has no permissions
+                    temporary.chmod(mode)
+            if when_ready:
+                when_ready()
             temporary.replace(real)
         finally:
             temporary.unlink(missing_ok=True)
-        if whole:
-            _marker(path).unlink(missing_ok=True)
 
 
 def opened(path: Path, overwrite: bool, buffering: int = -1) -> BinaryIO:
@@ -129,8 +141,8 @@ def fitted(stem: str, suffix: str, lead: str = "") -> str:
     return lead + stem + suffix
 
 
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).hexdigest().encode()
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def _resolved(path: Path) -> Path:

@@ -1,7 +1,8 @@
 """One task: a recording, transcribed into its outputs. Streams get text as it comes, and files get it whole."""
 
+import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count, islice
@@ -9,16 +10,22 @@ from pathlib import Path
 
 from parakeet_cli.audio.decode.reader import STDIN, name_of
 from parakeet_cli.audio.recording import Recording, open_conversation, open_recording
-from parakeet_cli.batch import saving
+from parakeet_cli.batch import saving, sources
+from parakeet_cli.engine.journal import Journal, digest_of, expire_journals
 from parakeet_cli.engine.loading import Engine
-from parakeet_cli.engine.transcription import Opener, transcribe_all
-from parakeet_cli.errors import OutputError, ParakeetError
+from parakeet_cli.engine.transcription import Opener, Transcription, transcribe_all
+from parakeet_cli.errors import ModelError, OutputError, ParakeetError, ReaderGoneError
 from parakeet_cli.events import Mark
 from parakeet_cli.formats.style import WHOLE_FORMATS, Style
 from parakeet_cli.formats.write import Events, open_writer, write_events
 from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.options import Options, Selection
 from parakeet_cli.textfile import Sink, encoded
+from parakeet_cli.units import whole_clock
+from parakeet_cli.version import __version__
+
+_JOURNAL_SECONDS = 20  # a shorter recording is done again in less time than the model takes to load
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,11 @@ class Settings:
     shares_stdout: bool = False  # several recordings go there, and have to be told apart
     folder: Path = Path()  # where relative paths begin, for a process that runs elsewhere
 
+    @property
+    def fingerprint(self) -> str:
+        """Of all that shapes the words of a saved transcript."""
+        return digest_of(self.options, self.selection, self.style.clean, self.style.digits, self.style.rename)
+
 
 @dataclass(frozen=True)
 class Task:
@@ -40,6 +52,7 @@ class Task:
     outputs: dict[str, Path | None]  # by format; None is standard output
     settings: Settings = field(default_factory=Settings)
     others: tuple[Path, ...] = ()  # read with the source: the other sides of a conversation, or a text to align
+    made_from: sources.Sources = field(default_factory=dict)  # as they were when the task was planned
 
     @property
     def is_awaited(self) -> bool:
@@ -96,13 +109,18 @@ def run_tasks(
         return
     settings, positions = begun[0].settings, count(first_position)
 
+    expire_journals()
+
     def openers() -> Iterator[Opener]:
         yield (lambda: opened) if opened else partial(open_task, begun[0])
         for task in rest:
             begun.append(task)
             yield partial(open_task, task)
 
-    with closing(transcribe_all(engine, settings.options, openers())) as transcriptions:
+    def journal_for(recording: Recording) -> Journal | None:
+        return _journal_of(engine, begun[-1], recording)
+
+    with closing(transcribe_all(engine, settings.options, openers(), journal_for=journal_for)) as transcriptions:
         for index, transcription in enumerate(transcriptions):
             task, recording, error = begun[index], transcription.recording, transcription.error
             if recording:
@@ -110,17 +128,55 @@ def run_tasks(
                 transcription.is_awaited = task.is_awaited
                 on_progress(index, 0.0, recording.duration)
                 info = _info_of(task, recording, engine.name, next(positions) if settings.shares_stdout else None)
-                error = write_outputs(task, transcription, info, stdout)
+                with _resumable(task, transcription, is_first=not index):
+                    error = write_outputs(task, transcription, info, stdout)
+                if transcription.journal and not isinstance(error, OutputError | ModelError):
+                    transcription.journal.delete()
             yield TaskResult(
                 task.source, transcription.marks, _ours(error), notice=recording.notice if recording else None
             )
+
+
+def _journal_of(engine: Engine, task: Task, recording: Recording) -> Journal | None:
+    """A pipe cannot be read again, and a stepped model carries its state through the whole recording."""
+    if not task.made_from or engine.is_stepped or (recording.duration or _JOURNAL_SECONDS) < _JOURNAL_SECONDS:
+        return None
+    setup, voice_model = engine.setup, sources.sources_at({"": Path(task.settings.options.speaker_model or "")})
+    model = engine.name, setup.files, setup.backend, setup.device, setup.precision, voice_model
+    paths = [source.path for source in task.made_from.values()]
+    return Journal(ascii((__version__, model, paths, task.settings.fingerprint)), task.source)
+
+
+@contextmanager
+def _resumable(task: Task, transcription: Transcription, is_first: bool) -> Iterator[None]:
+    journal = transcription.journal
+    try:
+        yield
+    except ReaderGoneError:  # nobody wants the rest
+        if journal:
+            journal.delete()
+        raise
+    except BaseException as error:
+        if not isinstance(error, Exception) and transcription.recording:
+            length = transcription.recording.duration
+            place = whole_clock(transcription.reached)
+            place += f" of {whole_clock(transcription.recording.start + length)}" if length else ""
+            flag = "" if is_first or task.settings.skip_existing or task.is_awaited else " with `skip_existing`"
+            advice = f"; the same command{flag} goes on from there" if journal and journal.is_kept else ""
+            _log.info("%s: stopped at %s%s", name_of(task.source), place, advice)
+        raise
 
 
 def _info_of(task: Task, recording: Recording, model: str, position: int | None) -> RecordingInfo:
     split, folder = recording.channels != (None,), task.settings.folder
     speakers = bool(task.settings.options.has_speakers or recording.speakers)
     media = None if task.source == STDIN else str(folder / task.source)
-    return RecordingInfo(model, name_of(task.source), split, speakers, position, media=media, folder=str(folder))
+    selection = task.settings.selection
+    part = {"track": selection.track, "channel": selection.channel}
+    part = {name: value for name, value in part.items() if value}
+    sides = {"sides": "files" if task.others else "tracks"} if recording.speakers else {}
+    name = name_of(task.source)
+    return RecordingInfo(model, name, split, speakers, position, media=media, folder=str(folder), part=part | sides)
 
 
 def write_outputs(
@@ -148,18 +204,26 @@ def write_outputs(
             if not isinstance(error, Exception) and (task.source == STDIN or saving.is_stream(task.source)):
                 for writer in writers:  # it was interrupted, and a pipe cannot be read again
                     writer.close(events.end)
-                _save_all(texts, False, settings)
+                _save_all(task, texts, False)
             raise
     try:
-        _save_all(texts, events.error is None, settings)
+        _save_all(task, texts, events.error is None)
     except OutputError as error:
         return error
     return _ours(events.error)
 
 
-def _save_all(texts: dict[Path, list[str | bytes]], whole: bool, settings: Settings) -> None:
-    for path, parts in texts.items():
-        saving.save(path, b"".join(map(encoded, parts)), whole, settings.overwrite, settings.skip_existing)
+def _save_all(task: Task, texts: dict[Path, list[str | bytes]], whole: bool) -> None:
+    """The JSON comes first, since the others are out of date once it has been corrected."""
+    settings, made_from = task.settings, task.made_from
+    saved = (relative := task.outputs.get("json")) and settings.folder / relative
+    for path in sorted(texts, key=lambda path: path != saved):
+        data = b"".join(map(encoded, texts[path]))
+        is_stale = settings.skip_existing and sources.changed_roles(path, made_from) and sources.is_untouched(path)
+        if saving.save(path, data, whole, settings.overwrite or bool(is_stale), settings.skip_existing):
+            sources.note(path, data, made_from, settings.fingerprint)
+            if path == saved and sources.RECORDING in made_from:
+                made_from = {**made_from, **sources.sources_at({sources.TRANSCRIPT: path})}
 
 
 def _ours(error: BaseException | None) -> ParakeetError | None:

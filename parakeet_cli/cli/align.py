@@ -42,6 +42,7 @@ def align(
     from parakeet_cli.audio.recording import open_recording
     from parakeet_cli.batch.aligning import align_tasks, pair_up
     from parakeet_cli.batch.plan import name_outputs, still_to_do
+    from parakeet_cli.batch.sources import sources_at
     from parakeet_cli.batch.task import Settings, Task
     from parakeet_cli.cli.batch import report, show_progress
     from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
@@ -57,7 +58,8 @@ def align(
     pairs, formats = pair_up(recording, text), settings.format_names(given["formats"], speakers=False)
     defaults = {source: EXTENSIONS.get(own.suffix.lower(), "txt") for source, own in pairs.items()}
     named = name_outputs([recording], list(pairs), formats, given["output"], defaults)
-    named = [replace(task, others=(pairs[task.source],)) for task in named]
+    for index, (source, own) in enumerate(pairs.items()):
+        named[index] = replace(named[index], others=(own,), made_from=sources_at({"clock": source, "text": own}))
     shared = Settings(options, selection, settings.style_of(given), given["overwrite"], given["skip_existing"])
     tasks = still_to_do(named, shared, settings.files_read(given))
 

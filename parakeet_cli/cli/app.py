@@ -4,7 +4,19 @@ from typing import Annotated
 
 import typer
 
-from parakeet_cli.cli import align, bench, console, dictate, models, render, serve, stream_mic, transcribe
+from parakeet_cli.cli import (
+    align,
+    bench,
+    console,
+    dictate,
+    models,
+    render,
+    search,
+    serve,
+    stream_mic,
+    transcribe,
+    voices,
+)
 from parakeet_cli.cli.flags import Command, Group, examples
 from parakeet_cli.version import __version__
 
@@ -36,6 +48,8 @@ app.command(cls=Command, epilog=examples(*stream_mic.EXAMPLES))(stream_mic.strea
 app.command(cls=Command, epilog=examples(*dictate.EXAMPLES))(dictate.dictate)
 app.command(cls=Command, epilog=examples(*align.EXAMPLES))(align.align)
 app.command(cls=Command, epilog=examples(*render.EXAMPLES))(render.render)
+app.command(cls=Command, epilog=examples(*search.EXAMPLES))(search.search)
 app.command(cls=Command, epilog=examples(*serve.EXAMPLES))(serve.serve)
 app.command(cls=Command, epilog=examples(*bench.EXAMPLES))(bench.bench)
+app.add_typer(voices.app, name="voices")
 app.add_typer(models.app, name="models")

@@ -10,6 +10,7 @@ from parakeet_cli.cli.console import write_table
 from parakeet_cli.cli.flags import Command, Group
 from parakeet_cli.errors import ModelError
 from parakeet_cli.options import ModelChoice
+from parakeet_cli.private import cache_home
 
 app = typer.Typer(cls=Group)
 _log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ def list_models() -> None:
             licence = entry.licence
         rows.append([name, ", ".join(sizes) or "no", licence, about])
     write_table(["name", "cached", "licence", "about"], rows)
-    _log.info("the cache is in %s", cache.home())
+    _log.info("the cache is in %s", cache_home())
 
 
 @app.command(cls=Command)
@@ -100,4 +101,4 @@ def verify(quiet: flags.QuietFlag = False) -> None:
         names = sorted({name for name, _ in damaged})
         fix = f"`parakeet models pull {names[0]}` or its next use" if names[0] in entries() else "its next use"
         raise ModelError(f"the files of {', '.join(names)} are damaged; {fix} makes it again")
-    _log.info("%d model(s) in %s are intact", len(variants), cache.home())
+    _log.info("%d model(s) in %s are intact", len(variants), cache_home())

@@ -1,6 +1,7 @@
 """`parakeet render`."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,6 +36,7 @@ def render(
     from parakeet_cli.batch.find import find_transcripts
     from parakeet_cli.batch.plan import name_outputs, still_to_do
     from parakeet_cli.batch.rendering import list_saved, render_tasks, without_pointless
+    from parakeet_cli.batch.sources import TRANSCRIPT, sources_at
     from parakeet_cli.batch.task import Settings
     from parakeet_cli.cli.batch import report
     from parakeet_cli.text.replacements import replacements_for
@@ -51,6 +53,7 @@ def render(
             "--rename: nobody is called %r; the speakers are: %s", unknown, ", ".join(sorted(speakers)) or "none"
         )
     named = name_outputs(paths, list(listed), names, given["output"])
+    named = [replace(task, made_from=sources_at({TRANSCRIPT: listed[task.source].path})) for task in named]
     if len(names) > 1:
         named = [without_pointless(task, listed[task.source]) for task in named]
     tasks = still_to_do(

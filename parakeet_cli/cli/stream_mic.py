@@ -65,6 +65,7 @@ def stream_mic(
     from parakeet_cli.batch.plan import plan_live
     from parakeet_cli.cli.live import LivePlan, run_plan
     from parakeet_cli.engine.loading import prepare_model
+    from parakeet_cli.speakers.store import with_stored_voices
 
     console.set_verbosity(given["quiet"], given["verbose"])
     if list_devices:
@@ -90,6 +91,7 @@ def stream_mic(
     options = (
         replace(options, speakers=True) if kind == "rttm" and not (system_audio or style.names_channels) else options
     )
+    options = with_stored_voices(options)
     with console.libraries_muted() if not source else nullcontext():
         opened = (
             open_input(source, rate, channels, split_channels) if source else open_devices(mic or [None], system_audio)

@@ -1,6 +1,6 @@
 """`parakeet transcribe`."""
 
-from dataclasses import replace
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +15,7 @@ EXAMPLES = (
     "parakeet transcribe talk.wav",
     "parakeet transcribe film.mkv -o film.srt",
     "parakeet transcribe lectures/ -f srt -o subs/ --skip-existing",
+    "parakeet transcribe inbox/ --watch --speakers -f json -o out/",
     "parakeet transcribe interview.mp3 --speakers -o interview.html",
     "parakeet transcribe --conversation agent.flac caller.flac -o call.md",
     "ffmpeg -i talk.mkv -f wav - | parakeet transcribe -",
@@ -55,6 +56,7 @@ def transcribe(
     conversation: Annotated[
         bool, flag(INPUT, "Take the inputs for the sides of one recording.", "--conversation")
     ] = False,
+    watch: Annotated[bool, flag(INPUT, "Go on to the files that appear in the folders.", "--watch")] = False,
     cluster: Annotated[
         str | None,
         flag(MODEL, "Spread the files over a Dask cluster: its address, or a scheduler file.", metavar="ADDRESS"),
@@ -64,9 +66,8 @@ def transcribe(
     """Turn recordings into text or subtitles."""
     from parakeet_cli.audio.decode.track import MAX_CHANNELS
     from parakeet_cli.batch.find import find
-    from parakeet_cli.batch.plan import name_outputs, still_to_do
     from parakeet_cli.batch.task import Settings
-    from parakeet_cli.cli.batch import report, run_here, run_on_cluster
+    from parakeet_cli.cli.batch import Batch, report
 
     console.set_verbosity(given["quiet"], given["verbose"])
     if cluster is not None:
@@ -76,19 +77,21 @@ def transcribe(
         settings.choice_of(given),
         settings.style_of(given),
     )
-    selection = settings.selection_of(ctx.params)
-    sources, has_sides = find(paths), conversation or split_tracks
-    if conversation and (split_channels or split_tracks or not 2 <= len(sources) <= MAX_CHANNELS):
+    selection, has_sides = settings.selection_of(ctx.params), conversation or split_tracks
+    formats = settings.format_names(given["formats"], options.has_speakers or has_sides)
+    shared = Settings(options, selection, style, given["overwrite"], given["skip_existing"])
+    batch = Batch(paths, formats, given["output"], shared, settings.files_read(given), choice, ctx.obj)
+    if watch:
+        if conversation or cluster is not None or not all(map(os.path.isdir, paths)):
+            raise UsageError(
+                "--watch follows folders on this machine; give only folders, and no --conversation or --cluster"
+            )
+        return report(batch.watched())
+    recordings = find(paths)
+    if conversation and (split_channels or split_tracks or not 2 <= len(recordings) <= MAX_CHANNELS):
         raise UsageError(
             f"`conversation` takes 2 to {MAX_CHANNELS} files, one for each person, and splits none of them"
         )
-    formats = settings.format_names(given["formats"], options.has_speakers or has_sides)
-    named = name_outputs(paths, sources[:1] if conversation else sources, formats, given["output"])
-    if conversation:
-        named = [replace(named[0], others=tuple(sources[1:]))]
-    if "rttm" in named[0].outputs and not has_sides and not style.names_channels:
-        options = replace(options, speakers=True)
-    shared = Settings(options, selection, style, given["overwrite"], given["skip_existing"])
-    tasks = still_to_do(named, shared, settings.files_read(given))
-    results = run_here(tasks, choice, ctx.obj) if cluster is None else run_on_cluster(cluster, tasks, choice, ctx.obj)
-    return report(results, skipped=len(named) - len(tasks))
+    named = batch.named(recordings[:1], recordings[1:]) if conversation else batch.named(recordings)
+    tasks = batch.planned(named)
+    return report(batch.results(tasks, cluster), skipped=len(named) - len(tasks))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from parakeet_cli.cpu import MAX_THREADS, share, usable_cores
 from parakeet_cli.decode.hotwords import Hotwords
 from parakeet_cli.engine.batcher import Batcher, JobQueue, Responder, Stats
+from parakeet_cli.engine.journal import Journal
 from parakeet_cli.engine.marked import MarkedStream
 from parakeet_cli.engine.speakers import Voices, check_voices
 from parakeet_cli.engine.stepped import SteppedStream
@@ -43,6 +44,7 @@ class Setup(NamedTuple):
     threads_each: int = 1
     backend: str = "onnx"
     threads: int = 1  # in all
+    files: str = ""  # the fingerprint of the model's
 
     def __str__(self) -> str:
         return f"{self.backend} in {self.precision} on {self.device}, {self.workers} x {self.threads_each} threads"
@@ -61,7 +63,14 @@ class Engine:
         return isinstance(self.model, StepModel)
 
     def open(
-        self, options: Options, queue: JobQueue, origin: Origin, live: bool, tap: Tap | None, fixed_wait: float | None
+        self,
+        options: Options,
+        queue: JobQueue,
+        origin: Origin,
+        live: bool,
+        tap: Tap | None,
+        fixed_wait: float | None,
+        journal: Journal | None,
     ) -> ChannelStream:
         only = self.languages[0] if len(self.languages) == 1 else None
         options = replace(options, language=language_code(options.language, self.languages) or only)
@@ -69,7 +78,7 @@ class Engine:
         hotwords = self._hotwords(tuple(options.hotwords), options.hotword_boost) if has_hotwords else None
         if isinstance(self.model, StepModel):
             return SteppedStream(self.model, hotwords, self.stats, origin, live or options.eou, options.language)
-        stream = partial(WindowedStream, Pipeline(self.model, options, hotwords), queue, self.stats, origin)
+        stream = partial(WindowedStream, Pipeline(self.model, options, hotwords), queue, self.stats, origin, journal)
         endpointer = Endpointer(options.eou_silence, fixed_wait)
         if options.eou and not live:
             return MarkedStream(stream(tap=tap), stream(endpointer), origin.channel)
@@ -123,7 +132,10 @@ def load_engine(prepared: Prepared, seconds: float = math.inf, live: bool = Fals
         workers, each = max(prepared.threads, 3), prepared.threads if prepared.device == "cpu" else 1
     began = time.perf_counter()
     model = prepared.source.load(Runtime(each, prepared.device, prepack=live or seconds > _PREPACK_SECONDS))
-    setup = Setup(prepared.source.precision, prepared.device, workers, each, prepared.backend, prepared.threads)
+    source = prepared.source
+    setup = Setup(
+        source.precision, prepared.device, workers, each, prepared.backend, prepared.threads, source.fingerprint
+    )
     _log.debug("loaded %s in %.1f s: %s", prepared.name, time.perf_counter() - began, setup)
     return Engine(model, prepared.name, setup, prepared.languages)
 

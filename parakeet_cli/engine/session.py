@@ -1,13 +1,17 @@
 """The one way to transcribe: a recording's audio in, finished events out."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 
 from parakeet_cli.engine.batcher import JobQueue
+from parakeet_cli.engine.journal import Journal
 from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.streams import Tap
 from parakeet_cli.errors import UsageError
 from parakeet_cli.events import Event, Gap, Progress, Words
+from parakeet_cli.models.interface import Embed, VoiceModel, answer_to
 from parakeet_cli.options import Options
 from parakeet_cli.speakers.pieces import RecentAudio
 from parakeet_cli.speakers.running import RunningLabeller
@@ -42,21 +46,22 @@ class Session:
         queue: JobQueue | None = None,
         tap: Tap | None = None,
         fixed_wait: float | None = None,
+        journal: Journal | None = None,
     ) -> None:
         if live and options.chunking == "fixed":
             raise UsageError("live speech is always cut at pauses; leave out fixed chunking")
         self.channels = channels
         self._queue = queue or JobQueue(engine.batcher, live)
-        self._streams = [engine.open(options, self._queue, Origin(start, c), live, tap, fixed_wait) for c in channels]
+        self._streams = [
+            engine.open(options, self._queue, Origin(start, c), live, tap, fixed_wait, journal) for c in channels
+        ]
         order = ByWord(channels) if live or by_word else BySegment(channels, options.eou_silence)
         self._audio = RecentAudio(start, channels) if options.has_speakers and not speakers else None
         self._labeller: RunningLabeller | WholeLabeller | None = None
         if self._audio:
             model, names = engine.voices.open(options)
             if isinstance(order, BySegment):
-                self._labeller = WholeLabeller(
-                    order, self._audio, model, names, options, lambda *job: self._queue.submit(*job).future
-                )
+                self._labeller = WholeLabeller(order, self._audio, partial(self._embed, model, journal), names, options)
             else:
                 self._labeller = RunningLabeller(order, self._audio, model, names, options)
         self._order = self._labeller or order
@@ -127,6 +132,11 @@ class Session:
             stream.cancel()
         if self._labeller:
             self._labeller.cancel()
+
+    def _embed(self, model: VoiceModel, journal: Journal | None, samples: Floats) -> Future[Floats]:
+        work = answer_to(Embed(model, samples))
+        work = journal.embedding(samples, work) if journal else work
+        return self._queue.submit(work, len(samples) / SAMPLE_RATE).future
 
     def _collect(self, timeout: float, partials: bool = False) -> None:
         if self._drained:

@@ -4,12 +4,14 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from parakeet_cli.decode.words import DecodedWord
 from parakeet_cli.engine.batcher import Job, JobQueue, Stats
+from parakeet_cli.engine.journal import Journal, window_key
 from parakeet_cli.events import Event
 from parakeet_cli.transcript.timeline import APART_FRAMES, Origin, Stitcher, Timeline
 from parakeet_cli.transcript.turns import Endpointer
@@ -52,6 +54,7 @@ class WindowedStream:
         queue: JobQueue,
         stats: Stats,
         origin: Origin,
+        journal: Journal | None,
         endpointer: Endpointer | None = None,
         tap: Tap | None = None,
     ) -> None:
@@ -62,8 +65,10 @@ class WindowedStream:
         # A live window has the first frame of the pause.
         self._stitcher = Stitcher(lambda last: endpointer.hold_frames(last) - 1 if endpointer else APART_FRAMES)
         self._timeline = Timeline(origin, endpointer)
+        self._journal, self._key = journal, f"{origin.channel} {kind.__name__}"  # then that of the latest window
         self._samples = np.zeros(0, np.float32)  # from frame `_first` on
         self._first = self._measured = self._stitched = self._guessed = 0
+        self._job_key = ""  # of the latest job, which may be a draft's
         self._pending: deque[tuple[Window, Job[Recognised] | None]] = deque()
         self._previous: Future[Recognised] = Future()
         self._previous.set_result(Recognised([]))
@@ -154,7 +159,8 @@ class WindowedStream:
     def _start(self, windows: list[Window]) -> None:
         for window in windows:
             self._pending.append((window, job := self._job_for(window)))
-            self._previous = job.future if job else self._previous
+            if job:
+                self._previous, self._key = job.future, self._job_key
         draft = self._chunker.draft
         job = self._job_for(draft)
         self._draft = (draft, job) if draft else None
@@ -169,7 +175,11 @@ class WindowedStream:
         self._drop_guess()
         if not window or not window.span:
             return None
-        work = recognise(self._pipeline, window, self._cut(window.span), self._previous)
+        samples, recall = self._cut(window.span), None
+        if self._journal:
+            self._job_key = window_key(self._key, window, samples)
+            recall = partial(self._journal.window, self._job_key)
+        work = recognise(self._pipeline, window, samples, self._previous, recall)
         return self._queue.submit(work, to_seconds(len(window.span)))
 
     def _stitch(self, window: Window, result: Recognised) -> list[Event]:

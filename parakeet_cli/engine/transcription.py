@@ -10,6 +10,7 @@ from parakeet_cli.align.forcing import Forcer
 from parakeet_cli.audio.decode.track import Stall
 from parakeet_cli.audio.recording import Recording
 from parakeet_cli.engine.batcher import JobQueue
+from parakeet_cli.engine.journal import Journal
 from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.session import Session
 from parakeet_cli.engine.streams import POLL_SECONDS, Tap
@@ -30,6 +31,8 @@ class Transcription(Iterator[Event]):
 
     def __init__(self, model: str, feeding: Iterator[bool]) -> None:
         self.recording: Recording | None = None  # unless it could not be opened
+        self.journal: Journal | None = None
+        self.reached = 0.0  # the time up to which its text is known
         self.on_progress: OnProgress | None = None
         self.keeps_text = True  # a writer of an endless pipe needs none kept
         self.is_awaited = False  # someone reads its text as it comes, which is worth a cut where a pipe stalls
@@ -68,8 +71,10 @@ class Transcription(Iterator[Event]):
         event = self._ready.popleft()
         if isinstance(event, Mark) or (self.keeps_text and isinstance(event, Segment)):
             self._kept.append(event)
-        elif isinstance(event, Progress) and self.on_progress and self.recording:
-            self.on_progress(event.time - self.recording.start, self.recording.duration)
+        elif isinstance(event, Progress):
+            self.reached = event.time
+            if self.on_progress and self.recording:
+                self.on_progress(event.time - self.recording.start, self.recording.duration)
         return event
 
     def transcript(self) -> Transcript:
@@ -116,7 +121,11 @@ class Transcription(Iterator[Event]):
 
 
 def transcribe_all(
-    engine: Engine, options: Options, openers: Iterable[Opener], tap: Tap | None = None
+    engine: Engine,
+    options: Options,
+    openers: Iterable[Opener],
+    tap: Tap | None = None,
+    journal_for: Callable[[Recording], Journal | None] = lambda _: None,
 ) -> Generator[Transcription, None, None]:
     """One for each recording, in order. Asking for the next abandons what is left of the one before."""
     queue = JobQueue(engine.batcher)
@@ -124,7 +133,10 @@ def transcribe_all(
 
     def open_session(recording: Recording) -> Session:
         start, channels, speakers = recording.start, recording.channels, recording.speakers
-        return Session(engine, options, start=start, channels=channels, speakers=speakers, queue=queue, tap=tap)
+        journal = begun[-1].journal = journal_for(recording)
+        return Session(
+            engine, options, start=start, channels=channels, speakers=speakers, queue=queue, tap=tap, journal=journal
+        )
 
     def feed() -> Generator[bool, None, None]:
         """Whether there was anything to feed."""

@@ -223,4 +223,8 @@ class ModelSource(Protocol):
     def is_stepped(self) -> bool:
         """Whether it gives a `StepModel`."""
 
+    @property
+    def fingerprint(self) -> str:
+        """Changes when its files do."""
+
     def load(self, runtime: Runtime) -> WindowModel | StepModel: ...

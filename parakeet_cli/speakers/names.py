@@ -1,7 +1,7 @@
 """What each speaker is called: a known voice's name, or a number in order of first speech."""
 
 import io
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from parakeet_cli.speakers.pieces import PIECE_SECONDS
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats
 
 _KNOWN = 0.60  # the cosine from which a speaker is a known voice; strangers stay well under it
+_CLEAR_LEAD = 0.08  # by which that voice has to be nearer than any other
 _MIN_CLIP_SECONDS, _MAX_CLIP_SECONDS = 1.0, 60.0  # more would change nothing
 _SOUNDING = 0.03  # of the loud frames' amplitude: the rest of a clip is its pauses
 
@@ -38,17 +39,28 @@ def embed_clip(model: VoiceModel, sound: Floats) -> Floats:
     return unit(np.mean(model.embed(pieces), axis=0))
 
 
+Known = Sequence[tuple[str, Floats]]  # names and vectors. A person may have several
+
+
+def name_of_voice(embedding: Floats, known: Known) -> str | None:
+    """None in doubt."""
+    scores = sorted(((float((voice * embedding).sum()), name) for name, voice in known), reverse=True)
+    if not scores or scores[0][0] < _KNOWN:
+        return None
+    best, name = scores[0]
+    return None if any(other != name and best - score < _CLEAR_LEAD for score, other in scores) else name
+
+
 class Names:
-    def __init__(self, known: Mapping[str, Floats]) -> None:
+    def __init__(self, known: Known) -> None:
         self._known = known
         self._numbers: dict[Hashable, str] = {}
 
     def of(self, speaker: Hashable, embedding: Floats) -> str:
-        scores = {name: float((voice * embedding).sum()) for name, voice in self._known.items()}
-        if scores and max(scores.values()) >= _KNOWN:
-            return max(scores, key=scores.__getitem__)
+        if known := name_of_voice(embedding, self._known):
+            return known
         if speaker not in self._numbers:
-            taken = {*self._known, *self._numbers.values()}
+            taken = {*(name for name, _ in self._known), *self._numbers.values()}
             free = (name for n in range(1, len(taken) + 2) if (name := f"Speaker {n}") not in taken)
             self._numbers[speaker] = next(free)
         return self._numbers[speaker]

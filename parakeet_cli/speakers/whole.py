@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from parakeet_cli.events import Event, Mark, Progress, Segment, Word
-from parakeet_cli.models.interface import Embed, VoiceModel, Work, answer_to
 from parakeet_cli.options import Options
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, Clusters, similarities
 from parakeet_cli.speakers.names import Names
@@ -41,13 +41,11 @@ class WholeLabeller:
         self,
         order: BySegment,
         audio: RecentAudio,
-        model: VoiceModel,
+        embed: Callable[[Floats], Future[Floats]],
         names: Names,
         options: Options,
-        submit: Callable[[Work[Floats], float], Future[Floats]],
     ) -> None:
-        self._order, self._audio, self._model = order, audio, model
-        self._names, self._options, self._submit = names, options, submit
+        self._order, self._audio, self._embed, self._names, self._options = order, audio, embed, names, options
         self._segments: list[Segment] = []
         self._marks: list[Mark] = []
         self._jobs: list[_Job] = []
@@ -75,10 +73,10 @@ class WholeLabeller:
             channel: _speaker_of_each_word([item for item in self._embedded if item.channel == channel], voices)
             for channel in {item.channel for item in self._embedded}
         }
+        name_of = cache(lambda speaker: self._names.of(speaker, voices[speaker]))
         segments: list[Segment] = []
         for segment in self._segments:
-            speakers = [next(chosen[segment.channel]) for _ in segment.words]
-            names = [self._names.of(speaker, voices[speaker]) for speaker in speakers]
+            names = [name_of(next(chosen[segment.channel])) for _ in segment.words]
             segments += by_speaker(segment, [replace(w, speaker=n) for w, n in zip(segment.words, names, strict=True)])
         return in_order(sorted(segments, key=lambda segment: (segment.start, segment.channel or 0)), self._marks)
 
@@ -93,8 +91,7 @@ class WholeLabeller:
             # Long pieces tell voices better, and so make the clusters. Short ones more often hold only one voice.
             long, short = (list(cut(segment.words, parts)) for parts in (is_boundary, is_possible_change))
             for piece in [*short, *(piece for piece in long if piece not in short)]:
-                request = Embed(self._model, self._audio.of(piece, segment.channel))
-                future = self._submit(answer_to(request), seconds_of(piece))
+                future = self._embed(self._audio.of(piece, segment.channel))
                 self._jobs.append(_Job(piece, segment.channel, future, piece in long, piece in short))
 
     def _collect(self, wait: bool) -> None:

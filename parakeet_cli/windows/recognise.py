@@ -1,5 +1,6 @@
 """The path of every window, from its samples to its words. Start reading here."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import NamedTuple
 
@@ -30,15 +31,32 @@ class Recognised(NamedTuple):
     speech: Speech = ()  # the latest, in this window or before it
 
 
-def recognise(pipeline: Pipeline, window: Window, samples: Floats, previous: Future[Recognised]) -> Work[Recognised]:
-    """A window in which the language changes is done as two."""
+Recall = Callable[[Work[Recognised]], Work[Recognised]]  # may answer from an earlier run, and leave the work undone
+
+
+def recognise(
+    pipeline: Pipeline, window: Window, samples: Floats, previous: Future[Recognised], recall: Recall | None = None
+) -> Work[Recognised]:
     is_classic = window.carries and not pipeline.options.repair
     samples = samples if is_classic else _amplified(samples, window.gains)
     earlier, center_frames = Speech(), pipeline.options.center_frames
     if not window.carries and is_short(samples, center_frames):  # only then is the window before waited for
         earlier = yield from _speech_before(previous)
         earlier = earlier if is_short(samples, center_frames, earlier) else ()
-    reader = Reader(pipeline, samples, window.span.start, earlier)
+    work = _read(Reader(pipeline, samples, window.span.start, earlier), window, previous, is_classic)
+    result = yield from recall(work) if recall else work
+    speech = after(earlier, result.words, samples, window.span.start) or (yield from _speech_before(previous))
+    return result._replace(speech=speech)
+
+
+def guess(pipeline: Pipeline, span: range, samples: Floats) -> Work[list[DecodedWord]]:
+    """At speech that is still going on, as if a pause followed."""
+    return (yield from Reader(pipeline, samples, span.start).read(span, (0, PAUSE_FRAMES))).words
+
+
+def _read(reader: Reader, window: Window, previous: Future[Recognised], is_classic: bool) -> Work[Recognised]:
+    """A window in which the language changes is done as two."""
+    pipeline = reader.pipeline
     encoding = yield from reader.encode(window.span, window.pad, trim=not window.carries)
     vectors = None if is_classic else pipeline.vectors
     if not vectors or (seam := find_change(vectors, window, encoding)) is None:
@@ -57,17 +75,11 @@ def recognise(pipeline: Pipeline, window: Window, samples: Floats, previous: Fut
             second.language,
             overlaps=first.overlaps + second.overlaps,
         )
-    speech = after(earlier, result.words, samples, window.span.start) or (yield from _speech_before(previous))
     if result.words and window.last:
         probe = pipeline.model.turn_probe
         evidence = probe.evidence(encoding.frames, encoding.middle) if probe else None
         result.words[-1] = result.words[-1]._replace(before_quiet=True, turn_evidence=evidence)
-    return result._replace(speech=speech, encoding=encoding, retried_frames=sum(reader.encoded[1:]))
-
-
-def guess(pipeline: Pipeline, span: range, samples: Floats) -> Work[list[DecodedWord]]:
-    """At speech that is still going on, as if a pause followed."""
-    return (yield from Reader(pipeline, samples, span.start).read(span, (0, PAUSE_FRAMES))).words
+    return result._replace(encoding=encoding, retried_frames=sum(reader.encoded[1:]))
 
 
 def _in_one_language(

@@ -156,7 +156,7 @@ def test_the_command_pairs_folders_and_protects_its_inputs(parakeet, recording):
     Path("in/x/b.md").write_text(FOREIGN)
     ran = parakeet("align", "in", "in", "-f", "json", "-o", "out/")
     assert ran.code == 1 and all(phrase in ran.err for phrase in ("10 of 10 words", "does not belong", "c.txt"))
-    assert [path.name for path in Path("out/x").iterdir()] == ["a.json"]
+    assert [path.name for path in Path("out/x").glob("[!.]*")] == ["a.json"]
     assert json.loads(Path("out/x/a.json").read_text())["text"] == said(SENTENCES).upper()
     parakeet("align", "in/x/a.wav", "in/x/a.txt", "-o", "in/x/a.txt", "--overwrite").refused(4, "is an input")
     parakeet("align", "in/x/a.txt", "in/x/a.wav").refused(2, "recording first")

@@ -10,7 +10,9 @@ from tests.scripted import SENTENCES, never_fetched, store
 
 
 def tree(folder):
-    return {p.relative_to(folder).as_posix(): p.read_text() for p in Path(folder).rglob("*") if p.is_file()}
+    """Without the notes of what each output was made from."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.suffix != ".made")
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 
 
 def test_outputs_mirror_the_tree_and_never_share_a_name(parakeet, recording):
@@ -97,14 +99,14 @@ def test_odd_names_and_a_fifo_stop_nothing(parakeet, recording):
     recording("in/a.wav"), recording(f"in/{long}.wav"), recording("x.wav").rename("in/x.raw")
     os.mkfifo("in/pipe.wav")
     ran = parakeet("transcribe", "in", "in/x.raw", "-f", "jsonl", "-o", "out/")
-    assert ran.code == 0 and "passed over 2" in ran.err and len(os.listdir("out")) == 3
+    assert ran.code == 0 and "passed over 2" in ran.err and len(tree("out")) == 3
 
 
 def test_two_runs_that_resume_the_same_files_both_finish(spawn, recording):
     for index in range(20):
         recording(f"in/{index}.wav")
     runs = [spawn("transcribe", "in", "-o", "out/", "--skip-existing") for _ in range(2)]
-    assert [run.wait(60) for run in runs] == [0, 0] and len(os.listdir("out")) == 20
+    assert [run.wait(60) for run in runs] == [0, 0] and len(tree("out")) == 20
 
 
 def test_a_loop_of_links_huge_numbers_and_a_lack_of_memory_get_one_true_line(parakeet, command, recording):

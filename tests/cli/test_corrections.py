@@ -114,7 +114,7 @@ def test_a_mistyped_time_names_its_word(command, saved, index, key, value):
 def test_corrected_json_lines_beside_the_json_are_rendered_too(command, saved):
     Path("saved/a.jsonl").write_text(Path("saved/a.jsonl").read_text().replace("two", "too"))
     assert command("render", "saved", "-o", "out/").code == 0
-    assert {path.name: path.read_text().split()[1] for path in Path("out").iterdir()} == {
+    assert {path.name: path.read_text().split()[1] for path in Path("out").glob("[!.]*")} == {
         "a.json.txt": "two",
         "a.jsonl.txt": "too",
     }

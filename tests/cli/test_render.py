@@ -20,7 +20,7 @@ def saved(parakeet, recording):
 
 def test_a_saved_transcript_gives_the_bytes_of_a_direct_run_without_a_model(command, saved):
     assert command("render", "talk.json", "-f", "all", "-o", "again/") == (0, "", "")
-    direct, again = ({path.name: path.read_bytes() for path in Path(name).iterdir()} for name in ("direct", "again"))
+    direct, again = ({path.name: path.read_bytes() for path in Path(name).glob("[!.]*")} for name in ("direct", "again"))
     assert again == direct and len(direct) == 12
     assert command("render", "direct/talk.jsonl").out.encode() == direct["talk.txt"]
 
@@ -89,7 +89,7 @@ def test_a_folder_is_mirrored_past_a_bad_file_and_damage_stays_marked(command, s
     shutil.copy("talk.json", "direct/cut.json")
     Path("direct/.cut.json.incomplete").touch()
     assert command("render", "direct", "-f", "srt,vtt", "-o", "subs/").code == 1
-    made = {path.name for path in Path("subs").iterdir()}
+    made = {path.name for path in Path("subs").iterdir() if path.suffix != ".made"}
     assert made == {"talk.srt", "talk.vtt", "cut.srt", "cut.vtt", ".cut.srt.incomplete", ".cut.vtt.incomplete"}
 
 

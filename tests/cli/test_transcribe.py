@@ -1,4 +1,5 @@
 import json
+import re
 import os
 import re
 import signal
@@ -165,7 +166,7 @@ def test_a_signal_ends_the_run_without_a_traceback_or_a_half_written_file(spawn,
     process = spawn("transcribe", "-", "-o", "out.srt")
     process.stdin.write(ffmpeg("-i", recording("a.wav", SENTENCES * 30), "-f", "wav", "-"))
     process.send_signal(number)
-    assert (process.wait(), process.stderr.read()) == (-number, b"")
+    assert process.wait() == -number and re.fullmatch(rb"standard input: stopped at \d:\d\d\n", process.stderr.read())
     assert sorted(os.listdir()) == [".out.srt.incomplete", "a.wav", "out.srt"]  # a pipe cannot be read again
 
 

@@ -21,7 +21,7 @@ from tests.scripted import SENTENCES, said
 
 
 def tree(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("[!.]*") if path.is_file()}
 
 
 def wait_for(condition):
@@ -70,7 +70,7 @@ def test_a_file_that_kills_its_worker_three_times_fails_alone(cluster, command, 
     store = scripted.store(before=partial(faults.die_on_a_short_window, tmp_path))
     ran = command("transcribe", "in", "-o", "out/", "--cluster", cluster.address, store=store)
     assert ran.code == 1 and "killer.wav: its worker died 3 times" in ran.err and Path("deaths").read_text() == "..."
-    assert sorted(os.listdir("out")) == ["a.txt", "b.txt", "c.txt", "d.txt"]
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == ["a.txt", "b.txt", "c.txt", "d.txt"]
 
 
 def test_ctrl_c_stops_the_workers_and_leaves_nothing(cluster, recording, tmp_path):

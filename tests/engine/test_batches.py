@@ -128,8 +128,8 @@ def test_many_cores_share_a_folder_between_processes_and_give_the_same_files(par
     Path("in/bad.wav").write_text("no audio")
     one, many = (parakeet("transcribe", "in", "-f", "json", "-o", f"{n}/", "--threads", n, "-v") for n in (1, 8))
     assert (one.code, many.code) == (1, 1) and "2 processes" in many.err and "9 transcribed, 1 failed" in many.err
-    assert {p.name: p.read_bytes() for p in Path("1").iterdir()} == {
-        p.name: p.read_bytes() for p in Path("8").iterdir()
+    assert {p.name: p.read_bytes() for p in Path("1").glob("[!.]*")} == {
+        p.name: p.read_bytes() for p in Path("8").glob("[!.]*")
     }
 
 

@@ -70,7 +70,7 @@ def kept():
 def test_a_model_is_fetched_once_and_its_source_is_removed(entry, fetched):
     folder = prepare.prepare(entry, "int8").path
     assert prepare.prepare(entry, "int8").path == folder and len(fetched) == 3
-    assert kept() == [folder.name] and not list(cache.home().rglob("*.safetensors"))
+    assert kept() == [folder.name] and not list(cache.cache_home().rglob("*.safetensors"))
 
 
 def test_the_users_hub_cache_is_read_and_left_alone(entry, fetched, source, monkeypatch):

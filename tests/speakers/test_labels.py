@@ -71,7 +71,7 @@ def test_silence_and_one_word(parakeet, recording, script, expected):
 
 def test_each_format_shows_the_speaker(parakeet):
     assert parakeet("transcribe", "talk.wav", "--speakers", "-f", "all", "-o", "out/").code == 0
-    out = {path.suffix[1:]: path.read_text("utf-8") for path in Path("out").iterdir() if path.suffix != ".docx"}
+    out = {path.suffix[1:]: path.read_text("utf-8") for path in Path("out").glob("[!.]*") if path.suffix != ".docx"}
     assert out["rttm"].splitlines()[0] == "SPEAKER talk 1 0.800 2.720 <NA> <NA> Speaker_1 <NA> <NA>"
     assert out["tsv"].splitlines()[0].endswith("text\tspeaker") and out["tsv"].count("\tSpeaker 2\n") == 2
     assert (

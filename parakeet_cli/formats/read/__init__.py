@@ -2,11 +2,12 @@
 
 import logging
 import math
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import get_args
 
-from parakeet_cli.errors import InputError
+from parakeet_cli.errors import InputError, NoTranscriptError
 from parakeet_cli.events import EndOfUtterance, Gap, GapReason, Overlap, Segment, Transcript, Words, transcript_of
 from parakeet_cli.formats.read.documents import Record, read_records, records, seconds, text
 from parakeet_cli.formats.read.subtitles import is_subtitles, read_subtitles
@@ -32,7 +33,7 @@ def read_transcripts(path: Path, warn: bool = True) -> list[Transcript]:
 
 def _from_document(document: Record, warn: bool) -> Transcript:
     if "segments" not in document:
-        document.refuse('a transcript needs "segments"')
+        raise NoTranscriptError(f'{document.place}: a transcript needs "segments"; correct it there')
     segments: list[Segment] = []
     listed, whole = records(document, "segments"), text(document, "text") or ""
     texts = [text(record, "text") or "" for record in listed]
@@ -50,7 +51,8 @@ def _from_document(document: Record, warn: bool) -> Transcript:
     gaps = tuple(map(_gap, records(document, "gaps", [])))
     duration = seconds(document, "duration", _end(segments, gaps))
     overlaps = map(_overlap, records(document, "overlaps", []))
-    return transcript_of([*segments, *gaps, *overlaps], duration, text(document, "model") or "", _file(document))
+    transcript = transcript_of([*segments, *gaps, *overlaps], duration, text(document, "model") or "", _file(document))
+    return replace(transcript, part=dict(part)) if isinstance(part := document.get("part"), dict) else transcript
 
 
 def _from_events(events: list[Record], warn: bool) -> Transcript:

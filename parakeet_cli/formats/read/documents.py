@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn
 
-from parakeet_cli.errors import InputError
+from parakeet_cli.errors import InputError, NoTranscriptError
 from parakeet_cli.options import MAX_SECONDS
 from parakeet_cli.textfile import read_lines
 
@@ -16,6 +16,7 @@ _LIMIT_MB = 200  # about 200 hours of speech
 _STRING_OR_BRACE = re.compile(r'"(?:\\.|[^"\\])*"|[{}]')
 _log = logging.getLogger(__name__)
 _NOT_BLANK = re.compile(r"\S")
+_UNSHOWN = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 class Record(dict[str, Any]):
@@ -59,7 +60,7 @@ def read_records(path: Path, warn: bool = True) -> list[Record]:
         values += value if isinstance(value, list) else [value]
         if not all(isinstance(item, Record) for item in (value if isinstance(value, list) else [value])):
             line = text.count("\n", 0, found.start()) + 1
-            raise InputError(f"{path} line {line} is not a transcript; give what `transcribe -f json` wrote")
+            raise NoTranscriptError(f"{path} line {line} is not a transcript; give what `transcribe -f json` wrote")
     return values
 
 
@@ -75,8 +76,8 @@ def text(record: Record, key: str) -> str | None:
     value = record.get(key)
     if not isinstance(value, str | None):
         record.refuse(f'"{key}" must be text in quotes, not {value!r:.30}')
-    shown = (letter for letter in " ".join((value or "").split()) if unicodedata.category(letter) not in ("Cc", "Cs"))
-    return unicodedata.normalize("NFC", "".join(shown)).strip() or None
+    shown = _UNSHOWN.sub("", " ".join((value or "").split()))
+    return unicodedata.normalize("NFC", shown).strip() or None
 
 
 def records(record: Record, key: str, default: Any = None) -> list[Record]:

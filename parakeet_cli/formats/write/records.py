@@ -65,6 +65,7 @@ def document_of(transcript: Transcript) -> dict[str, Any]:
         "overlaps": [overlap_record(overlap) for overlap in sorted(transcript.overlaps, key=place)],
         "segments": [_words(segment) | _eou(segment) for segment in transcript.segments],
         **({} if transcript.file is None else {"file": transcript.file}),
+        **({"part": dict(transcript.part)} if transcript.part else {}),
     }
 
 

@@ -1,7 +1,8 @@
 """What every format's writer looks like, and the changes that a style makes to the text on the way to it."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from parakeet_cli.events import (
     EndOfUtterance,
@@ -36,12 +37,13 @@ class RecordingInfo:
     word_by_word: bool = False  # its model gives each live word as it is said
     media: str | None = None  # where the recording lies, if not at `file`
     folder: str | None = None  # where the output lies, for a link to the recording
+    part: Mapping[str, object] = field(default_factory=dict)  # as in `Transcript`
 
     @classmethod
     def of(cls, transcript: Transcript) -> "RecordingInfo":
         labelled = any(segment.channel is not None for segment in transcript.segments)
         speakers = any(segment.speaker is not None for segment in transcript.segments)
-        return cls(transcript.model, transcript.file, labelled, speakers)
+        return cls(transcript.model, transcript.file, labelled, speakers, part=transcript.part)
 
 
 class Writer:
@@ -72,7 +74,8 @@ class WholeWriter(Writer):
             self._events.append(event)
 
     def close(self, duration: float) -> None:
-        self._sink(self._whole(transcript_of(self._events, duration, self._info.model, self._info.file)))
+        transcript = transcript_of(self._events, duration, self._info.model, self._info.file)
+        self._sink(self._whole(replace(transcript, part=self._info.part)))
 
     def _whole(self, transcript: Transcript) -> str:
         raise NotImplementedError

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import shutil
 import time
 import zlib
@@ -11,27 +10,22 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from platformdirs import user_cache_path
-
 from parakeet_cli.errors import ModelError, reason
+from parakeet_cli.private import cache_home
 
 _STAMP, _UNFINISHED = "stamp.json", "unfinished"
 _ABANDONED_SECONDS = 600  # a living builder writes something more often than this
 _log = logging.getLogger(__name__)
 
 
-def home() -> Path:
-    return Path(os.environ.get("PARAKEET_HOME") or user_cache_path("parakeet")).expanduser()
-
-
 def folder_of(name: str) -> Path:
-    return home() / "models" / name.replace("/", "--")
+    return cache_home() / "models" / name.replace("/", "--")
 
 
 def stored() -> dict[str, list[Path]]:
     """The ready variants of each model, by the name that `--model` takes."""
     found: dict[str, list[Path]] = {}
-    for stamp in sorted(home().glob(f"models/*/*/{_STAMP}")):
+    for stamp in sorted(cache_home().glob(f"models/*/*/{_STAMP}")):
         found.setdefault(stamp.parent.parent.name.replace("--", "/", 1), []).append(stamp.parent)
     return found
 
@@ -100,10 +94,10 @@ def mark_damaged(name: str, folder: Path) -> None:
 
 
 def require_room(size: int) -> None:
-    free = shutil.disk_usage(home()).free
+    free = shutil.disk_usage(cache_home()).free
     if free < size:
         message = (
-            f"the model needs {size / 1e9:.1f} GB in {home()}, which has {free / 1e9:.1f} GB free; "
+            f"the model needs {size / 1e9:.1f} GB in {cache_home()}, which has {free / 1e9:.1f} GB free; "
             "make room, or set PARAKEET_HOME to a larger disk"
         )
         raise ModelError(message)
@@ -124,7 +118,7 @@ def _locked(name: str) -> Iterator[None]:
                     folder.rmdir()  # only if a failure has left it empty
                     folder.with_name(f"{folder.name}.lock").unlink()
     except OSError as error:
-        message = f"cannot write to {home()} ({reason(error)}); fix that, or set PARAKEET_HOME"
+        message = f"cannot write to {cache_home()} ({reason(error)}); fix that, or set PARAKEET_HOME"
         raise ModelError(message) from error
 
 

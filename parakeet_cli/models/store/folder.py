@@ -28,6 +28,10 @@ class ModelFolder:
     def is_stepped(self) -> bool:
         return self.contents.layout == "eou"
 
+    @property
+    def fingerprint(self) -> str:
+        return str([(str(file), file.stat().st_mtime_ns) for file in sorted(self.path.iterdir()) if file.is_file()])
+
     def __str__(self) -> str:
         return str(self.path)
 

@@ -1,5 +1,6 @@
 """From `--speaker-model`, or the registry, to a voice model that can be loaded."""
 
+import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,13 @@ _GRAPH = "voice.onnx"
 def is_quantised(path: Path) -> bool:
     """Whether it is the registry's model, whose graph we know."""
     return path.is_relative_to(cache.folder_of(voice_entry().name))
+
+
+def voice_model_id(local: str | os.PathLike[str] | None) -> str:
+    """The same for every copy of a model."""
+    if is_quantised(path := prepare_voice_model(local)):
+        return voice_entry().name
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 
 def prepare_voice_model(local: str | os.PathLike[str] | None, verify: bool = False) -> Path:

@@ -1,0 +1,38 @@
+"""The sentences that a search has found, as sound files."""
+
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from parakeet_cli.archive.recordings import SavedRecording
+from parakeet_cli.archive.search import Found
+from parakeet_cli.batch import saving
+from parakeet_cli.formats.read import read_transcripts
+
+
+class Cutter:
+    """Clips mirror the tree that was searched, and are named for their times: `week1/monday-12m03.4s-12m09.0s.wav`."""
+
+    def __init__(self, folder: Path, searched: Sequence[Path], overwrite: bool) -> None:
+        self._folder, self._overwrite = folder, overwrite
+        self._root = os.path.commonpath([os.path.abspath(p if os.path.isdir(p) else p.parent) for p in searched])
+        self._recording = lru_cache(maxsize=1)(_recording_of)
+        saving.check_writable([folder / "clip.wav"])
+
+    def cut(self, found: Found) -> Path:
+        stem = self._folder / os.path.relpath(found.file.with_suffix(""), self._root)
+        which = f".{found.recording + 1}" * bool(found.recording) + f".channel{found.channel}" * bool(found.channel)
+        path = stem.with_name(saving.fitted(stem.name, f"{which}-{_time(found.start)}-{_time(found.end)}.wav"))
+        sound = self._recording(found.file, found.recording).quote(found.start, found.end, found.channel)
+        saving.save(path, sound, True, self._overwrite)
+        return path
+
+
+def _recording_of(saved: Path, position: int) -> SavedRecording:
+    return SavedRecording(saved, read_transcripts(saved, warn=False)[position])
+
+
+def _time(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes:02}m{tenths / 10:04.1f}s"
