@@ -61,6 +61,8 @@ def _with_flags(message: str) -> str:
 
 def printable(text: str) -> str:
     """One line that a terminal shows as it is, whatever a file's name holds."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 

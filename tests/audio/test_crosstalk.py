@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soxr
 
 from parakeet_cli import Model
 from parakeet_cli.audio.crosstalk import Crosstalk
@@ -32,3 +33,11 @@ def test_the_block_size_changes_nothing():
         )
 
     assert np.array_equal(run(999), run(10**6)) and len(run(999)) == len(SIDES[0]) - 77
+
+
+def test_an_echo_is_known_on_a_clock_that_drifts():
+    hiss = np.random.default_rng(0).standard_normal(2 * RATE) / 10
+    far = (np.diff(hiss, prepend=0) + np.convolve(hiss, np.hanning(32) / 4, "same")).astype(np.float32)  # "zzz"
+    near = 0.25 * soxr.resample(np.pad(far, (800, 0)), RATE, RATE * 1.001)[: len(far)]
+    near[:RATE] = 0  # so that the room is known to be quiet
+    assert Crosstalk(2).push(np.stack([near, far], axis=1), last=True)[RATE + 1280 :, 0].std() < 0.001
