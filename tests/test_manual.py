@@ -8,7 +8,7 @@ from tests.places import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LETTERS = {"transcribe": "T", "stream-mic": "S", "align": "A", "render": "R", "serve": "V", "bench": "B"}
-LETTERS["dictate"] = "D"
+LETTERS |= {"dictate": "D", "search": "F"}
 
 
 def page(name):
