@@ -20,6 +20,7 @@ class Word:
     speaker: str | None = field(default=None, kw_only=True)
     aligned: bool = field(default=True, kw_only=True)  # False for a word of the user's text that was not spoken
     paragraph: bool | None = field(default=None, kw_only=True)  # whether one begins here, if someone has said
+    italic: bool = field(default=False, kw_only=True, compare=False)  # in the subtitles that it was read from
 
 
 def _main_language(words: tuple[Word, ...]) -> str | None:

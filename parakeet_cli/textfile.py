@@ -1,34 +1,74 @@
 """Text to bytes and back: reading the files that users write, and writing to a reader that is waiting."""
 
+import codecs
 import errno
 import json
+import logging
+import re
 import sys
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from parakeet_cli.errors import InputError, ReaderGoneError, reason, writing
 
 Sink = Callable[[str | bytes], object]  # each call gets whole lines or cues, so a reader never sees half of one
+LINE_END = re.compile(r"\r*\n|\r")
+_WESTERN_ODDS = 1.25  # a few letters fit several code pages about as well, and Windows-1252 is by far the commonest
+_log = logging.getLogger(__name__)
 
 
-def read_lines(path: Path, limit_mb: int) -> list[str]:
-    """Lines of UTF-8 or UTF-16, with or without a byte order mark, whatever ends them. `-` is standard input."""
+class TextFile(NamedTuple):
+    text: str  # as it stands, with its byte order mark and line ends, so that it encodes to the same bytes
+    encoding: str
+
+
+def read_file(path: Path, limit_mb: int, guess: bool = False, warn: bool = True) -> TextFile:
+    """UTF-8 or UTF-16 or, with `guess`, an older code page. `-` is standard input."""
     try:
         with open(0 if str(path) == "-" else path, "rb", closefd=str(path) != "-") as file:
             data = file.read(limit_mb * 10**6 + 1)
-        if len(data) > limit_mb * 10**6:
-            raise InputError(f"{path} is over {limit_mb} MB; check the path, or split it")
-        text = data.decode(json.detect_encoding(data))
     except OSError as error:
         raise InputError(f"cannot read {path} ({reason(error)}); check the path") from None
+    if len(data) > limit_mb * 10**6:
+        raise InputError(f"{path} is over {limit_mb} MB; check the path, or split it")
+    encoding = json.detect_encoding(data).removesuffix("-sig")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if data.startswith(codecs.BOM_LE) else "-be"
+    if guess and encoding == "utf-8" and _is_code_page(data):
+        encoding = _code_page_of(data)
+        _log.log(logging.WARNING if warn else logging.DEBUG, "%s is not UTF-8, and is read as %s", path, encoding)
+    try:
+        text = data.decode(encoding)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
     if "\0" in text:
         raise InputError(f"{path} has NUL bytes, so it is not plain text; save it as UTF-8")
-    plain = unicodedata.normalize("NFC", text).translate(dict.fromkeys(map(ord, "\ufeff\u200b\x1a")))
-    return plain.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    return TextFile(text, encoding)
+
+
+def read_lines(path: Path, limit_mb: int, guess: bool = False) -> list[str]:
+    return LINE_END.split(normalised(read_file(path, limit_mb, guess).text))
+
+
+def normalised(text: str) -> str:
+    """With accents composed, and without the characters that show nothing."""
+    return re.sub("[\ufeff\u200b\x1a]", "", unicodedata.normalize("NFC", text))
+
+
+def _is_code_page(data: bytes) -> bool:
+    """UTF-8 with a few damaged bytes is not."""
+    letters = re.findall(r"[^\0-\x7f]", data.decode(errors="replace"))
+    return 2 * letters.count("\ufffd") > len(letters) and "\ufffd".encode() not in data
+
+
+def _code_page_of(data: bytes) -> str:
+    import chardet
+
+    guesses = chardet.detect_all(data, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    best = max(guesses, key=lambda g: g["confidence"] * (_WESTERN_ODDS if g["encoding"] == "Windows-1252" else 1))
+    return best["encoding"] or "utf-8"
 
 
 def encoded(text: str | bytes) -> bytes:

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from parakeet_cli.align.clock import Fit, fit_clock
 from parakeet_cli.align.forcing import Forcer
+from parakeet_cli.align.retiming import Retimed, retime
 from parakeet_cli.align.script import align_script
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Transcript, Word
@@ -30,7 +30,7 @@ class Heard(NamedTuple):
 
 class Aligned(NamedTuple):
     transcript: Transcript
-    fit: Fit | None = None  # of subtitles
+    retimed: Retimed | None = None  # of subtitles
 
 
 def read_text(source: Path | str) -> Text:
@@ -45,11 +45,16 @@ def align(text: Text, heard: Heard, lines: bool = False) -> Aligned:
     name, content = text
     if not isinstance(content, Subtitles):
         return Aligned(align_script(content, heard.transcript, name, lines, heard.forcer))
-    fit = fit_clock([cue[:3] for cue in content.cues], heard.transcript)
-    if not fit.belongs:
-        raise InputError(
-            f"neither the words nor the pauses of {name} fit, so it does not belong to this recording; check the pair"
-        )
-    return Aligned(
-        replace(heard.transcript, segments=content.transcript(fit.times).segments, gaps=(), overlaps=()), fit
-    )
+    if not (retimed := retime(content, heard.transcript)):
+        cause = f"neither the words nor the pauses of {name} fit"
+        raise InputError(f"{cause}, so it does not belong to this recording; check the pair")
+    if 2 * len(retimed.unplaced) > retimed.spoken:
+        cause = f"{len(retimed.unplaced)} of the {retimed.spoken} cues of {name} have no place in this recording"
+        raise InputError(f"{cause}; check the pair, or cut the file down to this part")
+    absent = set(retimed.unplaced)
+    cues = [
+        cue._replace(lines=[[replace(word, aligned=index not in absent) for word in line] for line in cue.lines])
+        for index, cue in enumerate(content.cues)
+    ]
+    segments = content._replace(cues=cues).transcript(retimed.times).segments
+    return Aligned(replace(heard.transcript, segments=segments, gaps=(), overlaps=()), retimed)

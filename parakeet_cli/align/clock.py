@@ -1,7 +1,6 @@
-"""Retiming cues by a piecewise linear clock: a frame-rate ratio, and an offset that changes only at cuts.
+"""A clock for cues whose words were not heard, such as translations: a frame rate, and an offset that changes at cuts.
 
-Each cue votes for the offsets at which its words were heard, and at which speech starts and stops as it does.
-The second kind of vote is all that a translation has.
+Each cue votes for the offsets at which speech starts and stops as it does.
 """
 
 from collections.abc import Sequence
@@ -10,31 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parakeet_cli.align.anchors import anchors
 from parakeet_cli.events import Transcript
-from parakeet_cli.text.words import key_of
+from parakeet_cli.formats.read.subtitles import Span
 from parakeet_cli.units import Floats
 
 _STEP_SECONDS = 0.08
-_MAX_STEPS = 22_500  # half an hour, either way
 _RATES = (24_000 / 1001, 24, 25)  # 30 to 29.97 is as 24 to 23.976
-_RATIOS = sorted({new / old for new in _RATES for old in _RATES}, key=lambda ratio: abs(ratio - 1))
+_RATIOS = sorted({new / old for new in _RATES for old in _RATES} | {25 / 29.97, 29.97 / 25}, key=lambda r: abs(r - 1))
 _START_SECONDS, _END_SECONDS = 0.2, 0.4  # how far a cue's ends usually lie from those of its speech
 _FULL_PAUSE_SECONDS = 0.5
-_WORDS_VOTE = 3.0  # against about 2 for a cue that fits the pauses perfectly
-_CUT_COST, _RATIO_COST = 6.0, 2.0  # in votes
-_RIGHT_SECONDS = 0.3  # cues that would move less are right: subtitlers begin about this much early or late
-_CHANCE_DEVIATIONS = 5.0  # the best of all offsets reaches about 4 for another recording's cues
-
-TimedText = tuple[float, float, str]
-
-
-class Fit(NamedTuple):
-    times: list[tuple[float, float]]
-    ratio: float
-    offsets: list[float]  # in seconds, one for each piece between cuts
-    matched: int  # cues with words that were heard
-    belongs: bool
+_CUT_COST, _RATIO_COST = 6.0, 2.0  # in votes, of which a cue that fits perfectly gives about 2
+RIGHT_SECONDS = 0.3  # cues that would move less are right: subtitlers begin about this much early or late
+_OVER_CHANCE = 2.0  # deviations over the same cues run backwards. Those of another recording stay under 1.1
 
 
 class _Path(NamedTuple):
@@ -44,45 +30,29 @@ class _Path(NamedTuple):
     steps: list[int]  # each cue's offset
 
 
-def fit_clock(cues: Sequence[TimedText], heard: Transcript) -> Fit:
-    order = sorted(range(len(cues)), key=lambda index: cues[index][0])
-    cues, speech = [cues[index] for index in order], _Speech(heard)
-    starts = _heard_starts(cues, heard)
-    paths = (_best_path(cues, starts, speech, ratio) for ratio in _RATIOS)
-    path = max(paths, key=lambda path: path.total - _RATIO_COST * (path.ratio != 1))
-    times: list[tuple[float, float]] = []
-    offsets = []
-    for step, members in groupby(range(len(cues)), key=path.steps.__getitem__):
-        piece, offset = list(members), step * _STEP_SECONDS
-        ratio = path.ratio
-        if all(abs(cues[index][0] * (ratio - 1) + offset) < _RIGHT_SECONDS for index in piece):
-            ratio, offset = 1, 0
-        offsets.append(round(offset, 2))
-        for index in piece:
-            start, end = (round(time * ratio + offset, 3) for time in cues[index][:2])
-            late = max((times[-1][0] if times else 0) - start, 0)  # its scene was cut out
-            times.append((round(start + late, 3), round(max(end, start + late), 3)))
-    belongs = 2 * len(starts) >= sum(bool(cue[2]) for cue in cues) > 0 or path.deviations >= _CHANCE_DEVIATIONS
-    return Fit([time for _, time in sorted(zip(order, times, strict=True))], path.ratio, offsets, len(starts), belongs)
-
-
-def _heard_starts(cues: Sequence[TimedText], heard: Transcript) -> dict[int, float]:
-    """By each cue's first word that was heard, less the time of those before it."""
-    text = [
-        (index, n, key)
-        for index, cue in enumerate(cues)
-        for n, key in enumerate(filter(None, map(key_of, cue[2].split())))
-    ]
-    said, starts = sorted(heard.words, key=lambda word: word.start), {}
-    for i, j in reversed(anchors([key for *_, key in text], [key_of(word.text) for word in said])):
-        starts[text[i][0]] = said[max(j - text[i][1], 0)].start
-    return starts
+def by_pauses(times: Sequence[Span], votes: Sequence[bool], heard: Transcript) -> list[Span] | None:
+    """The new times, unless chance would fit as well. Only some of the cues have a vote."""
+    order = sorted(range(len(times)), key=times.__getitem__)
+    origin = times[order[0]][0]
+    cues = [(times[index][0] - origin, times[index][1] - origin, votes[index]) for index in order]
+    speech = _Speech(heard, cues[-1][0])
+    path, last = _best_of_ratios(cues, speech), cues[-1][1]
+    backwards = [(max(last - end, 0), last - start, has_vote) for start, end, has_vote in reversed(cues)]
+    if path.deviations - _best_of_ratios(backwards, speech).deviations < _OVER_CHANCE:
+        return None
+    moved = list(times)
+    for step, members in groupby(zip(order, path.steps, strict=True), key=lambda pair: pair[1]):
+        piece = {i: [(t - origin) * path.ratio + step * _STEP_SECONDS for t in times[i]] for i, _ in members}
+        if any(abs(start - times[index][0]) >= RIGHT_SECONDS for index, (start, _) in piece.items()):
+            for index, (start, end) in piece.items():
+                moved[index] = start, end
+    return moved
 
 
 class _Speech:
     """For each step: how much it is like the start of a cue, like the end of one, and the speech so far."""
 
-    def __init__(self, heard: Transcript) -> None:
+    def __init__(self, heard: Transcript, cue_seconds: float) -> None:
         spans = [(word.start, word.end) for word in heard.words] + [(g.start, g.end) for g in heard.gaps if g.speech]
         sentences = {time for segment in heard.segments for time in (segment.start, segment.end)}
         size = round(max([heard.duration, *(end for _, end in spans)]) / _STEP_SECONDS) + 2
@@ -95,7 +65,8 @@ class _Speech:
             if start < np.inf:
                 starts[round(start / _STEP_SECONDS)] = max(pause, start in sentences)
                 is_spoken[round(start / _STEP_SECONDS) : round(end / _STEP_SECONDS) + 1] = 1
-        pad = 2 * _MAX_STEPS + 1
+        self.reach = size + min(round(cue_seconds / _STEP_SECONDS), size)  # of the offsets, either way
+        pad = 2 * self.reach + 1
         self._starts, self._ends = (
             np.pad(_blurred(starts, _START_SECONDS), pad),
             np.pad(_blurred(ends, _END_SECONDS), pad),
@@ -105,9 +76,9 @@ class _Speech:
     def votes(self, start: float, end: float) -> Floats:
         """For every offset."""
         first, last = (
-            min(round(time / _STEP_SECONDS), self.size + _MAX_STEPS) + _MAX_STEPS + 1 for time in (start, end)
+            min(round(time / _STEP_SECONDS), self.size + self.reach) + self.reach + 1 for time in (start, end)
         )
-        at_start, at_end = (slice(step, step + 2 * _MAX_STEPS + 1) for step in (first, last))
+        at_start, at_end = (slice(step, step + 2 * self.reach + 1) for step in (first, last))
         spoken = (self._sums[at_end] - self._sums[at_start]) / np.float32(max(last - first, 1))
         return np.asarray(self._starts[at_start] + (self._ends[at_end] + spoken) / 2)
 
@@ -122,26 +93,27 @@ def _bell(seconds: float) -> Floats:
     return np.asarray(np.exp(-((np.arange(-reach, reach + 1) * _STEP_SECONDS / seconds) ** 2) / 2), np.float32)
 
 
-def _best_path(cues: Sequence[TimedText], heard_starts: dict[int, float], speech: _Speech, ratio: float) -> _Path:
+def _best_of_ratios(cues: Sequence[tuple[float, float, bool]], speech: _Speech) -> _Path:
+    paths = (_best_path(cues, speech, ratio) for ratio in _RATIOS)
+    return max(paths, key=lambda path: path.total - _RATIO_COST * (path.ratio != 1))
+
+
+def _best_path(cues: Sequence[tuple[float, float, bool]], speech: _Speech, ratio: float) -> _Path:
     """Viterbi over the offsets. A cue keeps the one before it, or pays for a cut from the best so far."""
-    totals, bell = np.zeros(2 * _MAX_STEPS + 1, np.float32), _WORDS_VOTE * _bell(_START_SECONDS)
+    totals = np.zeros(2 * speech.reach + 1, np.float32)
     cuts, mean, variance = [], 0.0, 1e-9
-    for index, (start, end, text) in enumerate(cues):
+    for start, end, has_vote in cues:
         best = int(totals.argmax())
         cuts.append((best, np.packbits(totals < totals[best] - _CUT_COST)))
         np.maximum(totals, totals[best] - _CUT_COST, out=totals)
-        if not text:  # a drawing, or a comment
+        if not has_vote or end <= start:
             continue
-        votes, at = speech.votes(start * ratio, end * ratio), _MAX_STEPS - round(start * ratio / _STEP_SECONDS)
+        votes, at = speech.votes(start * ratio, end * ratio), speech.reach - round(start * ratio / _STEP_SECONDS)
         if len(inside := votes[max(at, 0) : max(at + speech.size, 0)]):
             mean, variance = mean + float(inside.mean()), variance + float(inside.var())
         totals += votes
-        if index in heard_starts:
-            first = _MAX_STEPS + round((heard_starts[index] - start * ratio) / _STEP_SECONDS) - len(bell) // 2
-            if 0 <= first <= len(totals) - len(bell):
-                totals[first : first + len(bell)] += bell
     steps = [int(totals.argmax())]
     for best, was_cut in cuts[:0:-1]:
         steps.append(best if np.unpackbits(was_cut[steps[-1] // 8])[steps[-1] % 8] else steps[-1])
     total = float(totals.max())
-    return _Path(total, (total - mean) / variance**0.5, ratio, [step - _MAX_STEPS for step in reversed(steps)])
+    return _Path(total, (total - mean) / variance**0.5, ratio, [step - speech.reach for step in reversed(steps)])

@@ -14,6 +14,7 @@ from parakeet_cli.text.words import key_of, shared_times
 from parakeet_cli.transcript.segments import Segmenter, is_break
 
 _FEW_WORDS = 4  # so many in the place of about as many are a mishearing, however unlike
+_EXCERPT_WORDS = 8  # fewer could be found in a long text by chance
 _LETTERS_A_SECOND = 25  # nobody speaks faster
 _SPOKEN = 0.0005  # the likelihood from which a forced word was said
 
@@ -21,7 +22,10 @@ _SPOKEN = 0.0005  # the likelihood from which a forced word was said
 def align_script(
     script: Sequence[Sequence[Word]], heard: Transcript, name: str, lines: bool, forcer: Forcer | None = None
 ) -> Transcript:
-    """The script is a list of lines. Raises if under half of it is found."""
+    """The script is a list of lines. Raises unless half of it is spoken, or it has half of what is spoken.
+
+    In the second case, it is cut down to the sentences from the first that is spoken to the last.
+    """
     text = [word for line in script for word in line if key_of(word.text)]
     said = sorted((word for word in heard.words if key_of(word.text) and word.aligned), key=lambda word: word.start)
     pairs = anchors([key_of(word.text) for word in text], [key_of(word.text) for word in said])
@@ -37,7 +41,9 @@ def align_script(
             placed += [replace(w, confidence=1.0) if is_corrected and w and w.confidence else w for w in words]
             unscripted += between.unscripted(words)
         placed += said[next_j : next_j + 1]
-    if 2 * (found := sum(word is not None for word in placed)) < len(text) or not found:
+    found = sum(word is not None for word in placed)
+    is_excerpt = 2 * found < len(text)
+    if not found or (is_excerpt and len(pairs) < max(len(said) / 2, _EXCERPT_WORDS)):
         raise InputError(
             f"{name} does not belong to this recording: {found} of its {len(text)} words are spoken; check the pair"
         )
@@ -45,9 +51,13 @@ def align_script(
     by_line = [tuple(islice(timed, len(line))) for line in script]
     segmenter = Segmenter()
     segments = list(map(Segment, by_line)) if lines else [s for line in by_line for s in segmenter.push(Words(line))]
+    segments += segmenter.finish()
+    if is_excerpt:
+        said_in = [index for index, s in enumerate(segments) if any(w.aligned and key_of(w.text) for w in s.words)]
+        segments = segments[said_in[0] : said_in[-1] + 1]
     spoken = [word for word in placed if word]
     gaps = sorted([*(gap for gap in heard.gaps if not _is_filled(gap, spoken)), *unscripted], key=lambda gap: gap.start)
-    return replace(heard, segments=(*segments, *segmenter.finish()), gaps=tuple(gaps))
+    return replace(heard, segments=tuple(segments), gaps=tuple(gaps))
 
 
 class _Between:
@@ -62,9 +72,15 @@ class _Between:
         if not texts:
             return []
         said, keys = self._said, list(map(key_of, texts))
-        if said and are_alike(keys, [key_of(word.text) for word in said]):
-            return self._sharing(texts, said[0].start, said[-1].end)
+        if part := self._alike_part(keys):
+            return part.place(texts, forcer)
         forced = forcer.force(texts, self._before, self._after, self._end) if forcer else None
+        if said and are_alike(keys, [key_of(word.text) for word in said]):
+            shared = self._sharing(texts, said[0].start, said[-1].end)
+            if forced is None or "".join(keys) == key_of("".join(word.text for word in said)):
+                return shared
+            likely = [round(word.confidence, 3) for word in forced] or [0.0] * len(texts)
+            return [word and replace(word, confidence=own) for word, own in zip(shared, likely, strict=True)]
         if forced and any(word.confidence >= _SPOKEN for word in forced):
             return [self._inside(word) if word.confidence >= _SPOKEN else None for word in forced]
         has_figures = any(letter.isdigit() for key in [*keys, *(word.text for word in said)] for letter in key)
@@ -72,6 +88,17 @@ class _Between:
         if said and is_short and (forced is None or has_figures):
             return self._sharing(texts, said[0].start, said[-1].end)
         return self._in_a_gap(texts) if len(said) < min(len(texts), _FEW_WORDS) else [None] * len(texts)
+
+    def _alike_part(self, keys: list[str]) -> "_Between | None":
+        """Where much more was heard than the text has, its words may be just those beside an anchor."""
+        said, count = self._said, len(keys)
+        if len(said) <= count + _FEW_WORDS:
+            return None
+        if self._before and are_alike(keys, [key_of(word.text) for word in said[:count]]):
+            return _Between(self._heard, self._before, said[:count], said[count : count + 1])
+        if self._after and are_alike(keys, [key_of(word.text) for word in said[-count:]]):
+            return _Between(self._heard, said[:-count], said[-count:], self._after)
+        return None
 
     def unscripted(self, placed: list[Word | None]) -> list[Gap]:
         """Fillers and stutters are left out of most texts on purpose."""
@@ -132,19 +159,17 @@ def _on_the_clock(script: list[Word], placed: list[Word | None]) -> list[Word]:
         words.append(
             replace(last, text=word.text, speaker=word.speaker if has_names else last.speaker, paragraph=word.paragraph)
         )
-    for index in reversed(range(len(words) - 1)):  # those that open a sentence move up to its first spoken word
-        word, after = words[index : index + 2]
-        if not word.aligned and not is_break(replace(word, end=after.start), after):
-            words[index] = replace(word, start=after.start, end=after.start) if _opens(words, index) else word
+    opening: list[int] = []  # unspoken words that open a sentence, and move up to its first spoken one
+    for index, word in enumerate(words):
+        if not index or is_break(words[index - 1], replace(word, start=words[index - 1].end)):
+            opening = [] if word.aligned else [index]
+        elif opening and not word.aligned:
+            opening.append(index)
+        elif opening:
+            for at in opening:
+                words[at] = replace(words[at], start=word.start, end=word.start)
+            opening = []
     return words
-
-
-def _opens(words: list[Word], index: int) -> bool:
-    """Whether no spoken word comes before this one in its sentence."""
-    while index and not is_break(words[index - 1], replace(words[index], start=words[index - 1].end)):
-        if words[index := index - 1].aligned:
-            return False
-    return True
 
 
 def _is_filled(gap: Gap, spoken: list[Word]) -> bool:

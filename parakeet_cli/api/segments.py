@@ -20,7 +20,11 @@ class Segments(Iterator[Segment]):
     @property
     def gaps(self) -> tuple[Gap, ...]:
         """The gaps so far."""
-        return tuple(mark for mark in self._transcription.marks if isinstance(mark, Gap)) if self._transcription else ()
+        return (
+            tuple(mark for mark in self._transcription.losses.marks if isinstance(mark, Gap))
+            if self._transcription
+            else ()
+        )
 
     def __next__(self) -> Segment:
         if self._is_closed:

@@ -34,6 +34,7 @@ def render(  # type: ignore[misc]
     rename: Mapping[str, str] | None = None,
     words: bool = False,
     lines: bool = False,
+    no_names: bool = False,
     replacements: Mapping[str, str] | None = None,
     spoken_punctuation: bool = False,
 ) -> str | bytes:
@@ -43,7 +44,7 @@ def render(  # type: ignore[misc]
     if changes := replacements_for(checked_replacements(replacements), spoken_punctuation):
         whole = replaced_in(whole, changes)
     limits = max_line_width, max_lines, max_cue_seconds, max_cps, min_cue_seconds
-    return write.render(whole, format, Style(*limits, mark_gaps, clean, digits, rename or {}, words, lines))
+    return write.render(whole, format, Style(*limits, mark_gaps, clean, digits, rename or {}, words, lines, no_names))
 
 
 def _gathered(events: Iterable[Event]) -> Transcript:

@@ -17,7 +17,7 @@ from parakeet_cli.events import Transcript
 from parakeet_cli.formats.read import read_transcripts
 from parakeet_cli.formats.read.documents import Record, read_records
 from parakeet_cli.formats.write.paragraphs import speaker_of
-from parakeet_cli.formats.write.records import check_of
+from parakeet_cli.formats.write.records import crc_of
 from parakeet_cli.models.interface import VoiceModel
 from parakeet_cli.models.store.voices import voice_model_id
 from parakeet_cli.options import Options, StoredVoice
@@ -85,12 +85,13 @@ def name_speakers(path: Path, model: VoiceModel, known: Known) -> dict[str, str]
 
 
 def _rename(record: Record, names: dict[str, str]) -> None:
-    """In a document, a segment or a word. `check` must go on showing just what a person has changed."""
+    """In a document, a segment or a word. Its checksums must go on showing just what a person has changed."""
     if (old := record.get("speaker")) in names:
         record["speaker"] = names[old]
-        speaker_check, colon, rest = str(record.get("check")).partition(":")
-        if speaker_check == check_of([old]):
-            record["check"] = check_of([names[old]]) + colon + rest
+        for field, digits in (("check", 2), ("crc", 8)):
+            written, colon, rest = str(record.get(field)).partition(":")
+            if written == crc_of(old)[-digits:]:
+                record[field] = crc_of(names[old])[-digits:] + colon + rest
     for inner in (*record.get("segments", ()), *record.get("words", ())):
         _rename(inner, names)
 

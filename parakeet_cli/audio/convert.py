@@ -93,7 +93,8 @@ def _describe(damaged: list[Gap], end: float) -> str:
     holes = [gap for gap in damaged if gap.start < end - _CUT_SECONDS]
     faults = [f"is damaged at {clock(holes[0].start)}-{clock(holes[0].end)}"] if holes else []
     faults += [f"in {len(holes) - 1} more place(s)"] * (len(holes) > 1)
-    faults += [f"is cut off at {clock(end)}"] * (len(holes) < len(damaged))
+    cut = f"is cut off at {clock(end)}, or audio is missing somewhere before and later times may be early"
+    faults += [cut] * (len(holes) < len(damaged))
     return " and ".join(faults)
 
 

@@ -5,10 +5,11 @@ import os
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from parakeet_cli.align import Heard, align, read_text
-from parakeet_cli.align.clock import Fit
+from parakeet_cli.align.retiming import Retimed
 from parakeet_cli.batch.find import JSON, files_in, find
 from parakeet_cli.batch.rendering import damage_of, media_of
 from parakeet_cli.batch.task import Task, TaskResult, write_outputs
@@ -18,9 +19,11 @@ from parakeet_cli.formats.read import read_transcripts, scripts, subtitles
 from parakeet_cli.formats.write import Replay
 from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.textfile import Sink
+from parakeet_cli.transcript.losses import Losses
 
 Hear = Callable[[Task, bool], AbstractContextManager[Heard]]  # the flag says whether words will be forced
 _TEXTS = (*scripts.EXTENSIONS, *subtitles.EXTENSIONS)
+_NAMED_RUNS = 20
 _log = logging.getLogger(__name__)
 
 
@@ -66,20 +69,23 @@ def align_tasks(tasks: Sequence[Task], hear: Hear, stdout: Sink) -> Generator[Ta
 
 
 def _align(task: Task, hear: Hear, stdout: Sink, position: int | None) -> TaskResult:
-    (path,), verbatim = task.others, {}
+    (path,), style = task.others, task.settings.style
+    verbatim: dict[str, bytes] = {}
     text, is_saved = read_text(path), task.source.suffix.lower() in JSON
     with nullcontext(_saved(task.source)) if is_saved else hear(task, text.needs_frames) as heard:
-        transcript, fit = align(text, heard, task.settings.style.lines)
-    if fit and isinstance(cues := text.content, subtitles.Subtitles):
-        verbatim = {cues.format: cues.retimed(fit.times)}
-        task = replace(task, settings=replace(task.settings, style=replace(task.settings.style, lines=True)))
-        _log.info("%s: %s", path, _described(fit, len(cues.cues)))
-    else:
-        _report_words(transcript, path)
+        transcript, retimed = align(text, heard, style.lines)
+    if retimed and isinstance(cues := text.content, subtitles.Subtitles):
+        if cues.format in task.outputs and not style.no_names:
+            content, encoding = cues.retimed(retimed.times)
+            verbatim[cues.format] = content.encode(encoding if task.outputs[cues.format] else "utf-8")
+        task = replace(task, settings=replace(task.settings, style=replace(style, lines=True)))
+        _report_cues(retimed, cues, path)
+    elif isinstance(text.content, list):
+        _report_words(transcript, sum(map(len, text.content)), path)
     media = media_of(task.source, transcript.file) if is_saved else str(task.source)
     info = replace(RecordingInfo.of(transcript), media=media, position=position)
     error = write_outputs(task, Replay(transcript, heard.damage), info, stdout, verbatim)
-    return TaskResult(task.source, transcript.gaps, error)
+    return TaskResult(task.source, Losses([*transcript.segments, *transcript.gaps]).probable(), error)
 
 
 def _saved(path: Path) -> Heard:
@@ -89,9 +95,13 @@ def _saved(path: Path) -> Heard:
     return Heard(transcript, damage=damage_of(path))
 
 
-def _report_words(transcript: Transcript, text: Path) -> None:
+def _report_words(transcript: Transcript, count: int, text: Path) -> None:
     words, missing = transcript.words, [word for word in transcript.words if not word.aligned]
     _log.info("%s: %d of %d words are aligned", text, len(words) - len(missing), len(words))
+    if count > len(words):
+        _log.warning(
+            "%s: the recording has only a part of it, so %d words around that are left out", text, count - len(words)
+        )
     if missing:
         unspoken = [segment for segment in transcript.segments if not any(word.aligned for word in segment.words)]
         example = unspoken[0].text[:60] if unspoken else missing[0].text
@@ -99,8 +109,23 @@ def _report_words(transcript: Transcript, text: Path) -> None:
         _log.warning("%s: %d word(s) were not spoken, such as %r%s", text, len(missing), example, cues)
 
 
-def _described(fit: Fit, count: int) -> str:
-    moves = ", then ".join(f"{offset:+.2f} s" for offset in fit.offsets)
-    change = f"moved by {moves}" + f", at {fit.ratio:.4f} times their length" * (fit.ratio != 1)
-    change = change if any(fit.offsets) or fit.ratio != 1 else "the times were right"
-    return f"{fit.matched} of {count} cues have words that were heard; {change}"
+def _report_cues(retimed: Retimed, cues: subtitles.Subtitles, text: Path) -> None:
+    pairs = enumerate(zip(retimed.times, cues.times, strict=True))
+    moves = [new[0] - old[0] for index, (new, old) in pairs if new != old and index not in retimed.unplaced]
+    span = " to ".join(dict.fromkeys(f"{move:+.1f} s" for move in (min(moves, default=0), max(moves, default=0))))
+    change = f"{len(moves)} moved by {span}" if moves else "the times were right"
+    heard = retimed.spoken - len(retimed.unheard) - len(retimed.unplaced)
+    _log.info("%s: %d of %d cues have words that were heard; %s", text, heard, retimed.spoken, change)
+    if retimed.unheard and heard:
+        _log.info("%s: cue(s) %s were not heard, and go by the others", text, _numbers(retimed.unheard))
+    if retimed.unplaced:
+        _log.warning(
+            "%s: cue(s) %s have no place in the recording, and will not be shown", text, _numbers(retimed.unplaced)
+        )
+
+
+def _numbers(indices: Sequence[int]) -> str:
+    """Counted from 1, such as "2, 5-9"."""
+    runs = [[index + 1 for _, index in run] for _, run in groupby(enumerate(indices), lambda pair: pair[1] - pair[0])]
+    named = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs[:_NAMED_RUNS]]
+    return ", ".join(named) + " and more" * (len(runs) > _NAMED_RUNS)

@@ -70,7 +70,7 @@ class Task:
 @dataclass(frozen=True)
 class TaskResult:
     source: Path
-    marks: tuple[Mark, ...] = ()
+    losses: tuple[Mark, ...] = ()  # the probable ones
     error: ParakeetError | None = None
     stdout: bytes = b""  # from `run_task`, which has none of its own
     notice: str | None = None
@@ -133,7 +133,10 @@ def run_tasks(
                 if transcription.journal and not isinstance(error, OutputError | ModelError):
                     transcription.journal.delete()
             yield TaskResult(
-                task.source, transcription.marks, _ours(error), notice=recording.notice if recording else None
+                task.source,
+                transcription.losses.probable(),
+                _ours(error),
+                notice=recording.notice if recording else None,
             )
 
 
@@ -180,7 +183,7 @@ def _info_of(task: Task, recording: Recording, model: str, position: int | None)
 
 
 def write_outputs(
-    task: Task, events: Events, info: RecordingInfo, stdout: Sink, verbatim: Mapping[str, str] | None = None
+    task: Task, events: Events, info: RecordingInfo, stdout: Sink, verbatim: Mapping[str, bytes] | None = None
 ) -> ParakeetError | None:
     """Save whatever text there is, and say what went wrong. A format that is given `verbatim` needs no writer."""
     settings, writers = task.settings, []

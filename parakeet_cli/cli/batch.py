@@ -38,7 +38,7 @@ def report(results: Generator[TaskResult, None, None], skipped: int = 0, verb: s
         for result in results:
             if result.notice:
                 _log.warning("%s: %s", name_of(result.source), result.notice)
-            warn_of_marks(result.marks, name_of(result.source))
+            warn_of_marks(result.losses, name_of(result.source))
             if result.error:
                 console.show_error(result.error)
                 failed.append(name_of(result.source))

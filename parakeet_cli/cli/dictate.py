@@ -45,6 +45,7 @@ def dictate(
     from parakeet_cli.dictation.dictaphone import Dictaphone
     from parakeet_cli.engine.loading import load_engine, prepare_model
     from parakeet_cli.formats.write import render
+    from parakeet_cli.transcript.losses import Losses
 
     console.set_verbosity(given["quiet"], given["verbose"])
     options, choice, style = settings.options_of(given), settings.choice_of(given), settings.style_of(given, eou=False)
@@ -57,7 +58,9 @@ def dictate(
 
     def deliver(transcript: Transcript) -> None:
         """Stdout comes first, so that the text is never lost."""
-        warn_of_marks([*transcript.gaps, *transcript.overlaps], "the dictation")
+        warn_of_marks(
+            Losses([*transcript.segments, *transcript.gaps, *transcript.overlaps]).probable(), "the dictation"
+        )
         paragraphs = [" ".join(part.split()) for part in f"\n{render(transcript, 'txt', style)!s}".split("\n\n")]
         if not (text := "\n\n".join(paragraphs)).strip():
             return _log.info("no words were heard")

@@ -119,6 +119,7 @@ class CueFlags:
         float, flag(CUES, "The shortest that a cue is shown, if there is room.", metavar="SECONDS")
     ] = Style.min_cue_seconds
     max_cps: Annotated[float, flag(CUES, "The reading speed, in characters a second.", metavar="N")] = Style.max_cps
+    no_names: Annotated[bool, flag(CUES, "Leave the speakers' names out.", "--no-names")] = False
 
 
 class SpeakerFlags:

@@ -23,12 +23,13 @@ def span_of(gap: Mark) -> str:
 
 
 def warn_of_marks(marks: Sequence[Mark], name: str) -> None:
-    """One line for each cause, which names the longest stretches if there are many."""
+    """One line, which names the longest stretches of each cause."""
+    parts = []
     for reason, cause in _CAUSES.items():
         alike = [mark for mark in marks if (mark.reason if isinstance(mark, Gap) else "overlap") == reason]
         longest = sorted(alike, key=lambda mark: (mark.start - mark.end, mark.start, mark.channel or 0))[:_NAMED]
         spans = ", ".join(span_of(mark) for mark in sorted(longest, key=lambda mark: (mark.start, mark.channel or 0)))
-        others = len(alike) - len(longest)
-        if alike:
-            more = f" and {others} shorter (all are in the JSON formats)" if others else ""
-            _log.warning("%s: %s at %s%s", name, cause, spans, more)
+        more = f" and {len(alike) - len(longest)} shorter (all are in the JSON formats)" * (len(alike) > len(longest))
+        parts += [f"{cause} at {spans}{more}"] if alike else []
+    if parts:
+        _log.warning("%s: %s", name, "; ".join(parts))

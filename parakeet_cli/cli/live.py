@@ -18,11 +18,12 @@ from parakeet_cli.cli.gaps import span_of, warn_of_marks
 from parakeet_cli.engine.live import run_live
 from parakeet_cli.engine.loading import Prepared, load_engine
 from parakeet_cli.engine.session import Session
-from parakeet_cli.events import EndOfUtterance, Event, Gap, Mark, Partial, Words
+from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Words
 from parakeet_cli.formats.style import Style
 from parakeet_cli.formats.write import open_writer
 from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.options import Options
+from parakeet_cli.transcript.losses import Losses
 from parakeet_cli.units import Floats
 
 _log = logging.getLogger(__name__)
@@ -73,8 +74,8 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
         writers = [open_writer(plan.format, sink, style, replace(info, word_by_word=engine.is_stepped))]
         if plan.output and console.has_status():
             writers.append(open_writer("txt", console.show_text, style, info))
-        marks: list[Mark] = []
-        stack.callback(lambda: warn_of_marks(marks, source.name))
+        losses = Losses()
+        stack.callback(lambda: warn_of_marks(losses.probable(), source.name))
 
         @stack.callback
         def close_writers() -> None:
@@ -88,11 +89,11 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
                 writer.write(event)
             if isinstance(event, Gap) and event.reason == "dropped" and not event.channel:
                 _log.warning("the CPU cannot keep up: DROPPED the audio at %s", span_of(event))
-            elif isinstance(event, Mark):
-                marks.append(event)
-            elif isinstance(event, EndOfUtterance):
-                warn_of_marks(marks, source.name)
-                marks.clear()
+            elif not isinstance(event, EndOfUtterance):
+                losses.note(event)
+            else:
+                warn_of_marks(losses.probable(), source.name)
+                losses = Losses()
                 if plan.once:
                     break
 

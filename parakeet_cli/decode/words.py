@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from parakeet_cli.models.interface import State, Token
 from parakeet_cli.models.vocabulary import Vocabulary
+from parakeet_cli.text.greek import with_final_sigma
 from parakeet_cli.text.words import key_of
 
 _OPENERS = "¿¡"
@@ -68,7 +69,7 @@ def assemble(tokens: Sequence[Token], vocabulary: Vocabulary) -> list[DecodedWor
             groups[-1].append(token)
     words: list[DecodedWord] = []
     for group in groups:
-        word = _word(group, vocabulary)
+        word = _word(group, vocabulary, words[-1].text if words else "")
         if not word.text or (group[0].flushed and words and word.key == words[-1].key):
             continue
         is_mark = not word.key and word.text not in _OPENERS
@@ -80,11 +81,12 @@ def assemble(tokens: Sequence[Token], vocabulary: Vocabulary) -> list[DecodedWor
     return words
 
 
-def _word(group: list[Token], vocabulary: Vocabulary) -> DecodedWord:
+def _word(group: list[Token], vocabulary: Vocabulary, before: str) -> DecodedWord:
     texts = [vocabulary.texts[token.id] for token in group]
     spoken = [t for t, text in zip(group, texts, strict=True) if any(map(str.isalnum, text))] or group
+    text = "".join(texts).strip()
     return DecodedWord(
-        "".join(texts).strip(),
+        text if vocabulary.has_final_sigma else with_final_sigma(text, before),
         group[0].frame,
         spoken[-1].frame + max(spoken[-1].duration, 1),
         fmean([token.confidence for token in spoken]),

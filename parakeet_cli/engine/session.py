@@ -57,16 +57,17 @@ class Session:
         ]
         order = ByWord(channels) if live or by_word else BySegment(channels, options.eou_silence)
         self._audio = RecentAudio(start, channels) if options.has_speakers and not speakers else None
-        self._labeller: RunningLabeller | WholeLabeller | None = None
+        self._order: ByWord | BySegment | WholeLabeller = order
+        self._labeller: RunningLabeller | None = None
+        replacements = replacements_for(options.replacements, options.spoken_punctuation)
         if self._audio:
             model, names = engine.voices.open(options)
             if isinstance(order, BySegment):
-                self._labeller = WholeLabeller(order, self._audio, partial(self._embed, model, journal), names, options)
+                self._order = WholeLabeller(order, self._audio, partial(self._embed, model, journal), names, options)
+                replacements = None  # it makes them itself
             else:
-                self._labeller = RunningLabeller(order, self._audio, model, names, options)
-        self._order = self._labeller or order
+                self._labeller = RunningLabeller(self._audio, model, names, options)
         self._start, self._samples, self._speakers = start, 0, speakers
-        replacements = replacements_for(options.replacements, options.spoken_punctuation)
         self._replacers = [Replacer(replacements, channel) for channel in channels] if replacements else []
         self._reached = [start for _ in channels]
         self._ready: list[Event] = []
@@ -130,8 +131,8 @@ class Session:
         self._ended = self._drained = True
         for stream in self._streams:
             stream.cancel()
-        if self._labeller:
-            self._labeller.cancel()
+        if isinstance(self._order, WholeLabeller):
+            self._order.cancel()
 
     def _embed(self, model: VoiceModel, journal: Journal | None, samples: Floats) -> Future[Floats]:
         work = answer_to(Embed(model, samples))
@@ -151,6 +152,7 @@ class Session:
 
     def _take(self, index: int, events: list[Event], is_last: bool) -> None:
         """Of one channel."""
+        events = [labelled for event in events for labelled in self._labelled(index, event)]
         if self._replacers:
             events = [replaced for event in events for replaced in self._replacers[index].push(event)]
             events += self._replacers[index].finish() if is_last else []
@@ -158,9 +160,14 @@ class Session:
             if isinstance(event, Progress):
                 self._reached[index] = event.time
                 event = Progress(min(self._reached))
-            elif isinstance(event, Words) and self._speakers:
-                event = replace(event, words=tuple(replace(w, speaker=self._speakers[index]) for w in event.words))
+                if self._labeller and self._audio:
+                    self._audio.forget_before(event.time)
             self._pass_on(event)
+
+    def _labelled(self, index: int, event: Event) -> Sequence[Event]:
+        if isinstance(event, Words) and self._speakers:
+            return [replace(event, words=tuple(replace(word, speaker=self._speakers[index]) for word in event.words))]
+        return self._labeller.label(event) if isinstance(event, Words) and self._labeller else [event]
 
     def _pass_on(self, event: Event) -> None:
         self._ready += self._order.push(event)

@@ -18,6 +18,7 @@ from parakeet_cli.errors import InputError, ParakeetError, writing
 from parakeet_cli.events import Event, Mark, Progress, Segment, Transcript, transcript_of
 from parakeet_cli.models.interface import WindowModel
 from parakeet_cli.options import Options
+from parakeet_cli.transcript.losses import Losses
 
 Opener = Callable[[], Recording]
 OnProgress = Callable[[float, float | None], object]  # the seconds that are done, and all of them if that is known
@@ -33,6 +34,7 @@ class Transcription(Iterator[Event]):
         self.recording: Recording | None = None  # unless it could not be opened
         self.journal: Journal | None = None
         self.reached = 0.0  # the time up to which its text is known
+        self.losses = Losses()
         self.on_progress: OnProgress | None = None
         self.keeps_text = True  # a writer of an endless pipe needs none kept
         self.is_awaited = False  # someone reads its text as it comes, which is worth a cut where a pipe stalls
@@ -58,17 +60,13 @@ class Transcription(Iterator[Event]):
             return self.error
         raise self.error
 
-    @property
-    def marks(self) -> tuple[Mark, ...]:
-        return tuple(event for event in self._kept if isinstance(event, Mark))
-
     def __next__(self) -> Event:
         while not self._ready:
             if not self._session or self._session.is_drained():
                 raise StopIteration
             has_fed = next(self._feeding, False)
             self._ready += self._session.poll(0 if has_fed else POLL_SECONDS)
-        event = self._ready.popleft()
+        self.losses.note(event := self._ready.popleft())
         if isinstance(event, Mark) or (self.keeps_text and isinstance(event, Segment)):
             self._kept.append(event)
         elif isinstance(event, Progress):

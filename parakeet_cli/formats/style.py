@@ -29,6 +29,7 @@ class Style:
     rename: Mapping[str, str] = field(default_factory=dict, hash=False)
     words: bool = False
     lines: bool = False
+    no_names: bool = False
     eou: bool = True  # whether to mark the ends of utterances
 
     def __post_init__(self) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from parakeet_cli.text.greek import FINAL_SIGMA
 from parakeet_cli.text.languages import alphabets_in
 from parakeet_cli.units import Floats
 
@@ -23,6 +24,7 @@ class Vocabulary:
     def __init__(self, pieces: Sequence[str], tokenizer: Path | None = None) -> None:
         self.pieces = tuple(pieces)
         self.texts = tuple("" if _SPECIAL.fullmatch(p) else p.replace(WORD_MARK, " ") for p in pieces)
+        self.has_final_sigma = any(FINAL_SIGMA in piece for piece in pieces)
         self.blank = len(pieces) - 1
         self._tokenizer = tokenizer
         self._masks: dict[str, Floats] = {}

@@ -19,5 +19,7 @@ def logprob(word: Word) -> float:
     return round(math.log(max(word.confidence, _LEAST_CONFIDENCE)), 4)
 
 
-def logprobs_of(words: Sequence[Word]) -> list[dict[str, Any]]:
-    return [{"token": word.text, "logprob": logprob(word), "bytes": list(word.text.encode())} for word in words]
+def logprobs_of(words: Sequence[Word], goes_on: bool = False) -> list[dict[str, Any]]:
+    """The tokens join to the text, which begins with a space if it `goes_on` from an earlier one."""
+    tokens = [(" " * (goes_on or index > 0) + word.text, logprob(word)) for index, word in enumerate(words)]
+    return [{"token": token, "logprob": likely, "bytes": list(token.encode())} for token, likely in tokens]

@@ -8,10 +8,10 @@ import numpy as np
 from parakeet_cli.units import Floats
 
 MIN_PIECE_SECONDS = 1.0  # a shorter piece says too little to found a cluster
-_LINKAGE = 0.40  # the mean cosine between the pieces of two clusters, over which they are one speaker
+_LINKAGE = 0.45  # the mean cosine between the pieces of two clusters, over which they are one speaker
 _LINKAGE_STEP = 0.05
 # Two clusters are also one speaker if their means have this cosine. A brief cluster's mean is noisy, and needs less.
-_SAME_MEANS, _HALF_SURE_SECONDS = 0.70, 5.0
+_SAME_MEANS, _BRIEF_SAME_MEANS, _HALF_SURE_SECONDS = 0.70, 0.80, 5.0
 _MAX_CLUSTERS = 200  # finer ones are merged as they come, so that time and memory stay flat
 
 
@@ -40,6 +40,8 @@ class Clusters:
             means, seconds = _merged(np.array(self._means), np.array(self._seconds), link, len(self._means), 1)
             if (seconds >= min_seconds).sum() >= least or least == 1:
                 break
+        if least == 1:  # someone who says little may be in several clusters, each too brief to count
+            means, seconds = _merged(means, seconds, sameness, len(means))
         kept = seconds >= min(min_seconds, np.sort(seconds)[-least:][0])
         return unit(_merged(means[kept], seconds[kept], sameness, most or len(means), least)[0])
 
@@ -47,7 +49,7 @@ class Clusters:
 def sameness(means: Floats, seconds: Floats, rows: slice) -> Floats:
     """How far some clusters are past being one speaker with each of all."""
     briefer = np.minimum(seconds[rows, None], seconds)
-    needed = _SAME_MEANS * np.sqrt(briefer / (briefer + _HALF_SURE_SECONDS))
+    needed = np.minimum(_BRIEF_SAME_MEANS * np.sqrt(briefer / (briefer + _HALF_SURE_SECONDS)), _SAME_MEANS)
     return np.asarray(similarities(unit(means[rows]), unit(means)) - needed, np.float32)
 
 

@@ -5,13 +5,12 @@ from itertools import groupby
 
 import numpy as np
 
-from parakeet_cli.events import Event, Progress, Word, Words
+from parakeet_cli.events import Word, Words
 from parakeet_cli.models.interface import VoiceModel
 from parakeet_cli.options import Options
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, unit
 from parakeet_cli.speakers.names import Names
 from parakeet_cli.speakers.pieces import Piece, RecentAudio, cut, is_boundary, seconds_of
-from parakeet_cli.transcript.segments import ByWord
 from parakeet_cli.units import Floats
 
 # A piece whose cosine with every speaker is under this is a new one. A short piece is less like even its own speaker.
@@ -21,29 +20,17 @@ _LOYALTY, _BOUNDARY_LOYALTY = 0.2, 0.05  # added to the cosine of the one who wa
 
 
 class RunningLabeller:
-    """Takes the place of `ByWord`, and gives its events with speakers."""
-
-    def __init__(self, order: ByWord, audio: RecentAudio, model: VoiceModel, names: Names, options: Options) -> None:
-        self._order, self._audio, self._model, self._names = order, audio, model, names
+    def __init__(self, audio: RecentAudio, model: VoiceModel, names: Names, options: Options) -> None:
+        self._audio, self._model, self._names = audio, model, names
         self._most = options.num_speakers or options.max_speakers
         self._sums: list[Floats] = []  # of each speaker's embeddings, weighted by duration
         self._last: Word | None = None
         self._speaker = 0
 
-    def push(self, event: Event) -> list[Event]:
-        if isinstance(event, Progress):
-            self._audio.forget_before(event.time)
-        if not isinstance(event, Words):
-            return self._order.push(event)
+    def label(self, event: Words) -> list[Words]:
+        """One for each speaker in turn. A piece is embedded at once, so that it does not wait behind a window."""
         words = [word for piece in cut(event.words) for word in self._labelled(piece, event.channel)]
-        runs = (Words(tuple(run), event.channel) for _, run in groupby(words, key=lambda word: word.speaker))
-        return [ordered for run in runs for ordered in self._order.push(run)]
-
-    def finish(self) -> list[Event]:
-        return self._order.finish()
-
-    def cancel(self) -> None:
-        """There are no jobs: a piece is embedded at once, so that it does not wait behind a window."""
+        return [Words(tuple(run), event.channel) for _, run in groupby(words, key=lambda word: word.speaker)]
 
     def _labelled(self, piece: Piece, channel: int | None) -> list[Word]:
         goes_on = self._last is not None and not is_boundary(self._last, piece[0])

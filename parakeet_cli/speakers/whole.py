@@ -8,16 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parakeet_cli.events import Event, Mark, Progress, Segment, Word
+from parakeet_cli.events import Event, Mark, Progress, Segment, Transcript, Word
 from parakeet_cli.options import Options
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, Clusters, similarities
 from parakeet_cli.speakers.names import Names
 from parakeet_cli.speakers.pieces import Piece, RecentAudio, cut, is_boundary, is_possible_change, seconds_of
+from parakeet_cli.text.replacements import replacements_for
+from parakeet_cli.text.words import key_of
+from parakeet_cli.transcript.replacing import replaced_in
 from parakeet_cli.transcript.segments import BySegment, by_speaker, in_order
 from parakeet_cli.units import Floats
 
 _MIN_SPEAKER_SECONDS = 2.0  # a cluster with less is a cough, or two people at once
 _CHANGE_COST, _BREATH_CHANGE_COST, _BOUNDARY_CHANGE_COST = 0.5, 0.2, 0.02  # of a new speaker, in cosine times seconds
+# One word says little of its voice. But a turn often follows a question, opens with "Okay", and goes on after a comma.
+_WORDING_COST = 0.1
+_ACKNOWLEDGEMENTS = ("okay", "ok", "sure", "alright", "right")
 
 
 class _Job(NamedTuple):
@@ -78,7 +84,10 @@ class WholeLabeller:
         for segment in self._segments:
             names = [name_of(next(chosen[segment.channel])) for _ in segment.words]
             segments += by_speaker(segment, [replace(w, speaker=n) for w, n in zip(segment.words, names, strict=True)])
-        return in_order(sorted(segments, key=lambda segment: (segment.start, segment.channel or 0)), self._marks)
+        whole = Transcript(tuple(sorted(segments, key=lambda s: (s.start, s.channel or 0))), (), 0, "")
+        # Only now, since no phrase runs from one speaker to another.
+        replacements = replacements_for(self._options.replacements, self._options.spoken_punctuation)
+        return in_order((replaced_in(whole, replacements) if replacements else whole).segments, self._marks)
 
     def cancel(self) -> None:
         for job in self._jobs:
@@ -119,5 +128,8 @@ def _speaker_of_each_word(items: Sequence[_Embedded], voices: Floats) -> Iterato
 
 def _change_cost(before: Word, after: Word) -> float:
     if is_boundary(before, after):
-        return _BOUNDARY_CHANGE_COST
+        is_question, goes_on = before.text.endswith("?"), before.text.endswith(",")
+        was_okay, is_okay = (key_of(word.text) in _ACKNOWLEDGEMENTS for word in (before, after))
+        lean = goes_on + was_okay - (is_okay and not was_okay) - is_question / 2
+        return _BOUNDARY_CHANGE_COST + _WORDING_COST * lean
     return _BREATH_CHANGE_COST if is_possible_change(before, after) else _CHANGE_COST

@@ -1,7 +1,7 @@
 """Making replacements in words as they come, and in a finished transcript."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from parakeet_cli.events import EndOfUtterance, Event, Progress, Segment, Transcript, Word, Words
 from parakeet_cli.text.replacements import PAUSE_SECONDS, Replacements
@@ -32,7 +32,8 @@ class Replacer:
     def _release(self, may_go_on: bool) -> list[Event]:
         words, used = self._replacements.rewrite(self._waiting, may_go_on)
         self._waiting = self._waiting[used:]
-        return [Words(tuple(word for _, word in words), self._channel)] if words else []
+        turns = groupby((word for _, word in words), key=lambda word: word.speaker)
+        return [Words(tuple(turn), self._channel) for _, turn in turns]
 
 
 def replaced_in(transcript: Transcript, replacements: Replacements) -> Transcript:

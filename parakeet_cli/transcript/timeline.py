@@ -8,6 +8,7 @@ import numpy as np
 
 from parakeet_cli.decode.words import SAME_WORD_FRAMES, DecodedWord, join, text_of
 from parakeet_cli.events import EndOfUtterance, Event, Gap, GapReason, Overlap, Partial, Progress, Word, Words
+from parakeet_cli.text.greek import FINAL_SIGMA
 from parakeet_cli.text.words import capitalised, ends_sentence
 from parakeet_cli.transcript.turns import Endpointer
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats
@@ -68,7 +69,8 @@ def _carried_on(earlier: list[DecodedWord], later: list[DecodedWord]) -> list[De
         return [*earlier, *(word for word in later if word.key)]
     last, rest = earlier[-1], later[0]
     is_whole = len(rest.key) > 1 and last.key.endswith(rest.key) and last.end > rest.start  # from a second reading
-    whole = last if is_whole else last._replace(text=last.text + rest.text, end=rest.end if rest.key else last.end)
+    text = (last.text.removesuffix(FINAL_SIGMA) if rest.key else last.text) + rest.text
+    whole = last if is_whole else last._replace(text=text, end=rest.end if rest.key else last.end)
     return [*earlier[:-1], whole, *later[1:]]
 
 

@@ -10,7 +10,7 @@ from parakeet_cli.models.calibration import LanguageVectors
 from parakeet_cli.models.interface import Work
 from parakeet_cli.text.languages import alphabet_of, alphabets_in, has_english, told_by_spelling
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
-from parakeet_cli.windows.credibility import CERTAIN, EVEN_ODDS, FEW_WORDS, choose
+from parakeet_cli.windows.credibility import CERTAIN, EVEN_ODDS, FEW_WORDS, SURE, choose
 from parakeet_cli.windows.levels import PHRASE_FRAMES, SECOND_FRAMES, smooth
 from parakeet_cli.windows.reader import SHORT_FRAMES, Encoding, Reader
 
@@ -18,6 +18,7 @@ from parakeet_cli.windows.reader import SHORT_FRAMES, Encoding, Reader
 _CLEAR, _UNLIKE = 0.5, 0.24
 _LEANING = (0.35, 0.1)  # added to that of the language before, in a word or two and in a sentence
 _ALIEN = (0.12, 0.18)  # to be believed, a sentence from audio this unlike needs from certainty down to even odds
+_TELLING_FRAMES = 100  # 8 s: a shorter stretch of an unknown language can be just like a known one
 _FOREIGN_PENALTY = 0.05  # of confidence, for words of another language than the audio's
 _CHANGE_MARGIN = 0.2  # by which each side of a change must prefer its own language to the other's
 _MIN_SIDE_FRAMES = PHRASE_FRAMES // 2 + 1  # less is a borrowed phrase, not a change of language
@@ -28,6 +29,7 @@ UNKNOWN = "und"  # stands for the language of a window that was refused
 class Identified(NamedTuple):
     language: str | None
     is_unknown: bool = False  # speech in a language that the model cannot write
+    is_certain: bool = False  # from long and clear audio, or from the spelling
 
 
 def identify(
@@ -39,7 +41,7 @@ def identify(
     scores = dict(zip(vectors.codes, vectors.similarities(encoding.middle.mean(axis=0)).tolist(), strict=True))
     text, is_fluent = text_of(words), mean_confidence(words) >= EVEN_ODDS
     if is_fluent and (spelt := told_by_spelling(text)):
-        return Identified(spelt)
+        return Identified(spelt, is_certain=True)
     earlier = None
     if max(scores.values()) < _CLEAR or len(encoding.frames) < SHORT_FRAMES[1]:
         if (earlier := (yield from before)) in scores:
@@ -52,11 +54,27 @@ def identify(
             } or scores
     language = max(scores, key=scores.__getitem__)
     if scores[language] >= _UNLIKE:
-        return Identified(language)
+        return Identified(language, is_certain=scores[language] >= _CLEAR and len(encoding.frames) >= _TELLING_FRAMES)
     if len(encoding.frames) < PHRASE_FRAMES and not earlier:  # a first word or two cannot show that much
         return Identified(None)
     needed = np.interp(scores[language], _ALIEN, (CERTAIN, EVEN_ODDS)) if is_sentence(encoding, words) else EVEN_ODDS
     return Identified(None, is_unknown=bool(mean_confidence(words) < needed))
+
+
+def is_made_up(
+    first: list[DecodedWord], words: list[DecodedWord], identified: Identified, before: Work[str | None]
+) -> Work[bool]:
+    """Whether a phrase that stays doubtful after every retry is in some other language, which sounds like this one.
+
+    It is not where the speech before was in this language, or in English, whose mumbling the model writes as unsurely.
+    """
+    language = identified.language
+    if len(first) <= FEW_WORDS + (language is None):  # the first reading. So little is often unlike its own language
+        return False
+    if identified.is_certain or language == "en" or mean_confidence(words) >= (EVEN_ODDS if language else SURE):
+        return False
+    earlier = yield from before
+    return earlier in (None, UNKNOWN) or language not in (None, earlier)
 
 
 def is_sentence(encoding: Encoding, words: list[DecodedWord]) -> bool:

@@ -12,7 +12,7 @@ from parakeet_cli.models.interface import State, Work
 from parakeet_cli.units import FRAME_SAMPLES, Floats
 from parakeet_cli.windows.chunkers import PAUSE_FRAMES, Window
 from parakeet_cli.windows.credibility import GAP_ACTIVE_FRAMES, Motion, find_holes, is_invented, missed_words
-from parakeet_cli.windows.language import UNKNOWN, Identified, find_change, identify, is_sentence, steer
+from parakeet_cli.windows.language import UNKNOWN, Identified, find_change, identify, is_made_up, is_sentence, steer
 from parakeet_cli.windows.lead_in import Speech, after, is_short
 from parakeet_cli.windows.overlap import find_overlaps, with_newcomer
 from parakeet_cli.windows.reader import Encoding, Pipeline, Reader
@@ -91,14 +91,16 @@ def _in_one_language(
     if encoding.with_lead_in is not None and not first.words and len(motion.active):
         # After other speech, the model may pass over a lone word.
         first = yield from reader.read(window.span, window.pad)
-    language, is_unknown = Identified(options.language)
+    identified = Identified(options.language)
     if vectors:
-        language, is_unknown = yield from identify(vectors, encoding, first.words, _language_of(previous))
-    words = first.words
+        identified = yield from identify(vectors, encoding, first.words, _language_of(previous))
+    words, language = first.words, identified.language
+    is_speech = motion.may_be_speech if is_sentence(encoding, words) else motion.is_speech
+    may_refuse = bool(vectors) and is_speech(window.center) and len(motion.active) >= GAP_ACTIVE_FRAMES
+    refused = Recognised([], ((window.center, "language"),), language=UNKNOWN)
     if options.repair or not window.carries:
-        is_speech = motion.may_be_speech if is_sentence(encoding, words) else motion.is_speech
-        if is_unknown and is_speech(window.center) and len(motion.active) >= GAP_ACTIVE_FRAMES:
-            return Recognised([], ((window.center, "language"),), language=UNKNOWN)
+        if identified.is_unknown and may_refuse:
+            return refused
         if vectors and language and language in vectors.codes:
             reader, words = yield from steer(reader, window, words, language)
     overlaps = find_overlaps(reader.pipeline.model.overlap_probe, window, encoding, motion)
@@ -108,6 +110,8 @@ def _in_one_language(
         words = yield from fill_holes(reader, window, words, motion)
         for overlap in overlaps:
             words = window.own((yield from with_newcomer(reader, window, words, overlap)))
+        if may_refuse and (yield from is_made_up(first.words, words, identified, _language_of(previous))):
+            return refused
     missed = [window.center] if was_heard and not words else missed_words(window, words, motion)
     return Recognised(
         [word._replace(language=language) for word in words],

@@ -1,4 +1,6 @@
 import json
+import random
+from itertools import groupby
 from pathlib import Path
 
 import docx
@@ -61,11 +63,20 @@ def test_a_text_of_another_recording_is_refused_even_beside_a_gap():
         aligned(FOREIGN * 5, heard(gaps=(Gap(3, 30),), overlaps=(Overlap(1, 2),)))
 
 
-def test_half_of_a_text_must_be_spoken():
-    spoken, unspoken = PROSE.split(), (FOREIGN.split() * 5)[:40]
-    assert sum(word.aligned for word in aligned(" ".join(spoken + unspoken[:39])).words) == 39 == len(spoken)
-    with pytest.raises(ParakeetError, match="39 of its 79 words"):
+def test_half_of_a_text_must_be_spoken_or_it_must_have_half_of_the_speech():
+    spoken, unspoken = PROSE.split()[:19], (FOREIGN.split() * 5)[:20]
+    assert sum(word.aligned for word in aligned(" ".join(spoken + unspoken[:19])).words) == 19
+    with pytest.raises(ParakeetError, match="19 of its 39 words"):
         aligned(" ".join(spoken + unspoken))
+
+
+def test_a_book_gives_the_chapter_that_was_read():
+    chance = random.Random(0)
+    before, after = (
+        " ".join(chance.choices(PROSE.lower().replace(".", "").split(), k=20_000)).capitalize() + "." for _ in range(2)
+    )
+    result = aligned(f"{before} {PROSE} {after}")
+    assert result.text == PROSE and [word.start for word in result.words] == list(range(39))
 
 
 def test_progress_counts_from_the_start_that_was_asked_for():
@@ -175,3 +186,73 @@ def test_bench_scores_word_starts(parakeet, recording):
     )
     figures = json.loads(parakeet("bench", "manifest.jsonl", "--json").out)
     assert (figures["aligned_share"], figures["word_start_error_seconds"]) == (1, 0.04)
+
+
+TURNS = [("Ana van Dijk", PROSE[:44]), ("Speaker 2", PROSE[45:108]), ("Ana van Dijk", PROSE[109:])]
+
+
+def turns_of(result):
+    return [(name, " ".join(w.text for w in words)) for name, words in groupby(result.words, lambda w: w.speaker)]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "{name}  {n}:00\n{text}\n",
+        "{name} (0{n}:00):\n{text}\n",
+        "{name}: [00:0{n}:00] {text}",
+        "{name}: (0{n}:00)\n{text}",
+        "00:0{n}:00 {name}: {text}",
+        "00:0{n}:00 {name}\n{text}",
+        "[{name}] 10:0{n}:00\n{text}",
+        "[00:0{n}:00.12] {name}: {text}",
+        "{name}: {text} #00:0{n}:00-3#",
+        "0:0{n}:00.000,0:0{n}:00.900\n{name}: {text}\n",
+        "[ar:Somebody]\n[0{n}:00.00]{name}: <0{n}:00.10>{text}",
+        "{name} (quietly): {text}",
+        "{name}:{text}",
+        "{name}\xa0: {text} [inaudible 00:0{n}:30]",
+    ],
+)
+def test_names_and_times_are_no_words_however_a_program_writes_them(shape):
+    text = "\n".join(shape.format(name=name, text=said, n=n) for n, (name, said) in enumerate(TURNS))
+    assert turns_of(aligned(text)) == TURNS
+
+
+def test_spoken_times_front_matter_and_an_untimed_first_line():
+    spoken = f"{PROSE}\n10:30 is when we meet, or at 9:15\nNote: see http://example.org"
+    assert aligned(spoken).text == " ".join(spoken.split())
+    lines = [f"[0:{n}0] " * bool(n) + f"{name}: {said}" for n, (name, said) in enumerate(TURNS)]
+    Path("a.md").write_text("---\ntitle: Visit\n---\n\n" + "\n\n".join(lines))
+    assert turns_of(aligned(Path("a.md"))) == TURNS
+
+
+def test_a_word_file_is_read_as_word_shows_it():
+    document, names = docx.Document(), nsdecls("w") + ' xmlns:mc="urn:mc"'
+    document.styles["Heading 1"].element.styleId = "berschrift1"
+    document.add_heading("Gespräch", 1)
+    paragraph = document.add_paragraph("[0:00] The keeper climbed the")
+    paragraph.add_run().add_break(docx.enum.text.WD_BREAK.PAGE)
+    paragraph.add_run("stairs before sunset.")
+    paragraph.add_run(" Secret.").font.hidden = True
+    box = f"<w:txbxContent><w:p><w:r><w:t>{PROSE[45:]}</w:t></w:r></w:p></w:txbxContent>"
+    both = f"<mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback>"
+    paragraph._p.append(parse_xml(f"<w:r {names}><mc:AlternateContent>{both}</mc:AlternateContent></w:r>"))
+    document.save("a.docx")
+    assert aligned(Path("a.docx")).text == PROSE
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_table_of_turns_has_only_one_column_of_speech(first):
+    rows = [("Time", "Speaker", "Text"), *((f"00:0{n}:00", *turn) for n, turn in enumerate(TURNS))]
+    document = docx.Document()
+    for row, texts in zip(document.add_table(4, 3 - first).rows, rows, strict=True):
+        for cell, text in zip(row.cells, texts[first:], strict=True):
+            cell.text = text
+    document.save("a.docx")
+    assert turns_of(aligned(Path("a.docx"))) == TURNS
+
+
+def test_a_word_that_is_only_spelt_like_the_one_that_was_said_is_doubtful():
+    words = Model(scripted.loaded()).align(speak("_ " + SENTENCES), said(SENTENCES).replace("nine", "five")).words
+    assert [word.text for word in words if word.confidence < 0.5] == ["five"]

@@ -1,3 +1,4 @@
+import math
 import random
 import re
 from pathlib import Path
@@ -78,6 +79,95 @@ def test_render_converts_and_rewraps_subtitles(command):
         ("In the year 1867", 1, 4),
         ("42", 9, 11),
     ]
-    assert "\nIn the year 1867\n" in command("render", "a.srt", "-f", "vtt").out
+    assert "\n<i>In the year</i> 1867\n" in command("render", "a.srt", "-f", "vtt").out
     Path("a.srt").write_text("1\n00:00:01 --> 00:00:04\nHello\n")
     command("render", "a.srt").refused(1, "a.srt line 2")
+
+
+def starts_after(command, name):
+    ran = command("align", "a.json", name, "-o", f"new-{name}")
+    assert ran.code == 0, ran.err
+    return [
+        cue.start / 1000 for cue in pysubs2.load(f"new-{name}") if cue.duration and cue.start < 1000 * speech().duration
+    ], ran.err
+
+
+CLOCKS = {
+    "hours late": lambda time: time + 7200,
+    "any speed": lambda time: time / 1.37,
+    "no times": lambda time: 0,
+    "a lag that wanders": lambda time: time + 3.5 + 1.5 * math.sin(time / 20),
+}
+
+
+@pytest.mark.parametrize("name", CLOCKS)
+def test_any_clock_is_mended(command, name):
+    write("a.srt", CLOCKS[name])
+    assert starts_after(command, "a.srt")[0] == pytest.approx([s.start for s in speech().segments], abs=0.26)
+
+
+def edited(name, change):
+    write(name, float)
+    change(cues := pysubs2.load(name))
+    cues.save(name)
+
+
+@pytest.mark.parametrize("share", [0.05, 1])
+def test_each_wrong_cue_goes_to_its_own_words(command, share):
+    chance = random.Random(1)
+    edited("a.srt", lambda cues: [cue.shift(s=chance.choice([-3, 1, 2]) * (chance.random() < share)) for cue in cues])
+    assert starts_after(command, "a.srt")[0] == [segment.start for segment in speech().segments]
+
+
+@pytest.mark.parametrize("at", [0, 50, 120])
+def test_cues_that_the_recording_lacks_are_named_and_push_no_others(command, at):
+    def add_scene(cues):
+        start = cues[at].start if at < 120 else cues[-1].end + 9000
+        for cue in cues[at:]:
+            cue.shift(s=60)
+        for n in range(6):
+            cues.insert(at + n, pysubs2.SSAEvent(start + 9000 * n, start + 9000 * n + 5000, f"Previously, part {n}"))
+
+    edited("a.srt", add_scene)
+    starts, said = starts_after(command, "a.srt")
+    assert starts == [segment.start for segment in speech().segments] and f"{at + 1}-{at + 6} have no place" in said
+
+
+def test_a_file_whose_cues_mostly_have_no_place_is_refused(command):
+    Path("a.json").write_text(render(Transcript(speech().segments[:30], (), speech().segments[30].start, ""), "json"))
+    write("a.srt", lambda time: time + 4)
+    command("align", "a.json", "a.srt").refused(1, "90 of the 120 cues")
+
+
+def test_signs_and_names_leave_right_cues_alone(command):
+    def decorate(cues):
+        word = cues[40].text.split()[0]
+        for cue in cues:
+            cue.text = f"Ana Ruiz: {cue.text}"
+        cues.extend(pysubs2.SSAEvent(9000 + 40 * n, 9040 + 40 * n, rf"{{\pos({n},9)}}{word} Road") for n in range(200))
+
+    edited("a.ass", decorate)
+    ran = command("align", "a.json", "a.ass")
+    assert ran.out == Path("a.ass").read_text() and ran.err.count("the times were right") == 1
+
+
+def test_rolling_captions_are_said_once_and_move_as_a_whole(command):
+    def roll(cues):
+        lines = [" ", *(cue.text for cue in cues)]
+        for index, cue in reversed(list(enumerate(cues))):
+            cues.insert(index + 1, pysubs2.SSAEvent(cue.end, cue.end + 10, cue.text))
+            cue.text = f"{lines[index]}\\N{cue.text}"
+        cues.shift(s=4)
+
+    edited("a.vtt", roll)
+    assert command("render", "a.vtt").out.split() == speech().text.split()
+    assert starts_after(command, "a.vtt")[0] == [cue.start / 1000 - 4 for cue in pysubs2.load("a.vtt")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_only_the_times_change_in_the_bytes(command, encoding):
+    def saved(clock):
+        return write("a.srt", clock, lambda text: f"{text} (déjà vu, très bien)").replace("\n", "\r\n").encode(encoding)
+
+    right, _ = saved(float), Path("late.srt").write_bytes(saved(lambda time: time + 3))
+    assert command("align", "a.json", "late.srt", "-o", "new.srt").code == 0 and Path("new.srt").read_bytes() == right

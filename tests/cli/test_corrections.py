@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from parakeet_cli import read_transcripts
+from parakeet_cli import Segment, Transcript, Word, read_transcripts, render
+from parakeet_cli.formats.write.records import check_of
 from tests.scripted import SENTENCES
 
 
@@ -93,7 +94,7 @@ def test_a_change_that_cannot_be_applied_gets_a_warning(command, saved, change, 
 
 def test_in_an_earlier_releases_file_the_words_still_win(command, saved):
     for segment in saved["segments"]:
-        del segment["check"]
+        del segment["check"], segment["crc"]
     moved = json.loads(json.dumps(saved))
     moved["segments"][0]["words"].append(moved["segments"][1]["words"].pop(0))
     assert [segment.text for segment in read(moved).segments] == [
@@ -132,3 +133,23 @@ def test_each_recording_keeps_its_own_output_when_a_namesake_comes(parakeet, rec
     parakeet("transcribe", "in", "-o", "out/", "--skip-existing")
     expected = {"x.txt" if name == first else f"{name}.txt": text + "\n" for name, text in texts.items()}
     assert {path.name: path.read_text() for path in Path("out").glob("x*")} == expected
+
+
+@pytest.mark.parametrize("has_crc", [True, False])
+@pytest.mark.parametrize("side", ["text", "words"])
+def test_a_correction_that_keeps_the_same_check_is_not_dropped(command, side, has_crc):
+    def alike(old):
+        return next(new for n in range(9999) if check_of([new := f"New{n}"]) == check_of([old]))
+
+    words = tuple(Word(text, n, n + 1, 1, speaker="Speaker 1") for n, text in enumerate(["the", "lamp"]))
+    document = json.loads(render(Transcript((Segment(words),), (), 2, ""), "json"))
+    (segment,) = document["segments"]
+    if not has_crc:
+        del segment["crc"]
+    if side == "text":
+        segment |= {"text": f"the {alike('lamp')}", "speaker": alike("Speaker 1")}
+    else:
+        segment["words"] = [word | {"speaker": alike("Speaker 1")} for word in segment["words"]]
+        segment["words"][1]["word"] = alike("lamp")
+    Path("b.json").write_text(json.dumps(document))
+    assert command("render", "b.json").out == f"{alike('Speaker 1')}: the {alike('lamp')}\n"

@@ -20,7 +20,9 @@ def saved(parakeet, recording):
 
 def test_a_saved_transcript_gives_the_bytes_of_a_direct_run_without_a_model(command, saved):
     assert command("render", "talk.json", "-f", "all", "-o", "again/") == (0, "", "")
-    direct, again = ({path.name: path.read_bytes() for path in Path(name).glob("[!.]*")} for name in ("direct", "again"))
+    direct, again = (
+        {path.name: path.read_bytes() for path in Path(name).glob("[!.]*")} for name in ("direct", "again")
+    )
     assert again == direct and len(direct) == 12
     assert command("render", "direct/talk.jsonl").out.encode() == direct["talk.txt"]
 

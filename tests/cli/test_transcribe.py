@@ -1,5 +1,4 @@
 import json
-import re
 import os
 import re
 import signal
@@ -28,14 +27,14 @@ def test_each_sentence_is_a_line_and_stderr_is_empty(parakeet, recording):
 
 def test_the_json_fields(parakeet, recording):
     word = {"word": "six.", "start": 0.8, "end": 1.12, "confidence": 1.0}
-    check = f"00:{zlib.crc32(b'six.') % 256:02x}"
+    sums = {"check": f"00:{zlib.crc32(b'six.') % 256:02x}", "crc": f"00000000:{zlib.crc32(b'six.'):08x}"}
     assert json.loads(parakeet("transcribe", recording("a.wav", "_ six. _"), "--format", "json").out) == {
         "text": "six.",
         "duration": 2.0,
         "model": "tdt-0.6b-v3",
         "gaps": [],
         "overlaps": [],
-        "segments": [{"start": 0.8, "end": 1.12, "text": "six.", "language": None, "words": [word], "check": check}],
+        "segments": [{"start": 0.8, "end": 1.12, "text": "six.", "language": None, "words": [word], **sums}],
         "language": None,
         "file": "a.wav",
     }

@@ -56,7 +56,7 @@ def test_textgrid_has_a_tier_for_each_speaker(command):
 
 def test_ass_keeps_text_as_text_and_can_light_each_word():
     plain, lit = (pysubs2.SSAFile.from_string(render(TALK, "ass", words=words)) for words in (False, True))
-    assert [(cue.start, cue.name) for cue in plain] == [(1000, "Ana"), (6000, 'B; "b"'), (12000, "Ana")]
+    assert [(cue.start, cue.name) for cue in plain] == [(1000, "Ana"), (6000, 'B\uff0c\u2060 "b"'), (12000, "Ana")]
     assert plain[1].plaintext.replace("\u2060", "") == NASTY.replace("{", "\uff5b").replace("}", "\uff5d")
     assert lit[0].text == r"{\k100}Hello {\k100}there."
 
@@ -82,3 +82,12 @@ def test_overlaps_are_saved_and_marked(format):
     assert read_transcripts(f"a.{format}")[0].overlaps == talk.overlaps
     assert render(talk, mark_gaps=True).splitlines()[::2] == ["Ana: Hello [crosstalk] there.", "[crosstalk]"]
     assert all(render(talk, kind, mark_gaps=True).count(" [crosstalk] ") for kind in ("srt", "md"))
+
+
+def test_a_word_file_has_the_language_of_its_text_and_is_of_todays_word():
+    segments = [Segment((Word("ja", n, n + 1, 1, language=code),)) for n, code in enumerate(["de", "fr", "de"])]
+    document = docx.Document(io.BytesIO(render(Transcript(tuple(segments), (), 3, ""), "docx")))
+    assert document.element.xpath("//w:lang/@w:val") == ["de", "fr", "de"]
+    assert document.styles.element.xpath("//w:rPrDefault//w:lang/@w:val") == ["de"]
+    assert document.settings.element.xpath("//*[@w:name='compatibilityMode']/@w:val") == ["15"]
+    assert document.core_properties.created is None

@@ -143,7 +143,7 @@ def test_a_model_without_turn_detection_gives_one_text_for_one_commit(realtime):
         append(connection, pcm("_ One six. _2 Seven ten. _2"))
         connection.input_audio_buffer.commit()
         done = until(connection, "completed")[-1]
-    assert done.transcript == " ".join(word.token for word in done.logprobs) == "One six. Seven ten."
+    assert done.transcript == "".join(word.token for word in done.logprobs) == "One six. Seven ten."
     assert [language.code for language in done.languages] == ["en"]
 
 

@@ -37,7 +37,7 @@ def test_json(create):
         "en",
         [],
     )
-    assert [entry.token for entry in answer.logprobs] == answer.text.split()
+    assert "".join(entry.token for entry in answer.logprobs) == answer.text
 
 
 def test_text_and_subtitles_are_those_of_the_command(create, parakeet):

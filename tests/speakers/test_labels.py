@@ -7,6 +7,7 @@ import pytest
 from parakeet_cli import Model, Word, Words
 from parakeet_cli.bench.speakers import Turn, score_speakers
 from parakeet_cli.speakers.clusters import Clusters, unit
+from parakeet_cli.speakers.whole import _Embedded, _speaker_of_each_word
 from tests import scripted
 from tests.models.graphs import write_voice
 
@@ -151,3 +152,36 @@ def test_a_cut_in_without_a_stop_goes_to_its_own_speaker(parakeet, recording, cu
         "Speaker 2",
         "Speaker 1",
     ]
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_no_replacement_runs_from_one_speaker_to_the_next(live):
+    audio, options = (
+        scripted.speak("_ " + ANA.replace("_2", "_0.48") + BOB),
+        {"speakers": True, "speaker_model": "voice.onnx"},
+    )
+    options["replacements"] = {"one seven": "XX", "two three": "YY"}
+    if live:
+        text = scripted.text(scripted.transcribe(scripted.loaded(), audio, **options))
+    else:
+        text = Model(scripted.loaded()).transcribe(audio, **options).text
+    assert "YY" in text and "XX" not in text
+
+
+@pytest.mark.parametrize(
+    ("first", "short", "speaker"), [("two.", "Okay.", 1), ("have?", "No,", 1), ("much,", "no.", 0)]
+)
+def test_a_word_that_tells_little_of_its_voice_goes_by_its_wording(first, short, speaker):
+    voices = np.eye(2, dtype=np.float32)
+    heard = [(first, voices[0]), (short, np.array([0.2, 0.17])), ("And", voices[1])]
+    items = [_Embedded([Word(text, 2 * n, 2 * n + 1, 1)], None, voice) for n, (text, voice) in enumerate(heard)]
+    assert list(_speaker_of_each_word(items, voices)) == [0, speaker, 1]
+
+
+@pytest.mark.parametrize(("seconds", "cosine", "count"), [(12, 0.6, 2), (12, 0.75, 1), (3, 0.55, 1)])
+def test_two_voices_down_one_line_are_told_apart_in_half_a_minute(seconds, cosine, count):
+    """Pieces are noisier than their means, so these all stay apart in the linkage."""
+    clusters = Clusters()
+    for mean in ([1, 0], [cosine, (1 - cosine**2) ** 0.5]):
+        clusters.add(np.float32(0.7) * np.array(mean, np.float32), seconds)
+    assert len(clusters.speakers(2)) == count

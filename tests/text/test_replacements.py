@@ -2,7 +2,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parakeet_cli import Model, Segment, Transcript, Word, Words, read_transcripts, render
@@ -32,6 +32,12 @@ def test_whole_words_and_the_longest_phrase_in_any_case(text, expected):
     assert written(text, replacements={"open ai": "OpenAI", "Open AI labs": "the lab", "gonna": "going to"}) == expected
 
 
+def test_a_word_that_is_deleted_leaves_its_capital_and_its_stop():
+    text = "Um, that is fine. Well, um, we, um, left, um. Then it rained."
+    expected = "That is fine. Well, we left. Then it rained."
+    assert written(text, replacements={"um": ""}).split() == expected.split()
+
+
 @pytest.mark.parametrize(
     ("language", "text", "expected"),
     [
@@ -40,6 +46,8 @@ def test_whole_words_and_the_longest_phrase_in_any_case(text, expected):
             "Hello, comma, are you there? Question mark. New paragraph. use a comma period",
             "Hello, are you there?\n\nUse a comma.",
         ),
+        ("en", "The grace period expires next month period", "The grace period expires next month."),
+        ("en", "I saw the dog period he ran period see you", "I saw the dog.\nHe ran.\nSee you"),
         ("en", "he said colon open quote go period close quote", "he said: “go.”"),
         ("de", "Hallo Komma der Punkt ist gut Punkt neuer Absatz danke", "Hallo, der Punkt ist gut.\n\nDanke"),
         ("fr", "oui virgule tu viens point d'interrogation non point-virgule si", "oui, tu viens?\nNon; si"),
@@ -52,13 +60,35 @@ def test_spoken_punctuation(language, text, expected):
 
 @given(
     st.lists(
-        st.sampled_from(["open", "ai", "new", "paragraph", "question", "mark", "comma", "a", "Go.", "quote", "close"]),
+        st.sampled_from(
+            [
+                "open",
+                "ai",
+                "new",
+                "paragraph",
+                "question",
+                "mark",
+                "comma",
+                "a",
+                "Go.",
+                "quote",
+                "close",
+                "period",
+                "my",
+                "um,",
+                "Um.",
+            ]
+        ),
         min_size=1,
         max_size=14,
     )
 )
+@settings(max_examples=500)
 def test_words_that_come_one_at_a_time_give_the_same_text(texts):
-    replacements, words = Replacements({"open ai": "OpenAI"}, spoken_punctuation=True), words_of(" ".join(texts))
+    replacements, words = (
+        Replacements({"open ai": "OpenAI", "um": ""}, spoken_punctuation=True),
+        words_of(" ".join(texts)),
+    )
     replacer = Replacer(replacements, None)
     events = [event for word in words for event in replacer.push(Words((word,)))] + replacer.finish()
     assert scripted.words(events) == [word for _, word in replacements.rewrite(words)[0]]

@@ -12,6 +12,7 @@ from parakeet_cli.models.features import Stretch, features_of
 from parakeet_cli.package_data import EXAMPLE
 from parakeet_cli.windows import reader
 from parakeet_cli.windows.credibility import choose
+from parakeet_cli.windows.language import Identified, is_made_up
 from parakeet_cli.windows.levels import LevelHistory, Vad
 from tests import scripted
 from tests.places import read
@@ -342,3 +343,27 @@ def test_a_second_reading_that_loops_does_not_outvote_the_first():
 
     first, loop = reading("live up", 0.5), reading("the menus of " * 4, 0.9)
     assert choose(first, loop) == first and choose(first, loop[:3]) == loop[:3]
+
+
+@pytest.mark.parametrize(
+    ("identified", "earlier", "confidence", "is_refused"),
+    [
+        (Identified("es"), None, 0.7, True),
+        (Identified("es"), "en", 0.7, True),
+        (Identified("es"), None, 0.85, False),
+        (Identified("es"), "es", 0.7, False),
+        (Identified("en"), None, 0.7, False),
+        (Identified("es", is_certain=True), None, 0.7, False),
+        (Identified(None), "en", 0.7, False),
+        (Identified(None), None, 0.83, True),
+    ],
+)
+def test_a_doubtful_phrase_in_a_new_language_is_made_up(identified, earlier, confidence, is_refused):
+    def before():
+        return earlier
+        yield
+
+    words = [DecodedWord("la", n, n + 1, confidence) for n in range(5)]
+    with pytest.raises(StopIteration) as stop:
+        next(is_made_up(words, words, identified, before()))
+    assert stop.value.value == is_refused

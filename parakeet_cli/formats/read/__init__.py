@@ -11,8 +11,7 @@ from parakeet_cli.errors import InputError, NoTranscriptError
 from parakeet_cli.events import EndOfUtterance, Gap, GapReason, Overlap, Segment, Transcript, Words, transcript_of
 from parakeet_cli.formats.read.documents import Record, read_records, records, seconds, text
 from parakeet_cli.formats.read.subtitles import is_subtitles, read_subtitles
-from parakeet_cli.formats.read.words import read_words
-from parakeet_cli.formats.write.records import check_of
+from parakeet_cli.formats.read.words import is_as_written, read_words
 from parakeet_cli.transcript.segments import Segmenter, by_speaker
 
 _log = logging.getLogger(__name__)
@@ -21,7 +20,7 @@ _log = logging.getLogger(__name__)
 def read_transcripts(path: Path, warn: bool = True) -> list[Transcript]:
     """One for each recording in the file. The JSON lines of silence are an empty file."""
     if is_subtitles(path):
-        return [read_subtitles(path).transcript()]
+        return [read_subtitles(path, warn).transcript()]
     transcripts = []
     for (is_event, _), group in groupby(read_records(path, warn), key=lambda r: ("type" in r, text(r, "file"))):
         run = list(group)
@@ -44,8 +43,7 @@ def _from_document(document: Record, warn: bool) -> Transcript:
             if record.get("eou"):
                 segment = segment.ended_by(_utterance_end(record, seconds(record, "eou_time", words[-1].end), "eou_"))
             segments += by_speaker(segment, words)
-    checks = [str(record.get("check")).partition(":")[2] for record in listed]
-    is_only_change = checks == [check_of(own.split()) for own in texts]
+    is_only_change = all(is_as_written(record, own.split()) for record, own in zip(listed, texts, strict=True))
     if warn and older and is_only_change and not all(own in older for own in texts):
         _log.warning('%s: a change to the top "text" alone is ignored; make it in the segment\'s "text"', document.path)
     gaps = tuple(map(_gap, records(document, "gaps", [])))

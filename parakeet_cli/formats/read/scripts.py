@@ -1,29 +1,24 @@
 """A user's own text, as txt, Markdown or docx: its words, paragraphs and speakers."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
-from parakeet_cli.errors import InputError, reason
+from parakeet_cli.errors import InputError
 from parakeet_cli.events import Word
+from parakeet_cli.formats.read.docx import Line, read_docx
+from parakeet_cli.formats.read.labels import label_of, names_in, without_times
 from parakeet_cli.formats.style import EOU_MARK, GAP_MARK, OVERLAP_MARK
 from parakeet_cli.textfile import read_lines
 
-EXTENSIONS = (".txt", ".md", ".markdown", ".docx")
+EXTENSIONS = (".txt", ".md", ".markdown", ".docx", ".lrc", ".sbv")
 _LIMIT_MB = 20  # about 300 hours of speech
-_TIME = re.compile(r"\s*\[(\d+:)?\d+:\d\d\]\s*")
-_CHANNEL = re.compile(r"\s*\[\d\d?\] ")
-_NAME = re.compile(r"\s*((?:[^\W\d][\w.'’/-]*)(?: [\w.'’/()-]+){0,3}):(?:\s+(?=\S)|\s*$)")
+_CHANNEL = re.compile(r"^\s*\[\d\d?\] ")
+_NOT_TEXT = re.compile(r"==> .* <==|\s*\[[a-z]+:[^\]]*\]\s*")  # our own headings, and the tags of lyrics
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n[\w-]+ ?[:=].*?\n(\1|\.\.\.)\n", re.DOTALL)
+_FILE_NAME = re.compile(r".*\.\w{2,4}|standard input|Transcript")
 _MARKS = re.compile("|".join(map(re.escape, (EOU_MARK.strip(), GAP_MARK, OVERLAP_MARK))))
-
-
-class _Line(NamedTuple):
-    text: str
-    opens_paragraph: bool
-    is_heading: bool = False
 
 
 def read_script(path: Path) -> list[list[Word]]:
@@ -31,22 +26,19 @@ def read_script(path: Path) -> list[list[Word]]:
     if path.suffix.lower() in (".doc", ".odt", ".rtf", ".pdf", ".pages"):
         raise InputError(f"{path} cannot be read as a text; save it as docx or txt")
     if path.suffix.lower() == ".docx":
-        return _words(_docx_lines(path), str(path))
-    text = "\n".join(read_lines(path, _LIMIT_MB))
-    return (
-        _words(_markdown_lines(text), str(path))
-        if path.suffix.lower() in (".md", ".markdown")
-        else parse_script(text, str(path))
-    )
+        return _words(read_docx(path), str(path))
+    text = _FRONT_MATTER.sub("", "\n".join(read_lines(path, _LIMIT_MB, guess=True)))
+    if path.suffix.lower() in (".md", ".markdown"):
+        return _words(_markdown_lines(text), str(path))
+    return parse_script(text, str(path))
 
 
 def parse_script(text: str, name: str = "the text") -> list[list[Word]]:
-    lines = ["", *text.splitlines()]
-    kept = [(before, line) for before, line in pairwise(lines) if not re.fullmatch("==> .* <==", line)]
-    return _words([_Line(line, not before.strip()) for before, line in kept], name)
+    pairs = pairwise(["", *text.splitlines()])
+    return _words([Line(line, not before.strip()) for before, line in pairs if not _NOT_TEXT.fullmatch(line)], name)
 
 
-def _markdown_lines(text: str) -> list[_Line]:
+def _markdown_lines(text: str) -> list[Line]:
     from markdown_it import MarkdownIt
 
     lines, tokens = [], MarkdownIt("commonmark", {"html": False}).parse(text)
@@ -55,40 +47,23 @@ def _markdown_lines(text: str) -> list[_Line]:
             "\n" if "break" in part.type else part.content for part in token.children or [token] if part.type != "image"
         ]
         is_heading = bool(before and before.type == "heading_open")
-        lines += [_Line(line, not index, is_heading) for index, line in enumerate("".join(parts).split("\n"))]
+        lines += [Line(line, not index, is_heading) for index, line in enumerate("".join(parts).split("\n"))]
     return lines
 
 
-def _docx_lines(path: Path) -> list[_Line]:
-    """With tables, and with tracked changes as if they were accepted."""
-    import docx
-
-    try:
-        with path.open("rb") as file:
-            body = docx.Document(file).element.body
-    except Exception as error:  # the zip, the XML and the library share no narrower base
-        raise InputError(f"cannot read {path} as a Word document ({reason(error)}); save it again as docx") from None
-    lines = []
-    for paragraph in body.xpath(".//w:p[not(ancestor::w:p)]"):
-        text = "".join(run.text for run in paragraph.xpath(".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]"))
-        is_heading = (paragraph.style or "").startswith(("Heading", "Title"))
-        lines += [_Line(line, not index, is_heading) for index, line in enumerate(text.split("\n"))]
-    return lines
-
-
-def _words(lines: list[_Line], name: str) -> list[list[Word]]:
+def _words(lines: list[Line], name: str) -> list[list[Word]]:
     lines = [line for line in lines if line.text.strip()]
-    is_ours = any(_TIME.match(line.text) for line in lines)
-    if is_ours:  # its title is the recording's name, whatever style a word processor has given it
-        first = next(index for index, line in enumerate(lines) if _TIME.match(line.text))
-        lines = [line for line in lines[first if first == 1 else 0 :] if not line.is_heading]
-    bare = [_without(_CHANNEL, _without(_TIME, line.text)) for line in lines]
-    speakers, speaker = _speakers(bare), None
+    bare = without_times([line.text for line in lines])
+    if bare != [line.text for line in lines]:  # a transcript, whose title may have lost its style in a word processor
+        bare[0] = "" if _FILE_NAME.fullmatch(lines[0].text.strip()) and bare[0] == lines[0].text else bare[0]
+        bare = ["" if line.is_heading and text == line.text else text for line, text in zip(lines, bare, strict=True)]
+    kept = [(line, _CHANNEL.sub("", text)) for line, text in zip(lines, bare, strict=True) if text.strip()]
+    names, speaker = names_in([text for _, text in kept]), None
     script: list[list[Word]] = []
-    for line, text in zip(lines, bare, strict=True):
-        label = _NAME.match(text)
-        if is_turn := bool(label and label[1] in speakers):
-            speaker, text = label and label[1], _without(_NAME, text)
+    for line, text in kept:
+        label, rest = label_of(text)
+        if is_turn := label in names:
+            speaker, text = label, rest
         words = [Word(word, 0.0, 0.0, 1.0, speaker=speaker) for word in _split(_MARKS.sub("", text))]
         if words and script and line.opens_paragraph and not is_turn:
             words[0] = replace(words[0], paragraph=True)
@@ -107,26 +82,3 @@ def _split(text: str) -> list[str]:
         else:
             words.append(word)
     return words
-
-
-def _without(lead: re.Pattern[str], text: str) -> str:
-    return text[found.end() :] if (found := lead.match(text)) else text
-
-
-def _speakers(lines: list[str]) -> set[str]:
-    """In a text of turns: one that begins with a name, or has one twice. Elsewhere a colon is only a colon."""
-    labels = [(found[1], found.end() < len(line)) if (found := _NAME.match(line)) else ("", False) for line in lines]
-    counts = Counter(label for label, _ in labels if label)
-    names = {
-        label
-        for label, count in counts.items()
-        if count > 1 and (" " not in label or label.istitle() or label.isupper())
-    }
-    if names or (labels and labels[0][1]):
-        is_lower = labels[0][0].islower()  # as those of `--conversation` are
-        names |= {
-            label
-            for label, has_text in labels
-            if has_text and (label.istitle() or label.isupper() or (is_lower and " " not in label))
-        }
-    return names

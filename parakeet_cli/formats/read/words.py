@@ -1,11 +1,12 @@
 """A segment's words, as someone may have corrected them: in `words`, in `text`, or in both."""
 
 import logging
+import re
 from dataclasses import replace
 
 from parakeet_cli.events import Word
 from parakeet_cli.formats.read.documents import Record, records, seconds, text
-from parakeet_cli.formats.write.records import check_of
+from parakeet_cli.formats.write.records import check_of, crc_of
 from parakeet_cli.text.words import common_runs, retyped, spread
 from parakeet_cli.units import clock
 
@@ -14,16 +15,23 @@ _LONGEST_WORD_SECONDS = 5.0
 _log = logging.getLogger(__name__)
 
 
+def is_as_written(segment: Record, texts: list[str]) -> bool | None:
+    """None if the segment cannot show it. Before there was a `crc`, one change in 256 kept the same `check`."""
+    if crc := (text(segment, "crc") or "").partition(":")[2]:
+        return crc == crc_of(" ".join(" ".join(texts).split()))
+    check = (text(segment, "check") or "").partition(":")[2]
+    return check == check_of(texts) if check else None
+
+
 def read_words(segment: Record, older_text: str, earliest: float, warn: bool) -> list[Word]:
-    """The segment's `check` tells which side was changed. Without one, only an `older_text` of the whole can."""
+    """The segment's checksums tell which side was changed. Where they cannot, an `older_text` of the whole may."""
 
     def note(message: str) -> None:
         if warn:
             _log.warning("%s, at %s: %s", segment.path, clock(words[0].start), message)
 
-    speaker_check, _, check = (text(segment, "check") or "").partition(":")
-    words, typed = _listed_words(segment, speaker_check), (text(segment, "text") or "").split()
-    if not words and "words" in segment and check in ("", check_of(typed)):  # they were removed
+    words, typed = _listed_words(segment), (text(segment, "text") or "").split()
+    if not words and "words" in segment and is_as_written(segment, typed) is not False:  # they were removed
         return []
     if not words:  # one that was added by hand
         start = seconds(segment, "start", earliest)
@@ -31,23 +39,27 @@ def read_words(segment: Record, older_text: str, earliest: float, warn: bool) ->
         return spread(typed, like, start, max(seconds(segment, "end", start), start))
     listed, span = [word.text for word in words], (words[0].start, words[-1].end)
     if "text" in segment and typed != listed:
-        is_text_newer = check_of(typed) != check if check else " ".join(listed) in older_text
-        if check and is_text_newer and check_of(listed) != check:
+        is_text_old, are_words_old = is_as_written(segment, typed), is_as_written(segment, listed)
+        is_unclear = is_text_old is None or (is_text_old and are_words_old)
+        is_text_newer = " ".join(listed) in older_text if is_unclear else not is_text_old
+        if is_text_old is False and are_words_old is False:
             note('both "text" and "words" were changed, and "text" is taken; if "words" is right, remove "text"')
-        elif not check and not is_text_newer:
+        elif is_unclear and not is_text_newer:
             note('"text" and "words" differ, and "words" is taken; if "text" is right, remove "words"')
         words = retyped(words, typed) if is_text_newer else words
     elif (round(seconds(segment, "start", span[0]), 3), round(seconds(segment, "end", span[1]), 3)) != span:
         note('the segment\'s times are not those of its words, which are taken; change the times in "words"')
     if words and segment.get("paragraph") is not None:
         words[0] = replace(words[0], paragraph=bool(segment["paragraph"]))
+    check = (text(segment, "check") or "").partition(":")[2]
     return _sure_where_changed(words, check) if check else words
 
 
-def _listed_words(segment: Record, speaker_check: str) -> list[Word]:
+def _listed_words(segment: Record) -> list[Word]:
     items, language, speaker = records(segment, "words", []), text(segment, "language"), text(segment, "speaker")
     agree = len({text(item, "speaker") for item in items if "speaker" in item}) <= 1
-    is_renamed = speaker_check != check_of([speaker or ""])  # so that either can be corrected alone
+    written = (text(segment, "crc") or text(segment, "check") or "").partition(":")[0]
+    is_renamed = not written or not crc_of(speaker or "").endswith(written)  # so that either can be corrected alone
     words: list[Word] = []
     for index, item in enumerate(items):
         if "word" not in item:
@@ -67,7 +79,8 @@ def _listed_words(segment: Record, speaker_check: str) -> list[Word]:
         if not isinstance(confidence, int | float) or not 0 <= confidence <= 1:
             item.refuse('"confidence" must be a number from 0 to 1')
         own = text(item, "speaker")
-        name = (speaker or own) if is_renamed and agree else (own or speaker)
+        is_number = bool(own and re.fullmatch(r"Speaker \d+", own) and crc_of(own).endswith(written))
+        name = (speaker or own) if (is_renamed or is_number) and agree else (own or speaker)
         like = Word("", 0, 0, confidence, language=language, speaker=name, aligned=item.get("aligned") is not False)
         parts = said.split()
         for place, part in enumerate(parts):

@@ -10,8 +10,13 @@ from parakeet_cli.formats.write.writer import WholeWriter, Writer
 
 
 def check_of(texts: Iterable[str]) -> str:
-    """Two hex digits for each, by which a reader can tell what has been corrected since. The page makes them too."""
-    return "".join(f"{zlib.crc32(text.encode()) & 0xFF:02x}" for text in texts)
+    """Two hex digits for each, which show the words that have probably been corrected. The page makes them too."""
+    return "".join(crc_of(text)[-2:] for text in texts)
+
+
+def crc_of(text: str) -> str:
+    """It shows for certain whether a text has been corrected."""
+    return f"{zlib.crc32(text.encode()):08x}"
 
 
 def _words(event: Words) -> dict[str, Any]:
@@ -31,6 +36,7 @@ def _words(event: Words) -> dict[str, Any]:
         **_speaker(event),
         **({} if event.words[0].paragraph is None else {"paragraph": event.words[0].paragraph}),
         "check": f"{check_of([event.speaker or ''])}:{check_of(event.text.split())}",
+        "crc": f"{crc_of(event.speaker or '')}:{crc_of(' '.join(event.text.split()))}",
     }
 
 

@@ -55,7 +55,7 @@ class Answer:
     def events_of(self, segment: Segment) -> list[dict[str, Any]]:
         index = next(self._streamed)
         delta = {"type": "transcript.text.delta", "delta": " " * bool(index) + segment.text} | self._logprobs(
-            segment.words
+            segment.words, bool(index)
         )
         if self._wanted.format != "diarized_json":
             return [delta]
@@ -78,8 +78,8 @@ class Answer:
             **self._logprobs(transcript.words),
         }
 
-    def _logprobs(self, words: tuple[Word, ...]) -> dict[str, Any]:
-        return {"logprobs": logprobs_of(words)} if self._wanted.logprobs else {}
+    def _logprobs(self, words: tuple[Word, ...], goes_on: bool = False) -> dict[str, Any]:
+        return {"logprobs": logprobs_of(words, goes_on)} if self._wanted.logprobs else {}
 
     def _diarized(self, index: int, segment: Segment) -> dict[str, Any]:
         if segment.speaker not in self._labels:

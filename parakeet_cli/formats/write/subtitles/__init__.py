@@ -5,7 +5,8 @@ import math
 import re
 
 from parakeet_cli.events import EndOfUtterance, Event, Segment
-from parakeet_cli.formats.write.subtitles.cues import Cue, break_segment
+from parakeet_cli.formats.write.subtitles.cues import Cue, break_segment, marked_up
+from parakeet_cli.formats.write.subtitles.lines import CueWord
 from parakeet_cli.formats.write.subtitles.schedule import Schedule
 from parakeet_cli.formats.write.writer import TurnLabels, Writer
 from parakeet_cli.text.function_words import LanguageGuess
@@ -38,7 +39,7 @@ class SrtWriter(Writer):
         self._show(self._schedule.release_all(duration))
 
     def _label(self, segment: Segment) -> str:
-        return self._turns.label(segment)
+        return "" if self._style.no_names else self._turns.label(segment)
 
     def _show(self, cues: list[Cue]) -> None:
         for cue in cues:
@@ -46,9 +47,7 @@ class SrtWriter(Writer):
             self._sink(self._block(cue) + "\n\n")
 
     def _block(self, cue: Cue) -> str:
-        plain = "\n".join(line for _, lines in cue.lines(self._style) for line in lines)
-        # SRT has no escapes. An invisible word joiner keeps players from seeing a tag or an arrow.
-        text = re.sub(r"[<{\\]|--(?=>)", "\\g<0>\u2060", plain)
+        text = "\n".join(marked_up(line, _srt_text) for _, lines in cue.timed_lines(self._style) for line in lines)
         return f"{self._count}\n{timestamp(cue.start, ',')} --> {timestamp(cue.end, ',')}\n{text}"
 
 
@@ -61,16 +60,21 @@ class VttWriter(SrtWriter):
         return ""  # every cue has a voice tag
 
     def _block(self, cue: Cue) -> str:
-        def word(text: str, start: float) -> str:
-            is_timed = self._style.words and cue.start < start < cue.end
-            return f"<{timestamp(start, '.')}>" * is_timed + _vtt_text(text)
+        def written(word: CueWord) -> str:
+            is_timed = self._style.words and cue.start < word.start < cue.end
+            return f"<{timestamp(word.start, '.')}>" * is_timed + _vtt_text(word.text)
 
         voices = [
-            (speaker, "\n".join(" ".join(word(*timed) for timed in line) for line in lines))
+            (None if self._style.no_names else speaker, "\n".join(marked_up(line, written) for line in lines))
             for speaker, lines in cue.timed_lines(self._style)
         ]
         text = "\n".join(f"<v {_vtt_text(speaker)}>{said}</v>" if speaker else said for speaker, said in voices)
         return f"{timestamp(cue.start, '.')} --> {timestamp(cue.end, '.')}\n{text}"
+
+
+def _srt_text(word: CueWord) -> str:
+    """SRT has no escapes. An invisible word joiner keeps players from seeing a tag or an arrow."""
+    return re.sub(r"[<{\\]|--(?=>)", "\\g<0>\u2060", word.text)
 
 
 def _vtt_text(text: str) -> str:

@@ -1,7 +1,8 @@
 """Breaking a sentence into cues, and joining two cues into one."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from parakeet_cli.events import Segment, Word
@@ -52,21 +53,26 @@ class Cue:
             return [(self.voices[0].speaker, lay_out(self.voices[0].shown(), style.max_line_width, style.max_lines))]
         return [(voice.speaker, lay_out(voice.shown(_DASH), style.max_line_width, 1)) for voice in self.voices]
 
-    def timed_lines(self, style: Style) -> list[tuple[str | None, list[list[tuple[str, float]]]]]:
-        """The same as words, each with a start inside the cue."""
-        starts = (word.start for voice in self.voices for word in voice.shown() for _ in word.text.split(" "))
-        times = accumulate((min(start, self.end) for start in starts), max, initial=self.start)
-        has_dashes, latest = len(self.voices) > 1, next(times)
-        timed = []
+    def timed_lines(self, style: Style) -> list[tuple[str | None, list[list[CueWord]]]]:
+        """The same as words, each with a start inside the cue. A dash goes with the word after it."""
+        words = [word for voice in self.voices for word in voice.shown() for _ in word.text.split(" ")]
+        starts = accumulate((min(max(word.start, self.start), self.end) for word in words), max)
+        timed = (word._replace(start=start) for word, start in zip(words, starts, strict=True))
+        has_dashes, voices = len(self.voices) > 1, []
         for voice, (speaker, lines) in zip(self.voices, self.lines(style), strict=True):
-            rows: list[list[tuple[str, float]]] = []
+            rows: list[list[CueWord]] = []
             for line in lines:
-                words = line.split(" ")
+                texts = line.split(" ")
                 if has_dashes and not rows and not voice.channel_label:
-                    words[:2] = [" ".join(words[:2])]
-                rows.append([(word, next(times, latest)) for word in words])
-            timed.append((speaker, rows))
-        return timed
+                    texts[:2] = [" ".join(texts[:2])]
+                rows.append([next(timed)._replace(text=text) for text in texts])
+            voices.append((speaker, rows))
+        return voices
+
+
+def marked_up(line: Sequence[CueWord], written: Callable[[CueWord], str], italics: str = "<i>{}</i>") -> str:
+    runs = groupby(line, key=lambda word: word.italic)
+    return " ".join((italics if is_italic else "{}").format(" ".join(map(written, run))) for is_italic, run in runs)
 
 
 def joined(first: Cue, second: Cue, style: Style) -> Cue | None:
@@ -86,7 +92,7 @@ def joined(first: Cue, second: Cue, style: Style) -> Cue | None:
 def break_segment(segment: Segment, label: str, language: str | None, style: Style) -> list[Cue]:
     """The cheapest run of cues that keeps every limit. A word too long for them gets its own."""
     words, width, is_marked = segment.words, style.max_line_width, segment.eou and style.eou
-    cue_words = [CueWord(word.text, clings(word.text, language), word.start) for word in words]
+    cue_words = [CueWord(word.text, clings(word.text, language), word.start, word.italic) for word in words]
 
     def voice(first: int, stop: int) -> Voice:
         lead = [CueWord(label.strip(), clings=True)] * bool(label and not first)

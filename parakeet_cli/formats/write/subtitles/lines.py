@@ -13,6 +13,7 @@ class CueWord(NamedTuple):
     text: str
     clings: bool = False  # to the next, as an article does
     start: float = 0.0
+    italic: bool = False
 
 
 def line_count(texts: Iterable[str], width: int) -> int:

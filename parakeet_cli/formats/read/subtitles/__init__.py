@@ -1,0 +1,121 @@
+"""Subtitle files: their cues as a transcript, and the same file with other times."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from parakeet_cli.errors import InputError
+from parakeet_cli.events import Segment, Transcript, Word
+from parakeet_cli.formats.read.labels import label_of, names_in
+from parakeet_cli.formats.read.subtitles.ass import read_ass
+from parakeet_cli.formats.read.subtitles.blocks import read_blocks
+from parakeet_cli.formats.read.subtitles.cues import Stamp, Subtitle
+from parakeet_cli.formats.write.subtitles import timestamp
+from parakeet_cli.text.words import shared_times
+from parakeet_cli.textfile import TextFile, read_file
+
+EXTENSIONS = {".srt": "srt", ".vtt": "vtt", ".ass": "ass", ".ssa": "ass"}
+_LIMIT_MB = 50
+
+Span = tuple[float, float]
+
+
+class Subtitles(NamedTuple):
+    format: str
+    source: TextFile
+    cues: list[Subtitle]  # in the order of the file
+
+    @property
+    def times(self) -> list[Span]:
+        return [(cue.start.seconds, cue.end.seconds) for cue in self.cues]
+
+    def transcript(self, times: Sequence[Span] | None = None) -> Transcript:
+        """A segment for each speaker in each cue, whose words share its time."""
+        segments = []
+        for cue, (start, end) in zip(self.cues, times or self.times, strict=True):
+            words = [word for line in cue.lines for word in line]
+            spans = shared_times([word.text for word in words], max(start, 0), max(end, start, 0))
+            timed = (replace(word, start=first, end=last) for word, (first, last) in zip(words, spans, strict=True))
+            segments += [Segment(tuple(run)) for _, run in groupby(timed, key=lambda word: word.speaker)]
+        segments.sort(key=lambda segment: segment.start)
+        return Transcript(tuple(segments), (), max((segment.end for segment in segments), default=0.0), "")
+
+    def retimed(self, times: Sequence[Span]) -> TextFile:
+        """Only the times are rewritten: a library would drop the settings, names and notes that it does not know."""
+        changes: list[tuple[Stamp, float]] = []
+        for cue, (was, until), (start, end) in zip(self.cues, self.times, times, strict=True):
+            stretch = (end - start) / max(until - was, 1e-3)
+            changes += [(cue.start, start), (cue.end, end)]
+            changes += [(stamp, max(start + (stamp.seconds - was) * stretch, 0)) for stamp in cue.inner]
+        parts, done = [], 0
+        for stamp, seconds in changes:
+            if round(seconds, 3) != stamp.seconds:
+                parts += [self.source.text[done : stamp.at], self._written(seconds)]
+                done = stamp.at + stamp.length
+        return self.source._replace(text="".join(parts) + self.source.text[done:])
+
+    def _written(self, seconds: float) -> str:
+        if self.format == "ass":
+            return timestamp(round(seconds, 2), ".")[:-1].removeprefix("0")
+        return timestamp(seconds, "," if self.format == "srt" else ".")
+
+
+def is_subtitles(path: Path) -> bool:
+    return path.suffix.lower() in EXTENSIONS
+
+
+def read_subtitles(path: Path, warn: bool = True) -> Subtitles:
+    format, source = EXTENSIONS[path.suffix.lower()], read_file(path, _LIMIT_MB, guess=True, warn=warn)
+    cues = read_ass(path, source.text) if format == "ass" else read_blocks(path, source.text, format == "vtt")
+    if not cues:
+        raise InputError(f"{path} has no cues; check that it is an SRT, VTT or ASS file")
+    return Subtitles(format, source, _with_speakers(_unrolled(cues)))
+
+
+def _unrolled(cues: list[Subtitle]) -> list[Subtitle]:
+    """In rolling captions, most cues begin with the last lines of the one before. Those are said only once."""
+    texts = [list(map(_text, cue.lines)) for cue in cues]
+    repeats = [0] + [
+        max(n for n in range(len(new) + 1) if not n or old[-n:] == new[:n]) for old, new in pairwise(texts)
+    ]
+    rolls = any(0 < count < len(cue.lines) for count, cue in zip(repeats, cues, strict=True))
+    if not rolls or 2 * sum(map(bool, repeats)) <= len(cues):
+        return cues
+    return [cue._replace(lines=cue.lines[count:]) for count, cue in zip(repeats, cues, strict=True)]
+
+
+def _with_speakers(cues: list[Subtitle]) -> list[Subtitle]:
+    """`Name:` stands for a speaker's turn, if the cues have such names from the start or throughout."""
+    lines = [line for cue in cues for line in cue.lines]
+    if any(line[0].speaker for line in lines):
+        return [cue._replace(lines=_undashed(cue.lines)) for cue in cues]
+    texts = [_text(line) for cue in cues for line in _undashed(cue.lines)]
+    names = names_in(texts)
+    labelled = [label_of(text)[0] in names for text in texts]
+    if not names or not (labelled[0] or 2 * sum(labelled) > len(cues)):
+        return cues
+    named, speaker = [], None
+    for cue in cues:
+        own = []
+        for line in _undashed(cue.lines):
+            label, rest = label_of(_text(line))
+            if label in names:
+                speaker, kept = label, rest.split()
+                line = [
+                    replace(word, text=text) for word, text in zip(line[len(line) - len(kept) :], kept, strict=True)
+                ]
+            own += [[replace(word, speaker=speaker) for word in line]] if line else []
+        named.append(cue._replace(lines=own))
+    return named
+
+
+def _undashed(lines: list[list[Word]]) -> list[list[Word]]:
+    """Without the dashes that part two speakers."""
+    is_dialogue = len(lines) > 1 and all(len(line) > 1 and line[0].text == "-" for line in lines)
+    return [line[1:] for line in lines] if is_dialogue else lines
+
+
+def _text(line: Sequence[Word]) -> str:
+    return " ".join(word.text for word in line)
