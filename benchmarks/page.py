@@ -11,7 +11,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from tests.formats.test_page import chromium
+from tests.page.browsers import chromium
 
 from parakeet_cli import Segment, Transcript, read_transcripts, render
 from tests.places import ffmpeg

@@ -80,7 +80,8 @@ def name_speakers(path: Path, model: VoiceModel, known: Known) -> dict[str, str]
         text = "".join(json.dumps(record, ensure_ascii=False, indent=indent) + "\n" for record in records)
         if sources_at({TRANSCRIPT: path}) != before:
             raise InputError(f"{path} was changed meanwhile; run this again")
-        saving.replace_file(path, encoded(text))
+        with saving.replacing(path) as file:
+            file.write(encoded(text))
     return names
 
 

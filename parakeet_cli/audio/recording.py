@@ -39,6 +39,7 @@ class Recording:
     speakers: tuple[str, ...] = ()  # of each stream, if it is one person's
     tracks: tuple[str, ...] = ()
     notice: str | None = None  # what the user should know of how it was read
+    track: int = 1  # the one that is heard
 
     def mono(self) -> Iterator[Floats]:
         """Only the samples."""
@@ -167,7 +168,9 @@ def _begun(
         notice = f"only audio track {track.number} of {len(track.names)} is heard"
         notice += "; give `track` N for another, or `split_tracks` for all"
     blocks = chain(first, blocks)
-    return Recording(blocks, items.close, selection.start, duration, channels, None, (), track.names, notice)
+    return Recording(
+        blocks, items.close, selection.start, duration, channels, None, (), track.names, notice, track.number
+    )
 
 
 def _size(source: Path | BinaryIO) -> int | None:

@@ -56,7 +56,8 @@ def recordings_in(folder: Path) -> tuple[list[Path], list[Path]]:
     files: list[Path] = []
     unknown: list[Path] = []
     for path in _walk(folder):
-        if (extension := path.suffix[1:].lower()) not in _COMPANIONS:
+        is_pages_copy = path.stem.endswith(".html")
+        if (extension := path.suffix[1:].lower()) not in _COMPANIONS and not is_pages_copy:
             is_wanted = os.path.isdir(path) or (extension in MEDIA and not _is_special(path))
             (files if is_wanted else unknown).append(path)
     return files, unknown

@@ -5,7 +5,7 @@ import os
 import secrets
 import stat
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -38,7 +38,7 @@ def is_done(path: Path) -> bool:
         return os.path.isfile(path)
     with writing(path):
         if written := _marker(path).read_bytes().strip():
-            return written != digest(path.read_bytes()).encode()
+            return written != _digest(path.read_bytes()).encode()
         return path.stat().st_mtime_ns > _marker(path).stat().st_mtime_ns  # earlier releases left the marker empty
 
 
@@ -83,14 +83,19 @@ def save(path: Path, data: bytes, whole: bool, overwrite: bool, skip_existing: b
             if (is_same := path.read_bytes() == data) or skip_existing:
                 return is_same
             refuse_existing(path, overwrite)
-        replace_file(path, data, None if whole else lambda: _marker(path).write_text(digest(data)))
+        with replacing(path) as file:
+            file.write(data)
+            file.flush()
+            if not whole:
+                _marker(path).write_text(_digest(data))
         if whole:
             _marker(path).unlink(missing_ok=True)
     return True
 
 
-def replace_file(path: Path, data: bytes, when_ready: Callable[[], object] | None = None) -> None:
-    """A file that is there keeps its permissions."""
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes this one's place, and its permissions, once it has been written whole."""
     with writing(path):
         real = _resolved(path)
         real.parent.mkdir(parents=True, exist_ok=True)
@@ -98,14 +103,12 @@ def replace_file(path: Path, data: bytes, when_ready: Callable[[], object] | Non
         mode = stat.S_IMODE(real.stat().st_mode) if real.exists() else None
         try:
             with open(temporary, "wb", opener=partial(os.open, mode=0o666 if mode is None else 0o600)) as file:
-                file.write(data)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             if mode is not None:
                 with suppress(PermissionError):  # on a disk that has no permissions
                     temporary.chmod(mode)
-            if when_ready:
-                when_ready()
             temporary.replace(real)
         finally:
             temporary.unlink(missing_ok=True)
@@ -141,7 +144,7 @@ def fitted(stem: str, suffix: str, lead: str = "") -> str:
     return lead + stem + suffix
 
 
-def digest(data: bytes) -> str:
+def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 

@@ -40,11 +40,11 @@ def sources_at(paths: Mapping[str, Path]) -> Sources:
     return {}
 
 
-def note(output: Path, data: bytes, sources: Sources, options: str) -> None:
+def note(output: Path, sources: Sources, options: str) -> None:
     if not sources and not _read(output):
         return
     described = {role: [source.size, source.modified, _digest(source)] for role, source in sources.items()}
-    _write(output, {"version": _VERSION, "output": saving.digest(data), "options": options, "sources": described})
+    _write(output, {"version": _VERSION, "output": _digest_now(output), "options": options, "sources": described})
 
 
 def changed_roles(output: Path, sources: Sources) -> set[str]:
@@ -62,9 +62,7 @@ def changed_roles(output: Path, sources: Sources) -> set[str]:
 
 def is_untouched(output: Path) -> bool:
     """Whether it is known to be as it was written."""
-    with suppress(OSError):
-        return _read(output).get("output") == saving.digest(output.read_bytes())
-    return False
+    return bool(digest := _read(output).get("output")) and digest == _digest_now(output)
 
 
 def has_role(output: Path, role: str) -> bool:
@@ -75,14 +73,17 @@ def options_of(output: Path) -> str | None:
     return _read(output).get("options")
 
 
+def _digest_now(path: Path) -> str:
+    with suppress(OSError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
+
+
 @lru_cache(maxsize=64)
 def _digest(source: SourceFile) -> str:
     """Empty if the file is no longer as it was."""
-    with suppress(OSError), source.path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if sources_at({RECORDING: source.path}).get(RECORDING) == source:
-            return digest
-    return ""
+    digest = _digest_now(source.path)
+    return digest if sources_at({RECORDING: source.path}).get(RECORDING) == source else ""
 
 
 def _read(output: Path) -> dict[str, Any]:
@@ -94,8 +95,8 @@ def _read(output: Path) -> dict[str, Any]:
 
 def _write(output: Path, stored: dict[str, Any]) -> None:
     """The output is safe by now, and a tree that cannot be written to can still be checked."""
-    with suppress(OutputError):
-        saving.replace_file(_note_of(output), json.dumps(stored).encode())
+    with suppress(OutputError), saving.replacing(_note_of(output)) as file:
+        file.write(json.dumps(stored).encode())
 
 
 def _note_of(output: Path) -> Path:

@@ -1,6 +1,7 @@
 """One task: a recording, transcribed into its outputs. Streams get text as it comes, and files get it whole."""
 
 import logging
+import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
@@ -11,10 +12,11 @@ from pathlib import Path
 from parakeet_cli.audio.decode.reader import STDIN, name_of
 from parakeet_cli.audio.recording import Recording, open_conversation, open_recording
 from parakeet_cli.batch import saving, sources
+from parakeet_cli.batch.pages import with_playback
 from parakeet_cli.engine.journal import Journal, digest_of, expire_journals
 from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.transcription import Opener, Transcription, transcribe_all
-from parakeet_cli.errors import ModelError, OutputError, ParakeetError, ReaderGoneError
+from parakeet_cli.errors import InputError, ModelError, OutputError, ParakeetError, ReaderGoneError
 from parakeet_cli.events import Mark
 from parakeet_cli.formats.style import WHOLE_FORMATS, Style
 from parakeet_cli.formats.write import Events, open_writer, write_events
@@ -175,7 +177,8 @@ def _info_of(task: Task, recording: Recording, model: str, position: int | None)
     speakers = bool(task.settings.options.has_speakers or recording.speakers)
     media = None if task.source == STDIN else str(folder / task.source)
     selection = task.settings.selection
-    part = {"track": selection.track, "channel": selection.channel}
+    track = recording.track if len(recording.tracks) > 1 else None
+    part = {"track": track, "channel": selection.channel, "end": selection.end < math.inf and selection.end}
     part = {name: value for name, value in part.items() if value}
     sides = {"sides": "files" if task.others else "tracks"} if recording.speakers else {}
     name = name_of(task.source)
@@ -188,6 +191,15 @@ def write_outputs(
     """Save whatever text there is, and say what went wrong. A format that is given `verbatim` needs no writer."""
     settings, writers = task.settings, []
     texts: dict[Path, list[str | bytes]] = {}
+    if "html" in task.outputs:
+        page = (name := task.outputs["html"]) and settings.folder / name
+        open_sides = partial(open_task, task) if sources.RECORDING in task.made_from and task.others else None
+        try:
+            info = with_playback(
+                info, None if page and saving.is_stream(page) else page, settings.overwrite, open_sides
+            )
+        except (InputError, OutputError) as error:
+            return error
     with ExitStack() as streams:
         for kind, relative in task.outputs.items():
             if not (path := relative and settings.folder / relative):
@@ -224,7 +236,7 @@ def _save_all(task: Task, texts: dict[Path, list[str | bytes]], whole: bool) -> 
         data = b"".join(map(encoded, texts[path]))
         is_stale = settings.skip_existing and sources.changed_roles(path, made_from) and sources.is_untouched(path)
         if saving.save(path, data, whole, settings.overwrite or bool(is_stale), settings.skip_existing):
-            sources.note(path, data, made_from, settings.fingerprint)
+            sources.note(path, made_from, settings.fingerprint)
             if path == saved and sources.RECORDING in made_from:
                 made_from = {**made_from, **sources.sources_at({sources.TRANSCRIPT: path})}
 

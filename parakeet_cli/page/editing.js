@@ -1,13 +1,19 @@
 // Typing in the text, splitting and joining paragraphs, and naming speakers.
 const UNDO_PAUSE_MILLISECONDS = 1500; // typing without one is undone as a whole
-let typing = null; // the words as they were before, so that one which is deleted and typed again gets its time back
+// Of the typing in one place: the words before it began, and how many at each end it has not reached. So a word that is
+// deleted and typed again gets its time back.
+let typing = null;
 
 function setEditing(isWanted) {
+  const place = selected();
   isEditing = isWanted;
   $("edit").ariaPressed = String(isWanted);
-  $("tools").hidden = !isWanted;
+  for (const tool of document.querySelectorAll(".for-editing")) tool.hidden = !isWanted;
   main.classList.toggle("editing", isWanted);
   views.forEach(allowEditing);
+  if (place) select(place.view, rangeOf(place.view, place.from, place.to));
+  else if (heard) select(heard.view, wordRange(heard.view, heard.index));
+  else if (views.length) placeCaret(0, 0);
 }
 
 function placeCaret(index, offset) {
@@ -16,7 +22,7 @@ function placeCaret(index, offset) {
 
 function undoOrRedo(isUndo) {
   const before = paragraphs;
-  travel(...(isUndo ? [history.past, history.future] : [history.future, history.past]));
+  if (!travel(isUndo)) notify("That step stays: another tab has changed the same paragraph since");
   const index = paragraphs.findIndex((paragraph, n) => paragraph !== before[n]);
   if (index < 0) return;
   const changed = paragraphs[index].words.findIndex((word, n) => word !== before[index]?.words[n]);
@@ -30,11 +36,27 @@ function readTyped(index, isComposing = false) {
     view.text.textContent = text.replace(/[\n\t]/g, " "); // one text node, as the ranges expect
     if (caret) placeCaret(index, caret.from);
   }
-  const goesOn = typing?.result === paragraphs[index];
-  const before = goesOn ? typing.before : paragraphs[index].words;
-  const result = withTexts(paragraphs[index], tokensOf(text).map(([token]) => token), before);
-  change(paragraphs.with(index, result), goesOn && now - typing.at < UNDO_PAUSE_MILLISECONDS);
-  typing = { before, result, at: now };
+  const [old, tokens] = [paragraphs[index].words, tokensOf(text)];
+  let kept = untouched(old, tokens, selected()?.to ?? Infinity);
+  const isNear = typing?.result === paragraphs[index] && kept.head <= old.length - typing.kept.tail && old.length - kept.tail >= typing.kept.head;
+  if (isNear) kept = { head: Math.min(kept.head, typing.kept.head), tail: Math.min(kept.tail, typing.kept.tail) };
+  const before = isNear ? typing.before : old;
+  const result = { ...paragraphs[index], words: retyped(before, tokens.map(([token]) => token), roomOf(index), kept) };
+  change(paragraphs.with(index, result), isNear && now - typing.at < UNDO_PAUSE_MILLISECONDS);
+  typing = { before, kept, result, at: now };
+}
+
+// The count of words at each end that an edit has not reached. It ends at the caret, which tells two equal words apart.
+function untouched(old, tokens, caret) {
+  const most = Math.min(old.length, tokens.length);
+  let [head, tail] = [0, 0];
+  const growTail = (from) => {
+    while (head + tail < most && tokens.at(-1 - tail).index >= from && tokens.at(-1 - tail)[0] === old.at(-1 - tail).word) tail++;
+  };
+  growTail(caret);
+  while (head + tail < most && tokens[head][0] === old[head].word) head++;
+  growTail(0);
+  return { head, tail };
 }
 
 function replaceText({ index, view, from, to }, text) {
@@ -59,8 +81,8 @@ function aroundGaps(place, isDeleting, isBackward) {
   return wider;
 }
 
-function typeText(place, text, isBackward = false) {
-  const wider = aroundGaps(place, !text, isBackward);
+function typeText(place, text, isBackward = false, isDeleting = !text) {
+  const wider = aroundGaps(place, isDeleting, isBackward);
   replaceText(wider, wider.before + text + wider.after);
   placeCaret(place.index, wider.from + wider.before.length + text.length);
 }
@@ -82,6 +104,11 @@ main.addEventListener("beforeinput", (event) => {
   } else return;
   event.preventDefault();
 });
+// A dead key or an input method cannot be held back, so the gap is cleared away before it writes.
+main.addEventListener("compositionstart", () => {
+  const place = selected();
+  if (place && aroundGaps(place, false, false).isMet) typeText(place, "", false, false);
+});
 main.addEventListener("input", (event) => readTyped(viewAt(event.target), event.isComposing));
 main.addEventListener("paste", (event) => {
   if (!isEditing || !selected()) return;
@@ -90,15 +117,28 @@ main.addEventListener("paste", (event) => {
   if (text) typeText(selected(), text);
 });
 
+const typedName = () => $("speakerName").value.trim().replace(/\s+/g, " ");
+
 function askForName(index) {
   const [old, dialog] = [nameOf(paragraphs[index]), $("naming")];
   $("speakers").replaceChildren(...[...new Set(paragraphs.map(nameOf))].map((name) => new Option(name)));
   Object.assign($("speakerName"), { value: "", placeholder: old });
-  $("nameAll").textContent = old ? `Rename ${old} everywhere` : "Everywhere";
+  const askPlainly = () => {
+    $("nameAll").textContent = old ? `Rename ${old} everywhere` : "Everywhere";
+    $("merging").textContent = "";
+  };
+  askPlainly();
+  $("speakerName").oninput = askPlainly;
+  $("nameAll").onclick = (event) => {
+    const name = typedName();
+    if (!name || name === old || $("merging").textContent || paragraphs.every((paragraph) => nameOf(paragraph) !== name)) return;
+    event.preventDefault();
+    $("merging").textContent = `${name} is another speaker. Going on makes the two one, everywhere.`;
+    $("nameAll").textContent = `Merge ${old || "these"} into ${name}`;
+  };
   dialog.returnValue = "";
   dialog.onclose = () => {
-    const name = $("speakerName").value.trim().replace(/\s+/g, " ");
-    if (dialog.returnValue && name) nameSpeaker(index, name, dialog.returnValue === "all");
+    if (dialog.returnValue && typedName()) nameSpeaker(index, typedName(), dialog.returnValue === "all");
   };
   dialog.showModal();
 }

@@ -4,14 +4,17 @@ const LINGER_SECONDS = 0.5; // keeps the light from flickering between words
 const STEP_SECONDS = 3;
 const OTHER_LENGTH_SECONDS = 2;
 const CONVERT = "Make a copy with `ffmpeg -i RECORDING copy.mp4`, and choose it:";
+const SETTLE_MILLISECONDS = 400; // after the page has scrolled itself, while the text there is laid out
+const LOOK_BACK_PARAGRAPHS = 50;
 const untried = [...data.links];
 let heard = null; // the latest word: its paragraph's view, its index there, and its range
-let isFollowing = true;
+let [isFollowing, isPointerDown] = [true, false];
 
 function playFrom(seconds) {
   player.currentTime = Math.max(seconds, 0);
   player.play().catch(() => {}); // a missing recording has its own message
   follow(true);
+  light();
 }
 
 function togglePlay() {
@@ -33,14 +36,17 @@ function follow(isWanted) {
   $("follow").hidden = isWanted;
 }
 
-// Two channels' paragraphs can overlap, so the one before may still be going on.
+// A turn on one channel may go on through many on another. Of their latest words, it is the one that ends last.
 function wordAt(time) {
-  const index = lastReached(paragraphs, ({ start }) => start <= time);
-  const latest = views.slice(Math.max(index - 1, 0), index + 1).flatMap((view) => {
-    const at = lastReached(view.paragraph.words, ({ start }) => start <= time);
-    return at < 0 ? [] : { view, index: at, word: view.paragraph.words[at] };
-  });
-  return latest.sort((a, b) => a.word.start - b.word.start).at(-1);
+  const last = lastReached(paragraphs, ({ start, words }) => (words[0]?.start ?? start) <= time);
+  const latest = new Map();
+  for (const view of views.slice(Math.max(last - LOOK_BACK_PARAGRAPHS, 0), last + 1).reverse()) {
+    const { channel, words } = view.paragraph;
+    const index = latest.has(channel) ? -1 : lastReached(words, ({ start }) => start <= time);
+    if (index >= 0) latest.set(channel, { view, index, word: words[index] });
+  }
+  const reach = ({ word }) => (word.gap ? word.start : Math.min(word.end, time));
+  return [...latest.values()].sort((a, b) => reach(b) - reach(a))[0];
 }
 
 function light(isStale = false) {
@@ -52,7 +58,7 @@ function light(isStale = false) {
   highlights.spoken.clear();
   if (isLit) highlights.spoken.add(heard.range);
   const isTyping = isEditing && document.activeElement.isContentEditable;
-  if (isLit && isFollowing && !isTyping && !isStale) reveal(heard.view, heard.range);
+  if (isLit && isFollowing && !isTyping && !isStale && !isPointerDown) reveal(heard.view, heard.range);
 }
 
 function animate() {
@@ -83,13 +89,26 @@ function tryNextPlace() {
   trouble(`The recording cannot be played from here.${looked} Choose it:`);
 }
 
+// What is wrong with the recording that has been loaded, if anything.
+function faultOfRecording() {
+  const [isChosen, excess] = [player.src.startsWith("blob:"), player.duration - original.duration];
+  const isPart = original.part?.end !== undefined;
+  if (!Number.isFinite(excess)) return `This recording states no length, so a click may not play its word. ${CONVERT}`;
+  if (excess < -OTHER_LENGTH_SECONDS || (excess > OTHER_LENGTH_SECONDS && !isPart)) {
+    return `The recording is ${clock(player.duration)} long, and the transcript ${clock(original.duration)}. If it is the wrong one, choose again:`;
+  }
+  if (!isChosen && !(player.seekable.length && player.seekable.end(0) > player.duration - 1)) {
+    return "The server sends this recording only whole, so a click cannot play its word. Download it, and choose it:";
+  }
+  if (!isChosen && data.hasCopy && untried.length < data.links.length - 1) {
+    return `${readable(data.links[0])} is missing, and without it a click may not play its word. Choose it:`;
+  }
+  return data.hasPicture && !player.videoWidth ? `This browser cannot show the recording's picture. ${CONVERT}` : "";
+}
+
 player.addEventListener("loadedmetadata", () => {
   player.hidden = !player.videoWidth;
-  if (player.src.startsWith("blob:") && Math.abs(player.duration - original.duration) > OTHER_LENGTH_SECONDS) {
-    trouble(`That recording is ${clock(player.duration)} long, and the transcript ${clock(original.duration)}. If it is the wrong one, choose again:`);
-  } else {
-    trouble(data.isVideo && !player.videoWidth ? `If the recording has a picture, this browser cannot show it. ${CONVERT}` : "");
-  }
+  trouble(faultOfRecording());
 });
 player.addEventListener("timeupdate", () => {
   const hasPlayed = player.played.length > 0 && player.played.end(0) - player.played.start(0) > 1;
@@ -118,6 +137,15 @@ $("follow").addEventListener("click", () => {
 // However the reader has moved away from the lit word, the page stays there until it is asked to follow.
 main.addEventListener("scroll", () => {
   const [box, frame] = [heard?.range.getBoundingClientRect(), main.getBoundingClientRect()];
-  if (box && highlights.spoken.size && !player.paused && (box.bottom < frame.top || box.top > frame.bottom)) follow(false);
+  const isOurs = performance.now() - revealedAt < SETTLE_MILLISECONDS;
+  if (box && !isOurs && !player.paused && (box.bottom < frame.top || box.top > frame.bottom)) follow(false);
 });
+main.addEventListener("wheel", () => (revealedAt = -Infinity), { passive: true });
+main.addEventListener("pointerdown", () => (isPointerDown = true));
+for (const kind of ["pointerup", "pointercancel"]) {
+  addEventListener(kind, () => {
+    if (isPointerDown && !player.paused && !getSelection().isCollapsed) follow(false);
+    isPointerDown = false;
+  });
+}
 watchers.push(() => light(true));

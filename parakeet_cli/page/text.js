@@ -3,13 +3,23 @@ const DOUBTFUL = 0.7; // of confidence: ordinary words are over 0.9, and mishear
 const COLOURS = 8; // in page.css
 const main = document.querySelector("main");
 const highlights = {};
-for (const name of ["overlap", "doubtful", "gap", "spoken"]) {
+for (const name of ["overlap", "doubtful", "gap", "spoken", "found"]) {
   highlights[name] = window.Highlight ? new Highlight() : new Set();
   CSS.highlights?.set(name, highlights[name]);
 }
 const views = []; // for each paragraph: its elements, and what they show
 const colours = new Map();
 let isEditing = false;
+let revealedAt = -Infinity; // when the page last scrolled itself
+
+let noticeTimer = null;
+
+// A passing word on what has just been done.
+function notify(message) {
+  $("notice").textContent = message;
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => ($("notice").textContent = ""), 4000);
+}
 
 const viewAt = (node) => views.findIndex(({ section }) => section.contains(node));
 
@@ -58,6 +68,7 @@ function reveal(view, range) {
     return box.height > 0 && box.top >= frame.top && box.bottom <= frame.bottom;
   };
   if (isInView()) return;
+  revealedAt = performance.now();
   view.section.scrollIntoView({ block: "nearest" }); // which has it laid out
   main.scrollTop += range.getBoundingClientRect().top - main.getBoundingClientRect().top - main.clientHeight / 3;
 }

@@ -1,47 +1,6 @@
-// Finding and replacing, the places to check, quoting, and what each click and key does.
+// The places to check, quoting, and what each click and key does.
 const DOUBLE_CLICK_MILLISECONDS = 300;
 const LEAD_SECONDS = 1; // heard before a place to check
-
-// Whole words, in any case.
-function pattern() {
-  const escaped = $("find").value.trim().replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, " +");
-  return new RegExp(escaped ? `(?<![\\p{L}\\p{N}\u00a0])${escaped}(?![\\p{L}\\p{N}\u00a0])` : "(?!)", "giu");
-}
-
-let found = null;
-
-function findNext() {
-  const wanted = pattern();
-  const all = views.flatMap((view, index) =>
-    [...view.text.textContent.matchAll(wanted)].map((hit) => ({ index, view, from: hit.index, to: hit.index + hit[0].length })));
-  const here = found ?? { index: 0, to: 0 };
-  found = all.find(({ index, from }) => index > here.index || (index === here.index && from >= here.to)) ?? all[0];
-  $("found").value = found ? `${all.indexOf(found) + 1} of ${all.length}` : "not found";
-  if (!found) return;
-  found.paragraph = paragraphs[found.index];
-  follow(false);
-  select(found.view, rangeOf(found.view, found.from, found.to));
-}
-
-function replaceOne() {
-  if (found && found.paragraph === paragraphs[found.index]) {
-    replaceText(found, $("replacement").value);
-    found.to = found.from + $("replacement").value.length;
-  }
-  findNext();
-}
-
-function replaceAll() {
-  const wanted = pattern();
-  let count = 0;
-  const next = paragraphs.map((paragraph) => {
-    const before = count;
-    const text = textOf(paragraph.words).replace(wanted, () => (count++, $("replacement").value));
-    return count > before ? withTexts(paragraph, tokensOf(text).map(([token]) => token)) : paragraph;
-  });
-  if (count) change(next);
-  $("found").value = `${count} replaced`;
-}
 
 // In order of time: each gap and doubtful word, and each overlap.
 function placesToCheck() {
@@ -53,17 +12,21 @@ function placesToCheck() {
   return [...words, ...overlaps].sort((a, b) => a.start - b.start);
 }
 
-let checkedUntil = -1;
+let checkedAt = null; // the place that was last gone to
 
 function check({ start, view, index }) {
-  checkedUntil = start;
+  checkedAt = start;
   playFrom(start - LEAD_SECONDS);
   if (view) select(view, wordRange(view, index));
 }
 
+// From the place that was last gone to while the cursor is still there, or else from the cursor, or from what is heard.
 function checkNext(isBackward = false) {
-  const places = placesToCheck();
-  const next = isBackward ? places.findLast(({ start }) => start < checkedUntil) : places.find(({ start }) => start > checkedUntil);
+  const [places, cursor] = [placesToCheck(), isEditing || chosen ? selected()?.word?.start : undefined];
+  const here = cursor ?? player.currentTime;
+  const isStillThere = checkedAt !== null && here >= checkedAt - LEAD_SECONDS - 0.1 && here < checkedAt + STEP_SECONDS;
+  const from = isStillThere ? checkedAt : here - 0.001;
+  const next = isBackward ? places.findLast(({ start }) => start < from) : places.find(({ start }) => start > from);
   if (places.length) check(next ?? places.at(isBackward ? -1 : 0));
 }
 
@@ -86,9 +49,25 @@ function quotation() {
   const range = getSelection().getRangeAt(0);
   return views.filter(({ text }) => range.intersectsNode(text)).flatMap((view) => {
     const [from, to] = [offsetIn(view, range.startContainer, range.startOffset), offsetIn(view, range.endContainer, range.endOffset)];
-    const words = view.paragraph.words.filter((_, n) => view.tokens[n].index < to && view.tokens[n].index + view.tokens[n][0].length > from);
+    const words = spoken(view.paragraph.words.filter((_, n) => view.tokens[n].index < to && view.tokens[n].index + view.tokens[n][0].length > from));
     return words.length ? `${headOf(view.paragraph, words[0].start)} ${textOf(words)}` : [];
   }).join("\n");
+}
+
+// On plain http there is only the older way to the clipboard.
+async function quote() {
+  const text = $("quote").disabled ? "" : quotation();
+  if (!text) return notify("Select the words to quote");
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    const give = (event) => (event.clipboardData.setData("text/plain", text), event.preventDefault());
+    document.addEventListener("copy", give);
+    const isCopied = document.execCommand("copy");
+    document.removeEventListener("copy", give);
+    if (!isCopied) return notify("This browser does not let the page copy");
+  }
+  notify("Copied");
 }
 
 // While reading, the arrows move from the word that was last chosen, or heard if that was later.
@@ -104,7 +83,11 @@ function move(words, paragraphCount) {
   select(chosen.view, wordRange(chosen.view, index));
 }
 
-const playSelected = () => selected()?.word && playFrom(selected().word.start);
+function playSelected() {
+  const word = found?.places[0].word ?? selected()?.word;
+  if (word) playFrom(word.start);
+}
+
 const READING_KEYS = {
   " ": togglePlay,
   Enter: playSelected,
@@ -120,15 +103,19 @@ const KEYS = {
   F3: () => changeSpeed(-1),
   F4: () => changeSpeed(1),
   F8: ({ shiftKey }) => checkNext(shiftKey),
+  F9: quote,
 };
-const CONTROL_KEYS = { enter: playSelected, s: save };
+const CONTROL_KEYS = { enter: playSelected, s: save, e: () => setEditing(!isEditing), f: () => ($("find").focus(), $("find").select()) };
 const EDITING_CONTROL_KEYS = { z: ({ shiftKey }) => undoOrRedo(!shiftKey), y: () => undoOrRedo(false) };
 
-function actionOf({ key, target, altKey, ctrlKey, metaKey, shiftKey }) {
+function actionOf({ key, code, target, altKey, ctrlKey, metaKey, shiftKey }) {
   if (altKey || $("naming").open) return null;
   const isField = target.matches("input:not([type=range]), select");
-  if (ctrlKey || metaKey) return CONTROL_KEYS[key.toLowerCase()] ?? (isEditing && !isField && EDITING_CONTROL_KEYS[key.toLowerCase()]);
+  const letter = (/^[\x20-\x7e]+$/.test(key) ? key : code.replace("Key", "")).toLowerCase(); // by its place, on other scripts' layouts
+  if (ctrlKey || metaKey) return CONTROL_KEYS[letter] ?? (isEditing && !isField && EDITING_CONTROL_KEYS[letter]);
   if (key === "Enter" && target.matches("h2 b")) return () => askForName(viewAt(target));
+  if (key === "Escape" && $("tools").contains(target)) return leaveFinding;
+  if (key === " " && target.matches("#position")) return togglePlay;
   return KEYS[key] ?? (!shiftKey && target.matches("main, body") && READING_KEYS[key]);
 }
 
@@ -154,16 +141,19 @@ for (const kind of ["play", "pause"]) player.addEventListener(kind, () => (chose
 document.addEventListener("selectionchange", () => {
   $("quote").disabled = getSelection().isCollapsed || !main.contains(getSelection().anchorNode);
 });
-$("quote").addEventListener("mousedown", (event) => event.preventDefault()); // keeps the selection
-$("quote").addEventListener("click", () => navigator.clipboard.writeText(quotation()));
-$("tools").addEventListener("submit", (event) => {
-  event.preventDefault();
-  findNext();
-  $("findNext").focus(); // so that Enter goes on finding, and splits nothing
+$("quote").addEventListener("click", quote);
+// A click on a control leaves the keys, and the selection, with the text.
+document.addEventListener("mousedown", (event) => {
+  if (event.target.closest(":is(header, aside) :is(button, summary)")) event.preventDefault();
 });
-$("find").addEventListener("input", () => (found = null));
-$("replaceOne").addEventListener("click", replaceOne);
-$("replaceAll").addEventListener("click", replaceAll);
+for (const [id, kind] of [["position", "pointerup"], ["speed", "change"]]) {
+  let wasFocused = null;
+  $(id).addEventListener("pointerdown", () => (wasFocused = main.contains(document.activeElement) ? document.activeElement : main));
+  $(id).addEventListener(kind, () => setTimeout(() => {
+    wasFocused?.focus({ preventScroll: true });
+    wasFocused = null;
+  }));
+}
 $("next").addEventListener("click", () => checkNext());
 $("checks").addEventListener("toggle", listPlaces);
 watchers.push(() => {
@@ -172,6 +162,7 @@ watchers.push(() => {
 });
 
 restore();
+offer();
 $("checks").open = $("help").open = matchMedia("(min-width: 48rem)").matches;
 listPlaces();
 showTime();

@@ -40,20 +40,38 @@ function common(old, typed) {
   return pairs;
 }
 
-// Words that are left keep their times. New ones share those of the words that they replace, or of the pause.
-function retyped(old, texts, emptyAt) {
+const rounded = (seconds) => Math.round(seconds * 1000) / 1000;
+
+// New words, which share the time by their lengths.
+function spread(texts, start, end, segment) {
+  const at = (count) => rounded(start + ((end - start) * texts.slice(0, count).join("").length) / texts.join("").length);
+  return texts.map((word, n) => ({ word, start: at(n), end: at(n + 1), confidence: 1, segment }));
+}
+
+const reworded = (word, text) => (word.gap || word.word === text ? word : { ...word, word: text, confidence: 1 });
+
+// Words that are left keep their times. New ones share those of the words that they replace, or the pause beside them.
+// `kept` counts the words at each end that are known to be untouched. The words have `room`, and were said in its `own`.
+function retyped(old, texts, room, kept = { head: 0, tail: 0 }) {
+  const middle = (list) => list.slice(kept.head, list.length - kept.tail);
+  const pairs = [
+    ...Array.from({ length: kept.head }, (_, n) => [n, n]),
+    ...common(middle(old).map(({ word }) => keyOf(word)), middle(texts).map(keyOf)).map((pair) => pair.map((n) => n + kept.head)),
+    ...Array.from({ length: kept.tail + 1 }, (_, n) => [old.length - kept.tail + n, texts.length - kept.tail + n]),
+  ];
   const words = [];
   let [i, j] = [0, 0];
-  for (const [a, b] of [...common(old.map((word) => keyOf(word.word)), texts.map(keyOf)), [old.length, texts.length]]) {
-    const [gone, added] = [old.slice(i, a), texts.slice(j, b)];
-    const like = gone[0] ?? old[i - 1] ?? old[a] ?? emptyAt;
-    const room = NEW_WORD_SECONDS * added.length;
-    const start = gone[0]?.start ?? old[i - 1]?.end ?? Math.max(like.start - room, 0);
-    const end = gone.at(-1)?.end ?? Math.max(Math.min(old[a]?.start ?? Infinity, start + room), start);
-    const at = (count) => start + ((end - start) * added.slice(0, count).join("").length) / added.join("").length;
-    const rounded = (count) => Math.round(at(count) * 1000) / 1000;
-    added.forEach((word, n) => words.push({ word, start: rounded(n), end: rounded(n + 1), confidence: 1, segment: like.segment }));
-    if (a < old.length) words.push(old[a].gap || old[a].word === texts[b] ? old[a] : { ...old[a], word: texts[b], confidence: 1 });
+  for (const [a, b] of pairs) {
+    const [gone, added, before, after] = [old.slice(i, a), texts.slice(j, b), old[i - 1], old[a]];
+    const wanted = NEW_WORD_SECONDS * added.length;
+    let span = room.own;
+    if (gone.length) span = [gone[0].start, gone.at(-1).end];
+    else if (before) {
+      const start = Math.min(before.end, after?.start ?? Infinity);
+      span = [start, Math.min(start + wanted, Math.max(after?.start ?? room.until, start))];
+    } else if (after) span = [Math.max(after.start - wanted, Math.min(room.from, after.start)), after.start];
+    words.push(...spread(added, ...span, (gone[0] ?? before ?? after ?? room).segment));
+    if (after) words.push(reworded(after, texts[b]));
     [i, j] = [a + 1, b + 1];
   }
   return words;

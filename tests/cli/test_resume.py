@@ -172,7 +172,7 @@ def test_a_folder_whose_every_write_fails_stops(parakeet, recording, monkeypatch
     def full(path, *_):
         raise OutputError(f"cannot write {path}")
 
-    monkeypatch.setattr(saving, "replace_file", full)
+    monkeypatch.setattr(saving, "replacing", full)
     for name in "abcdef":
         recording(f"in/{name}.wav")
     ran = parakeet("transcribe", "in", "-o", "out/")

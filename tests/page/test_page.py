@@ -1,149 +1,20 @@
 """The HTML page, in Chromium and Firefox, by clicking and typing."""
 
+import io
 import json
-import os
+import random
+import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import docx
 import pytest
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.wait import WebDriverWait
 
-from parakeet_cli import Gap, Overlap, Segment, Transcript, Word, read_transcripts, render
-from tests.places import ffmpeg, program
-
-NAME = "my #1 <b>é%20.wav"
-SAID = [
-    ("Ana", 1, "We use open ai here."),
-    ("Ana", 6, "It is </script><i>fine</i>"),
-    ("<i>Bob", 12, "Then maybe open AI too."),
-    ("Ana", 30, "Goodbye now."),
-]
-TEXTS = [
-    "We use open ai here. It is </script><i>fine</i>",
-    "Then maybe open AI too. [5.0 s: sound without words]",
-    "Goodbye now.",
-]
-
-
-def chromium(downloads):
-    options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium")
-    flags = ["headless=new", "mute-audio", "disable-background-networking", "host-resolver-rules=MAP * ~NOTFOUND"]
-    for flag in flags + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    settings = {
-        "download.default_directory": downloads,
-        "profile.default_content_setting_values.automatic_downloads": 1,
-    }
-    options.add_experimental_option("prefs", settings)
-    return webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))
-
-
-def firefox(downloads):
-    options = webdriver.FirefoxOptions()
-    options.binary_location = program("firefox-esr")
-    options.add_argument("-headless")
-    settings = {"browser.download.folderList": 2, "browser.download.dir": downloads, "media.autoplay.default": 0}
-    settings |= {"browser.download.alwaysOpenPanel": False, "network.dns.disabled": True}
-    for name, value in settings.items():
-        options.set_preference(name, value)
-    return webdriver.Firefox(options, webdriver.FirefoxService(program("geckodriver")))
-
-
-class Page:
-    def __init__(self, browser, downloads):
-        self.browser, self.downloads = browser, downloads
-
-    def open(self, transcript, name="page.html"):
-        Path(name).write_text(render(transcript, "html"), "utf-8")
-        self.browser.get(Path(name).absolute().as_uri())
-
-    def run(self, script, *arguments):
-        return self.browser.execute_script(f"const player = document.querySelector('#player'); {script}", *arguments)
-
-    def wait_for(self, condition):
-        WebDriverWait(self.browser, 20, 0.05).until(lambda _: self.run(f"return {condition}"))
-
-    def find(self, selector, index=0):
-        return self.browser.find_elements("css selector", selector)[index]
-
-    def texts(self, selector="main p"):
-        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
-        return [" ".join(text.split()) for text in self.run(script, selector)]
-
-    def marked(self, kind):
-        return self.run(f"return [...CSS.highlights.get('{kind}')].map(String)")
-
-    def point_at(self, text, share=0.5, actions=None):
-        """The pointer over some text."""
-        script = """const all = [...document.querySelectorAll('main p')];
-            const node = all.find((p) => p.textContent.includes(arguments[0])).firstChild;
-            const range = new Range(), at = node.data.indexOf(arguments[0]);
-            range.setStart(node, at); range.setEnd(node, at + arguments[0].length);
-            const box = range.getClientRects()[0];
-            return [box.left + box.width * arguments[1], box.top + box.height / 2].map(Math.round)"""
-        actions = actions or ActionChains(self.browser, duration=0)
-        actions.w3c_actions.pointer_action.move_to_location(*self.run(script, text, share))
-        return actions
-
-    def keys(self, *keys, held=None):
-        actions = ActionChains(self.browser)
-        (actions.key_down(held).send_keys(*keys).key_up(held) if held else actions.send_keys(*keys)).perform()
-
-    def download(self, button):
-        for old in self.downloads.iterdir():
-            old.unlink()
-        self.find(button).click()
-
-        def whole(_):
-            files = list(self.downloads.iterdir())
-            return len(files) == 1 and files[0].suffix in (".json", ".docx") and files[0].stat().st_size and files[0]
-
-        return WebDriverWait(self.browser, 20, 0.05, [FileNotFoundError]).until(whole)
-
-    def saved_words(self):
-        return [(w.text, w.start, w.end) for w in read_transcripts(self.download("#save"))[0].words]
-
-
-@pytest.fixture(scope="module", params=[chromium, firefox])
-def opened(request, tmp_path_factory):
-    with request.param(str(downloads := tmp_path_factory.mktemp("downloads"))) as browser:
-        yield Page(browser, downloads)
-
-
-def made(said=SAID, **fields):
-    segments = [
-        Segment(
-            tuple(
-                Word(text, at + n, at + n + 1, 0.4 if text == "maybe" else 0.9, speaker=name, language="en")
-                for n, text in enumerate(line.split())
-            ),
-            eou=True,
-        )
-        for name, at, line in said
-    ]
-    return Transcript(
-        tuple(segments), (Gap(20, 25),), 40, "model", **{"file": NAME, "overlaps": (Overlap(30, 31),)} | fields
-    )
-
-
-@pytest.fixture
-def page(opened, recording):
-    recording(NAME, "_40")
-    opened.browser.set_window_size(1366, 750)
-    opened.open(made())
-    opened.wait_for("player.duration == 40")
-    yield opened
-    opened.run("dispatchEvent(new Event('beforeunload')); localStorage.clear()")
-
-
-@pytest.fixture
-def editing(page):
-    page.find("#edit").click()
-    return page
+from parakeet_cli import Transcript, read_transcripts, render
+from tests.page.browsers import NAME, TEXTS, made
+from tests.places import ffmpeg
 
 
 def test_text_stays_text_and_what_to_check_is_marked_and_listed(page):
@@ -216,6 +87,8 @@ def test_paragraphs_are_split_joined_and_given_to_another_speaker(editing):
     editing.keys(Keys.BACKSPACE)
     editing.find("h2 b", 2).click()
     editing.keys("Cy", Keys.ENTER)
+    assert "Cy is another speaker" in editing.texts("#merging")[0] and editing.texts("h2 b")[2] == "<i>Bob"
+    editing.keys(Keys.ENTER)
     editing.wait_for("document.querySelectorAll('h2 b')[2].textContent == 'Cy'")
     paragraphs = render(read_transcripts(editing.download("#save"))[0], "md").split("\n\n")[1:-1]
     assert [p.partition("**")[2].partition(" [EOU]")[0][:28] for p in paragraphs] == [
@@ -231,6 +104,7 @@ def test_find_and_replace_undo_and_redo(editing):
     editing.find("#findNext").click()
     assert editing.texts("#found") == ["1 of 2"]
     editing.find("#replaceOne").click()
+    editing.select(0, 0, 0)
     assert [text.count("$& OpenAI") for text in editing.texts()] == [1, 0, 0]
     editing.find("#replaceAll").click()
     replaced = editing.texts()
@@ -254,31 +128,14 @@ def test_pasted_text_stays_text(editing):
     assert editing.texts()[1].startswith("Then <b>a</b> b open") and editing.texts("main p *") == []
 
 
-def test_edits_survive_a_reload_and_belong_to_one_transcript(editing):
-    editing.point_at("maybe").double_click().perform()
-    editing.keys("surely")
-    editing.browser.refresh()
-    assert "surely" in editing.texts()[1] and "not yet saved" in editing.texts("#status")[0]
-    editing.download("#save")
-    assert editing.texts("#status") == ["Saved to a file"]
-    editing.open(made(SAID[:3]))
-    assert "maybe" in editing.texts()[1]
+def test_the_word_button_gives_what_render_gives(editing):
+    def outline(file):
+        return [(p.text, p.style.name, p.runs[0].bold) for p in docx.Document(file).paragraphs]
 
-
-def test_a_browser_that_cannot_keep_edits_says_so(editing):
-    editing.run("Storage.prototype.setItem = () => { throw new Error('full') }")
-    editing.keys(Keys.F8, "surely")
-    editing.wait_for("document.querySelector('#status').textContent.includes('save them now')")
-    editing.download("#save")
-
-
-def test_the_page_gives_a_word_file(page):
-    assert [paragraph.text for paragraph in docx.Document(page.download("#word")).paragraphs] == [
-        NAME,
-        f"[0:01] Ana: {TEXTS[0]}",
-        "[0:12] <i>Bob: Then maybe open AI too. [inaudible]",
-        "[0:30] Ana: Goodbye now.",
-    ]
+    editing.type_over("maybe", "surely")
+    expected = render(read_transcripts(editing.download("#save"))[0], "docx")
+    assert outline(editing.download("#word")) == outline(io.BytesIO(expected))
+    assert outline(io.BytesIO(expected))[2][0] == "[0:12] <i>Bob: Then surely open AI too. [EOU]"
 
 
 def test_a_quotation_has_its_own_time_and_speaker(page):
@@ -314,7 +171,7 @@ def test_the_recording_is_found_beside_the_page_or_can_be_chosen_until_it_is_the
     page.wait_for("player.duration == 40 && trouble.hidden")
 
 
-@pytest.mark.parametrize("size", [(1366, 650), (360, 700)])
+@pytest.mark.parametrize("size", [(1366, 650), (360, 700), (700, 360)])
 def test_a_converted_video_is_shown_and_hides_no_text(page, size):
     ffmpeg("-f", "lavfi", "-i", "testsrc=d=40:r=1", "-i", NAME, "-deadline", "realtime", "-c:v", "libvpx", "copy.webm")
     page.open(made(file="film.avi"), "inner.html")
@@ -326,4 +183,128 @@ def test_a_converted_video_is_shown_and_hides_no_text(page, size):
     page.wait_for("!player.hidden")
     text, *others = (page.find(name).rect for name in ("main", "header", "#player"))
     assert all(o["y"] + o["height"] <= text["y"] + 1 or o["x"] >= text["x"] + text["width"] for o in others)
-    assert text["height"] > size[1] / 2 and page.run("return document.documentElement.scrollWidth") == size[0]
+    assert (
+        page.find("#quote").is_displayed()
+        and text["height"] > size[1] / 2
+        and page.run("return document.documentElement.scrollWidth") == size[0]
+    )
+
+
+def test_random_edits_leave_other_words_their_times_and_new_ones_in_their_paragraph(editing):
+    chance, few = random.Random(0), ["could", "ya", "um", "like"]
+    said = [("AB"[n % 2], 1 + 9 * n, " ".join(chance.choices(few, k=8))) for n in range(4)]
+    editing.open(replace(made(said), gaps=()))
+    editing.find("#edit").click()
+    times = [[(at + n, at + n + 1) for n in range(8)] for _, at, _ in said]  # None for a new word
+    for _ in range(40):
+        words = editing.texts()[index := chance.randrange(4)].split()
+        first = chance.choice([0, chance.randint(0, len(words)), len(words)])
+        stop = chance.choice([first, min(first + 2, len(words)), min(first + 1, len(words)), len(words)])
+        new, text = chance.choices(few, k=chance.randint(first == stop, 3)), " ".join(words)
+        start = min(len(" ".join([*words[:first], ""])), len(text))
+        end = len(" ".join([*words[:stop], ""])) if stop < len(words) else len(text)
+        is_last = stop == len(words)
+        editing.select(index, start - (0 < first < stop and is_last), end)
+        typed = "".join(f" {word}" if is_last else f"{word} " for word in new)
+        typed = typed.lstrip() if not first else typed
+        editing.run("document.execCommand(arguments[0] ? 'insertText' : 'delete', false, arguments[0])", typed)
+        times[index][first:stop] = [None] * len(new)
+    (saved,) = read_transcripts(editing.download("#save"))
+    expected = [(at, time) for (_, at, _), own in zip(said, times, strict=True) for time in own]
+    for word, (at, time) in zip(saved.words, expected, strict=True):
+        assert (word.start, word.end) == time if time else at - 1 <= word.start <= word.end <= at + 9 + 3 * (at > 20)
+    edges = [edge for word in saved.words for edge in (word.start, word.end)]
+    assert edges == sorted(edges)
+
+
+def test_a_paragraph_that_is_emptied_and_typed_later_keeps_its_time(editing):
+    editing.type_over("Goodbye now.", Keys.BACKSPACE)
+    editing.type_over("We", "They")
+    editing.select(2, 0, 0)
+    editing.keys("So long")
+    assert editing.saved_words()[-2:] == [("So", 30, 30.667), ("long", 30.667, 32)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("um", ""), ("I", "we"), ("I’m", "we are"), ("night uh but", "day"), ("5.0", "x"), ("open-ai", "AI.")],
+)
+def test_replacing_follows_the_rules_of_the_command(editing, old, new):
+    transcript = made(
+        [("Ana", 1, "\"Um, I think I'm, um, at night, uh, but um. Open AI. I go, um um, night"), ("Bo", 26, "uh but")]
+    )
+    editing.open(transcript)
+    editing.find("#edit").click()
+    editing.find("#find").send_keys(old)
+    editing.find("#replacement").send_keys(new)
+    editing.find("#replaceAll").click()
+    Path("a.json").write_text(render(transcript, "json", replacements={old: new}), "utf-8")
+    assert editing.saved_words() == [(word.text, word.start, word.end) for word in read_transcripts("a.json")[0].words]
+    assert "[5.0 s: sound without words]" in editing.texts()[0]
+
+
+@pytest.mark.parametrize("keys", [[Keys.ENTER] * 3, [Keys.TAB, Keys.ENTER, Keys.TAB, Keys.ENTER, Keys.SPACE]])
+def test_replacing_twice_by_keyboard(page, keys):
+    page.keys("ef", held=Keys.CONTROL)
+    page.keys("open ai", Keys.TAB, "X", *keys)
+    assert page.texts() == [re.sub("(?i)open ai", "X", text) for text in TEXTS]
+
+
+def test_keys_work_after_a_click_on_a_control_and_on_any_layout(page):
+    for control in ("#back", "#position"):
+        page.find(control).click()
+        page.wait_for("document.activeElement.matches('main')")
+    page.keys(Keys.SPACE)
+    page.wait_for("!player.paused")
+    press = {"key": "у", "code": "KeyE", "ctrlKey": True, "bubbles": True}
+    page.run("document.activeElement.dispatchEvent(new KeyboardEvent('keydown', arguments[0]))", press)
+    assert page.find("#edit").get_attribute("aria-pressed") == "true"
+
+
+def test_a_dead_key_in_a_gap_takes_its_place(editing):
+    if not hasattr(editing.browser, "execute_cdp_cmd") or editing.browser.name == "firefox":
+        pytest.skip("only Chromium's driver has an input method")
+    editing.select(1, 30, 30)
+    editing.browser.execute_cdp_cmd("Input.imeSetComposition", {"text": "´", "selectionStart": 1, "selectionEnd": 1})
+    editing.browser.execute_cdp_cmd("Input.insertText", {"text": "é"})
+    assert editing.saved_words()[-3] == ("é", 20, 25)
+
+
+def test_the_next_place_to_check_is_after_what_is_heard(page):
+    page.run("player.currentTime = 16")
+    page.keys(Keys.F8)
+    assert "sound" in page.run("return String(getSelection())")
+
+
+def test_a_quotation_has_no_gap_and_needs_no_secure_page(page):
+    page.run("""Object.defineProperty(navigator, 'clipboard', {value: undefined});
+        addEventListener('copy', (event) => (window.copied = event.clipboardData.getData('text/plain')))""")
+    page.select(1, 19, 30)
+    page.wait_for("!document.querySelector('#quote').disabled")
+    page.keys(Keys.F9)
+    page.wait_for("notice.textContent == 'Copied'")
+    assert page.run("return window.copied") == "[0:16] <i>Bob: too."
+
+
+def test_the_light_follows_a_long_turn_past_interjections(page):
+    long, first, second = made([("A", 1, "a b c d e f g h"), ("B", 2, "mm"), ("C", 4, "yes")]).segments
+    page.open(
+        Transcript(
+            (replace(long, channel=1), replace(first, channel=2), replace(second, channel=2)), (), 40, "", file=NAME
+        )
+    )
+    page.wait_for("player.duration == 40")
+    page.run("player.currentTime = 7.5")
+    page.wait_for("String([...CSS.highlights.get('spoken')]) == 'g'")
+
+
+def test_following_goes_on_after_a_jump_and_waits_during_a_drag(page):
+    page.open(made([("AB"[n % 2], n * 0.3, "maybe" if n == 60 else "word") for n in range(130)]))
+    page.keys(Keys.F8)
+    page.wait_for("player.currentTime > 18.5")
+    assert not page.find("#follow").is_displayed()
+    ActionChains(page.browser).move_to_element(page.find("main")).click_and_hold().perform()
+    top, time = page.run("return [document.querySelector('main').scrollTop, player.currentTime]")
+    page.wait_for(f"player.currentTime > {time + 3}")
+    assert page.run("return document.querySelector('main').scrollTop") == top
+    ActionChains(page.browser).release().perform()

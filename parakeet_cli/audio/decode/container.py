@@ -59,6 +59,11 @@ def open_media(name: str, reader: ByteReader, raw: Headerless | None = None) -> 
     return Opened(container, None if is_unset else promise, estimate)
 
 
+def open_plainly(name: str, reader: ByteReader, raw: Headerless | None) -> InputContainer:
+    """As a player would."""
+    return _open(name, reader, reader, raw)
+
+
 def _open(name: str, reader: ByteReader, file: Any, raw: Headerless | None = None, /, **options: str) -> InputContainer:
     options |= _OPTIONS if reader.seekable() else _OPTIONS | _PIPE_OPTIONS
     options |= raw.options if raw else {}

@@ -4,26 +4,26 @@ import hashlib
 import json
 import os
 from pathlib import Path, PurePath
+from typing import Any
 from urllib.parse import quote
 
 from parakeet_cli.events import Transcript
-from parakeet_cli.formats.write.paragraphs import paragraph_starts
 from parakeet_cli.formats.write.records import document_of
 from parakeet_cli.formats.write.writer import WholeWriter
 from parakeet_cli.page import page_of
-
-_VIDEOS = ".3g2 .3gp .avi .dv .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob .webm .wmv"
 
 
 class HtmlWriter(WholeWriter):
     def _whole(self, transcript: Transcript) -> str:
         file, document = PurePath(self._info.file or "Transcript"), document_of(transcript)
         data = {
-            "id": hashlib.sha256(json.dumps(document).encode()).hexdigest(),  # under which the browser keeps the edits
+            # The browser keeps corrections under these. The first stays the same when names or folders change.
+            "id": _hash([[(w.text, w.start, w.end) for w in transcript.words], document["gaps"]]),
+            "firstVersionId": _hash(_as_first_stored(document)),
             "name": file.stem,
-            "links": self._links(),
-            "isVideo": file.suffix.lower() in _VIDEOS.split(),
-            "paragraphStarts": paragraph_starts(transcript.segments),
+            "links": [*([quote(os.fsencode(self._info.copy))] if self._info.copy else []), *self._links()],
+            "hasCopy": bool(self._info.copy),
+            "hasPicture": self._info.has_picture,
             "document": document,
         }
         return page_of(file.name, transcript.language or "", data)
@@ -37,3 +37,18 @@ class HtmlWriter(WholeWriter):
         except ValueError:  # they are on different drives
             link = Path(media).absolute().as_uri()
         return list(dict.fromkeys([link, link.rpartition("/")[2]]))
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+
+
+def _as_first_stored(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 of the browser's corrections goes by the whole document, with just the fields that it had then."""
+
+    def without(record: dict[str, Any], *names: str) -> dict[str, Any]:
+        return {name: value for name, value in record.items() if name not in names}
+
+    gaps = [gap | ({"dropped": True} if gap["reason"] == "dropped" else {}) for gap in document["gaps"]]
+    segments = [without(segment, "crc", "eou_probability") for segment in document["segments"]]
+    return without(document, "part") | {"gaps": gaps, "segments": segments}

@@ -34,14 +34,6 @@ class ParagraphWriter(Writer):
         raise NotImplementedError
 
 
-def paragraph_starts(segments: Sequence[Segment]) -> list[int]:
-    starts: list[int] = []
-    for index, segment in enumerate(segments):
-        if not starts or _is_new(segments[starts[-1] : index], segment):
-            starts.append(index)
-    return starts
-
-
 def speaker_of(segment: Segment) -> str | None:
     return segment.speaker or (None if segment.channel is None else f"Channel {segment.channel}")
 
@@ -52,6 +44,7 @@ def head_of(segment: Segment) -> str:
 
 
 def _is_new(paragraph: Sequence[Segment], segment: Segment) -> bool:
+    """The page has the same rule."""
     words, pause = sum(len(earlier.words) for earlier in paragraph), max(segment.start - paragraph[-1].end, 0)
     is_another = speaker_of(segment) not in (None, speaker_of(paragraph[0]))
     if (chosen := segment.words[0].paragraph) is not None:

@@ -37,6 +37,8 @@ class RecordingInfo:
     word_by_word: bool = False  # its model gives each live word as it is said
     media: str | None = None  # where the recording lies, if not at `file`
     folder: str | None = None  # where the output lies, for a link to the recording
+    copy: str | None = None  # of the recording, beside a page
+    has_picture: bool = False
     part: Mapping[str, object] = field(default_factory=dict)  # as in `Transcript`
 
     @classmethod
