@@ -14,7 +14,7 @@ from parakeet_cli import render
 from tests.page.browsers import NAME, made
 from tests.places import ffmpeg, read
 
-RATE, SECONDS = 16_000, 120
+RATE, SECONDS = 16_000, 300
 # The pitch that is played, less the one that the player's time calls for. The sound is taken after the decoder.
 LAG = """const done = arguments[0], context = new AudioContext();
     const analyser = new AnalyserNode(context, {smoothingTimeConstant: 0});
@@ -33,7 +33,7 @@ def sweeps(name, *flags):
     time = np.arange(RATE * SECONDS) / RATE
     tone = 0.3 * np.sin(2 * np.pi * np.cumsum(500 + 200 * (time % 10)) / RATE)
     soundfile.write(
-        "sweeps.wav", tone + np.random.default_rng(0).normal(0, 0.1, len(time)) * (time % 7 < 2) * (time < 85), RATE
+        "sweeps.wav", tone + np.random.default_rng(0).normal(0, 0.1, len(time)) * (time < 91), RATE
     )
     ffmpeg("-i", "sweeps.wav", *flags, name)
     transcript = made([("Ana", 92, "Here."), ("Bo", SECONDS - 1, "End.")], file=name)
@@ -42,7 +42,7 @@ def sweeps(name, *flags):
 
 @pytest.mark.parametrize(
     ("name", "flags", "copy"),
-    [("a.mp3", ["-q:a", 5], "a.html.mp4"), ("a.mp3", ["-b:a", "32k"], None), ("a.wma", [], "a.html.mp4")],
+    [("a.mp3", ["-ar", 44_100, "-ac", 2, "-q:a", 0], "a.html.mp4"), ("a.mp3", ["-b:a", "32k"], None), ("a.wma", [], "a.html.mp4")],
 )
 def test_a_click_plays_that_word(page, command, name, flags, copy):
     sweeps(name, *flags)
@@ -50,7 +50,7 @@ def test_a_click_plays_that_word(page, command, name, flags, copy):
     assert (ran.code, [path.name for path in Path().glob("a.html.*")]) == (0, [copy] * bool(copy))
     assert (copy or "") in ran.err
     page.browser.get(Path("a.html").absolute().as_uri())
-    page.wait_for("player.duration > 119")
+    page.wait_for("player.duration > 299")
     assert page.run("return player.src").endswith(copy or name) and not page.find("#trouble").is_displayed()
     if page.browser.name == "firefox":
         pytest.skip("it lets a page listen only where there is a sound card")
