@@ -11,8 +11,9 @@ from pathlib import Path
 from parakeet_cli.align import Heard, align, read_text
 from parakeet_cli.align.retiming import Retimed
 from parakeet_cli.batch.find import JSON, files_in, find
+from parakeet_cli.batch.outputs import write_outputs
 from parakeet_cli.batch.rendering import damage_of, media_of
-from parakeet_cli.batch.task import Task, TaskResult, write_outputs
+from parakeet_cli.batch.task import Task, TaskResult
 from parakeet_cli.errors import InputError, ModelError, ParakeetError, UsageError
 from parakeet_cli.events import Transcript
 from parakeet_cli.formats.read import read_transcripts, scripts, subtitles

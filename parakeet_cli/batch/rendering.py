@@ -8,7 +8,8 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from parakeet_cli.batch import saving, sources
-from parakeet_cli.batch.task import Task, TaskResult, write_outputs
+from parakeet_cli.batch.outputs import write_outputs
+from parakeet_cli.batch.task import Task, TaskResult
 from parakeet_cli.errors import InputError, ParakeetError
 from parakeet_cli.events import Transcript
 from parakeet_cli.formats.read import read_transcripts

@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from parakeet_cli.batch.task import Task, TaskResult, open_task, run_tasks
+from parakeet_cli.batch.running import run_tasks
+from parakeet_cli.batch.task import Task, TaskResult, open_task
 from parakeet_cli.engine.loading import Prepared, load_engine
 from parakeet_cli.errors import ModelError, ParakeetError
 from parakeet_cli.processes import SPAWN, in_processes

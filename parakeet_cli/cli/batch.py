@@ -14,9 +14,10 @@ from pathlib import Path
 from parakeet_cli.audio.decode.reader import name_of
 from parakeet_cli.batch.plan import name_outputs, still_to_do
 from parakeet_cli.batch.rendering import render_missing
+from parakeet_cli.batch.running import run_tasks
 from parakeet_cli.batch.sharing import process_count, run_in_processes
 from parakeet_cli.batch.sources import RECORDING, TRANSCRIPT, sources_at
-from parakeet_cli.batch.task import Settings, Task, TaskResult, open_task, run_tasks
+from parakeet_cli.batch.task import Settings, Task, TaskResult, open_task
 from parakeet_cli.batch.watching import settled_in
 from parakeet_cli.cli import console, signals
 from parakeet_cli.cli.gaps import warn_of_marks

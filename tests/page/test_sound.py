@@ -32,9 +32,7 @@ def sweeps(name, *flags):
     """The pitch tells the time, to within ten seconds. Noise makes the bitrate vary."""
     time = np.arange(RATE * SECONDS) / RATE
     tone = 0.3 * np.sin(2 * np.pi * np.cumsum(500 + 200 * (time % 10)) / RATE)
-    soundfile.write(
-        "sweeps.wav", tone + np.random.default_rng(0).normal(0, 0.1, len(time)) * (time < 91), RATE
-    )
+    soundfile.write("sweeps.wav", tone + np.random.default_rng(0).normal(0, 0.1, len(time)) * (time < 91), RATE)
     ffmpeg("-i", "sweeps.wav", *flags, name)
     transcript = made([("Ana", 92, "Here."), ("Bo", SECONDS - 1, "End.")], file=name)
     Path("a.json").write_text(render(type(transcript)(transcript.segments, (), SECONDS, "", file=name), "json"))
@@ -42,7 +40,11 @@ def sweeps(name, *flags):
 
 @pytest.mark.parametrize(
     ("name", "flags", "copy"),
-    [("a.mp3", ["-ar", 44_100, "-ac", 2, "-q:a", 0], "a.html.mp4"), ("a.mp3", ["-b:a", "32k"], None), ("a.wma", [], "a.html.mp4")],
+    [
+        ("a.mp3", ["-ar", 44_100, "-ac", 2, "-q:a", 0, "-write_xing", 0], "a.html.mp4"),
+        ("a.mp3", ["-b:a", "32k"], None),
+        ("a.wma", [], "a.html.mp4"),
+    ],
 )
 def test_a_click_plays_that_word(page, command, name, flags, copy):
     sweeps(name, *flags)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from distributed import get_client, get_worker
 
-from parakeet_cli.batch.task import Task, TaskResult, run_task
+from parakeet_cli.batch.running import run_task
+from parakeet_cli.batch.task import Task, TaskResult
 from parakeet_cli.cpu import usable_cores
 from parakeet_cli.engine.loading import Engine, Store, load_engine, prepare_model
 from parakeet_cli.errors import InputError, OutputError
