@@ -89,6 +89,17 @@ def test_a_word_that_is_missed_on_either_side_of_a_change_of_language_is_a_gap(m
     assert {word.language for word in transcript.words} == {"en", "fr"} and transcript.gaps == (Gap(*span),)
 
 
+def test_overlaps_on_both_sides_of_a_change_of_language_are_reported():
+    class Always:
+        def probabilities(self, middle):
+            return np.ones(len(middle), np.float32)
+
+    model = model_of(encoder=Bilingual(), vectors=Steerable.vectors, overlap_probe=Always())
+    transcript = model.transcribe(speak("_ One two three four five six. _0.4 Seven eight, nine Seven eight, ten. _"))
+    assert {word.language for word in transcript.words} == {"en", "fr"}
+    assert all(any(o.start <= word.start < o.end for o in transcript.overlaps) for word in transcript.words)
+
+
 def test_a_short_window_leans_on_the_language_before_it():
     class Wavering:
         bands = 128
