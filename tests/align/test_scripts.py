@@ -1,4 +1,5 @@
 import json
+import os
 import random
 from itertools import groupby
 from pathlib import Path
@@ -256,3 +257,12 @@ def test_a_table_of_turns_has_only_one_column_of_speech(first):
 def test_a_word_that_is_only_spelt_like_the_one_that_was_said_is_doubtful():
     words = Model(scripted.loaded()).align(speak("_ " + SENTENCES), said(SENTENCES).replace("nine", "five")).words
     assert [word.text for word in words if word.confidence < 0.5] == ["five"]
+
+
+def test_the_text_of_a_damaged_recording_is_aligned_but_never_called_whole(parakeet, recording):
+    os.truncate(recording("a.wav", SENTENCES * 2), 180_000)
+    Path("a.txt").write_text(said(SENTENCES))
+    assert parakeet("align", "a.wav", "a.txt", "-o", "a.srt").code == 1 and Path(".a.srt.incomplete").exists()
+    with pytest.raises(ParakeetError, match="cut off") as raised:
+        Model(scripted.loaded()).align("a.wav", said(SENTENCES))
+    assert raised.value.transcript.text == said(SENTENCES)
