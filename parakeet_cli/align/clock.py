@@ -65,7 +65,7 @@ class _Speech:
             if start < np.inf:
                 starts[round(start / _STEP_SECONDS)] = max(pause, start in sentences)
                 is_spoken[round(start / _STEP_SECONDS) : round(end / _STEP_SECONDS) + 1] = 1
-        self.reach = size + min(round(cue_seconds / _STEP_SECONDS), size)  # of the offsets, either way
+        self.reach = min(max(size, round(cue_seconds / _STEP_SECONDS)), 2 * size)  # of the offsets, either way
         pad = 2 * self.reach + 1
         self._starts, self._ends = (
             np.pad(_blurred(starts, _START_SECONDS), pad),

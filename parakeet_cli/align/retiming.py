@@ -16,11 +16,11 @@ from parakeet_cli.text.words import key_of
 
 _UNSPOKEN = re.compile(r"\[[^\]]*\]|\([^)]*\)")  # [door slams]
 _TELLING_WORDS = 3  # a cue that shares fewer with the speech, and not half of its own, may be a sign
-_WORD_SECONDS = 0.4  # allowed for each opening word that was not heard
-_PAUSE_SECONDS, _LEFT_OUT_SECONDS = 1.0, 2.5  # a cue may begin with speech that it leaves out, up to such a pause
+_PAUSE_SECONDS = 2.5  # a cue seldom spans a longer one, or leaves out more at its start
 _NEIGHBOURS = 4  # anchors on each side, which tell the clock there
 # How far from its words a cue may stay where its neighbours are right, or go along where they all move together.
 _LOOSE_SECONDS, _CLOSE_SECONDS = 0.5, 0.25
+_EARLY_SECONDS = 0.45  # subtitlers rightly begin earlier than they may be late
 _SAME_SPEED = 0.003  # the neighbours take up a slower drift
 _CUT_SECONDS = 2.0  # the clock jumps by more only at a cut
 _SHORTEST_SECONDS = 0.8  # of a cue that had no length
@@ -99,14 +99,14 @@ def _anchors(order: Sequence[int], lines: dict[int, list[list[str]]], said: list
         if len(own) < _TELLING_WORDS and 2 * len(own) <= size:
             continue
         first, lead = own[0][1], text[own[0][0]][1]
-        low = first
+        low = first  # of the words before it that no cue has, and that this one may have misheard or left out
         while low > free and said[low].start - said[low - 1].end < _PAUSE_SECONDS:
             low -= 1
         start, latest = said[max(first - lead, low)].start, said[first].start
-        earliest = min(max(said[low].start, start - _LEFT_OUT_SECONDS), latest - _WORD_SECONDS * lead)
-        found[index] = _Anchor(
-            start, earliest, max(start, min(latest, start + RIGHT_SECONDS)), said[own[-1][1]], len(own)
-        )
+        earliest = max(said[low].start, start - _PAUSE_SECONDS)
+        if lead > first - low:  # its first words were not heard at all
+            earliest = min(max(earliest - _PAUSE_SECONDS, said[low - 1].start if low else 0), earliest)
+        found[index] = _Anchor(start, earliest, latest, said[own[-1][1]], len(own))
         tail = sum(1 for cue, *_ in text[own[-1][0] + 1 : own[-1][0] + _TELLING_WORDS] if cue == index)
         free = own[-1][1] + 1 + tail  # its last words may have been misheard
     return found
@@ -116,7 +116,7 @@ def _together(pairs: list[tuple[int, int]], said: list[Word]) -> list[tuple[int,
     """The most of a cue's matches that have no long stretch between them. A common word also matches far away."""
     groups = [pairs[:1]]
     for (_, before), pair in pairwise(pairs):
-        if said[pair[1]].start - said[before].end > 2 * _LEFT_OUT_SECONDS:
+        if said[pair[1]].start - said[before].end > 2 * _PAUSE_SECONDS:
             groups.append([])
         groups[-1].append(pair)
     return max(groups, key=len)
@@ -132,8 +132,8 @@ def _by_anchors(times: Sequence[Span], found: dict[int, _Anchor]) -> list[Span |
         near = offsets[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS + 1]
         usual, (start, end) = median(near), scaled[index]
         is_steady = 2 * sum(abs(offset - usual) <= RIGHT_SECONDS for offset in near) > len(near)
-        is_right = is_steady and abs(start + usual - times[index][0]) < RIGHT_SECONDS and ratio == 1
-        clock[index] = times[index][0] - start if is_right else usual if is_steady else offsets[place]
+        is_right = is_steady and -RIGHT_SECONDS < usual < _EARLY_SECONDS and ratio == 1
+        clock[index] = 0.0 if is_right else usual if is_steady else offsets[place]
         slack, new = _LOOSE_SECONDS if is_right else _CLOSE_SECONDS, start + clock[index]
         if is_right and anchor.earliest - slack <= new <= anchor.latest + slack and end > start:
             moved[index] = times[index]

@@ -10,8 +10,10 @@ from parakeet_cli.units import Floats
 MIN_PIECE_SECONDS = 1.0  # a shorter piece says too little to found a cluster
 _LINKAGE = 0.45  # the mean cosine between the pieces of two clusters, over which they are one speaker
 _LINKAGE_STEP = 0.05
-# Two clusters are also one speaker if their means have this cosine. A brief cluster's mean is noisy, and needs less.
-_SAME_MEANS, _BRIEF_SAME_MEANS, _HALF_SURE_SECONDS = 0.70, 0.80, 5.0
+# Two clusters are also one speaker if their means are alike. A brief cluster's mean is noisy, and needs less.
+_HALF_SURE_SECONDS = 5.0
+# The cosine, by the speech in all: in a short call a brief cluster is a person, and in a long one more often a stray.
+_ALL_SECONDS, _SAME_MEANS = (30, 60), (0.80, 0.70)
 _MAX_CLUSTERS = 200  # finer ones are merged as they come, so that time and memory stay flat
 
 
@@ -35,6 +37,7 @@ class Clusters:
 
     def speakers(self, min_seconds: float, most: int | None = None, least: int = 1) -> Floats:
         """A unit vector for each speaker who has spoken that long, and for the `least` that are asked for."""
+        sameness = partial(_sameness, cosine=float(np.interp(sum(self._seconds), _ALL_SECONDS, _SAME_MEANS)))
         for linkage in np.arange(_LINKAGE, 1, _LINKAGE_STEP):  # stricter, until there are enough
             link = partial(_linkage, threshold=linkage)
             means, seconds = _merged(np.array(self._means), np.array(self._seconds), link, len(self._means), 1)
@@ -46,10 +49,10 @@ class Clusters:
         return unit(_merged(means[kept], seconds[kept], sameness, most or len(means), least)[0])
 
 
-def sameness(means: Floats, seconds: Floats, rows: slice) -> Floats:
+def _sameness(means: Floats, seconds: Floats, rows: slice, cosine: float) -> Floats:
     """How far some clusters are past being one speaker with each of all."""
     briefer = np.minimum(seconds[rows, None], seconds)
-    needed = np.minimum(_BRIEF_SAME_MEANS * np.sqrt(briefer / (briefer + _HALF_SURE_SECONDS)), _SAME_MEANS)
+    needed = cosine * np.sqrt(briefer / (briefer + _HALF_SURE_SECONDS))
     return np.asarray(similarities(unit(means[rows]), unit(means)) - needed, np.float32)
 
 

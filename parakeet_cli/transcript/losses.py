@@ -10,6 +10,7 @@ _NEAR_SECONDS = 0.3
 _LONG_SECONDS = 2.0  # of speech without words, or of two at once
 _LONG_NOISE_SECONDS = 5.0
 _ALONE_SECONDS = 1.0  # speech this far from every word was an utterance of its own
+_AROUND_SECONDS, _HEATED_SECONDS = 15.0, 4.0  # with this much speech marked on either side, most marks have lost words
 
 
 class Losses:
@@ -33,7 +34,8 @@ class Losses:
     def probable(self) -> tuple[Mark, ...]:
         for spans in (*self._spoken.values(), *self._doubtful.values()):
             spans.sort()
-        return tuple(filter(self._is_probable, self.marks))
+        speech = sorted((mark.start, mark.end) for mark in self.marks if isinstance(mark, Overlap) or mark.speech)
+        return tuple(mark for mark in self.marks if self._is_probable(mark) or _is_heated(mark, speech))
 
     def _is_probable(self, mark: Mark) -> bool:
         seconds, spoken = mark.end - mark.start, self._spoken.get(mark.channel, [])
@@ -44,6 +46,11 @@ class Losses:
         if not mark.speech:
             return seconds >= _LONG_NOISE_SECONDS
         return seconds >= _LONG_SECONDS or not _is_near(mark, spoken, _ALONE_SECONDS)
+
+
+def _is_heated(mark: Mark, speech: list[tuple[float, float]]) -> bool:
+    first, stop = (bisect_left(speech, (time,)) for time in (mark.start - _AROUND_SECONDS, mark.end + _AROUND_SECONDS))
+    return sum(end - start for start, end in speech[first:stop]) >= _HEATED_SECONDS
 
 
 def _is_near(mark: Mark, spans: list[tuple[float, float]], seconds: float) -> bool:

@@ -221,7 +221,7 @@ def test_names_and_times_are_no_words_however_a_program_writes_them(shape):
 
 
 def test_spoken_times_front_matter_and_an_untimed_first_line():
-    spoken = f"{PROSE}\n10:30 is when we meet, or at 9:15\nNote: see http://example.org"
+    spoken = f"{PROSE}\n10:30 is when we meet, or at 9:15 sharp\nHe ran the whole of it in 2:03:59\nNote: see http://example.org"
     assert aligned(spoken).text == " ".join(spoken.split())
     lines = [f"[0:{n}0] " * bool(n) + f"{name}: {said}" for n, (name, said) in enumerate(TURNS)]
     Path("a.md").write_text("---\ntitle: Visit\n---\n\n" + "\n\n".join(lines))

@@ -1,6 +1,7 @@
 import math
 import random
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pysubs2
@@ -171,3 +172,15 @@ def test_only_the_times_change_in_the_bytes(command, encoding):
 
     right, _ = saved(float), Path("late.srt").write_bytes(saved(lambda time: time + 3))
     assert command("align", "a.json", "late.srt", "-o", "new.srt").code == 0 and Path("new.srt").read_bytes() == right
+
+
+@pytest.mark.parametrize("opening", [["Okay."], []])
+def test_a_right_cue_stays_when_its_first_word_is_misheard_or_missed_before_a_pause(command, opening):
+    segments = list(speech().segments)
+    at = next(n for n in range(20, 100) if segments[n].start - segments[n - 1].end > 3)
+    start = segments[at].start - 1.8
+    heard = replace(segments[at], words=(*(Word(text, start, start + 0.3, 1) for text in opening), *segments[at].words))
+    Path("a.json").write_text(render(replace(speech(), segments=(*segments[:at], heard, *segments[at + 1 :])), "json"))
+    segments[at] = Segment((Word("OK.", start, start + 0.3, 1), *segments[at].words))
+    before = write("a.srt", float, transcript=replace(speech(), segments=tuple(segments)))
+    assert command("align", "a.json", "a.srt").out == before

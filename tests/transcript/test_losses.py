@@ -34,3 +34,8 @@ def test_a_recording_gets_one_line(caplog):
     warn_of_marks([Overlap(1, 2), Gap(3, 4)], "a.wav")
     (message,) = caplog.messages
     assert message.startswith("a.wav: sound without words at 0:03.0-0:04.0; people talk at once")
+
+
+def test_every_mark_is_named_where_they_crowd():
+    crowd, lone = [Overlap(at, at + 1) for at in (2, 5, 8, 11)], Overlap(40, 41)
+    assert Losses([*SAID, *crowd, lone]).probable() == tuple(crowd) and not Losses([*SAID, *crowd[1:]]).probable()

@@ -21,6 +21,7 @@ _AT_AN_EDGE = (
     re.compile(rf"^(\s*{_NAME}:)\s+({_SPAN})(?=\s|$)"),
     re.compile(rf"^(.*?)\s+(?:[-–—|]\s+)?\(?({_SPAN})\)?(?=:|\s*$)"),
 )
+_RARE = 0.05  # of the lines
 _NO_NAMES = re.compile(r"(note|warning|caution|title|chapter|part|episode|step|previously|subtitles|date)\b.*")
 
 
@@ -43,15 +44,21 @@ def without_times(lines: Sequence[str]) -> list[str]:
     bare = [_ENCLOSED.sub(" ", line) for line in lines]
     for edge in _AT_AN_EDGE:
         found = {index: match for index, line in enumerate(bare) if (match := edge.match(line))}
+        if len(found) <= max(1, len(lines) * _RARE):  # then one after other words is spoken: "he ran it in 2:03:59"
+            found = {index: match for index, match in found.items() if not match[1].strip() or _is_lone_name(match[1])}
         if _are_stamps([match[2] for match in found.values()], len(lines)):
             for index, match in found.items():
                 bare[index] = match[1] + bare[index][match.end() :]
     for index, (line, following) in enumerate(pairwise(lines)):
         heads_a_turn = bare[index] != line and bare[index + 1] == following
-        name = _LONE_NAME.fullmatch(bare[index].strip().removesuffix(":").strip())
-        if heads_a_turn and name and is_name(name[1]) and not name[1].endswith("."):
-            bare[index] = f"{name[1]}:"
+        if heads_a_turn and _is_lone_name(bare[index]):
+            bare[index] = f"{bare[index].strip().strip('[]: ')}:"
     return bare
+
+
+def _is_lone_name(line: str) -> bool:
+    name = line.strip().strip("[]: ")
+    return is_name(name) and not name.endswith(".")
 
 
 def _are_stamps(times: Sequence[str], line_count: int) -> bool:
@@ -59,7 +66,7 @@ def _are_stamps(times: Sequence[str], line_count: int) -> bool:
     seconds = [from_clock(re.findall(_CLOCK, time)[0]) for time in times]
     has_seconds = all(re.match(r"\d+:\d\d[:.,]\d|0+:", time) for time in times)
     forwards = sum(a <= b for a, b in pairwise(seconds))
-    return has_seconds or (len(times) > max(1, line_count / 20) and forwards >= 0.9 * (len(times) - 1))
+    return has_seconds or (len(times) > max(1, line_count * _RARE) and forwards >= 0.9 * (len(times) - 1))
 
 
 def label_of(line: str) -> tuple[str, str]:
