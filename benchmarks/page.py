@@ -11,9 +11,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from tests.page.browsers import chromium
-
 from parakeet_cli import Segment, Transcript, read_transcripts, render
+from tests.page.browsers import chromium
 from tests.places import ffmpeg
 
 FRAMES = """const [isTyping, done] = arguments, times = [], text = [...document.querySelectorAll("main p")];
