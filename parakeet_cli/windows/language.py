@@ -19,6 +19,7 @@ _CLEAR, _UNLIKE = 0.5, 0.24
 _LEANING = (0.35, 0.1)  # added to that of the language before, in a word or two and in a sentence
 _ALIEN = (0.12, 0.18)  # to be believed, a sentence from audio this unlike needs from certainty down to even odds
 _TELLING_FRAMES = 100  # 8 s: a shorter stretch of an unknown language can be just like a known one
+_LIKE_FRAMES, _UNLIKE_FRAMES = 36, 28  # shorter phrases are doubtful in their own language too, if it is told or not
 _FOREIGN_PENALTY = 0.05  # of confidence, for words of another language than the audio's
 _CHANGE_MARGIN = 0.2  # by which each side of a change must prefer its own language to the other's
 _MIN_SIDE_FRAMES = PHRASE_FRAMES // 2 + 1  # less is a borrowed phrase, not a change of language
@@ -29,7 +30,7 @@ UNKNOWN = "und"  # stands for the language of a window that was refused
 class Identified(NamedTuple):
     language: str | None
     is_unknown: bool = False  # speech in a language that the model cannot write
-    is_certain: bool = False  # from long and clear audio, or from the spelling
+    is_open: bool = False  # it may yet prove to be such a language, if its words stay doubtful
 
 
 def identify(
@@ -41,7 +42,7 @@ def identify(
     scores = dict(zip(vectors.codes, vectors.similarities(encoding.middle.mean(axis=0)).tolist(), strict=True))
     text, is_fluent = text_of(words), mean_confidence(words) >= EVEN_ODDS
     if is_fluent and (spelt := told_by_spelling(text)):
-        return Identified(spelt, is_certain=True)
+        return Identified(spelt)
     earlier = None
     if max(scores.values()) < _CLEAR or len(encoding.frames) < SHORT_FRAMES[1]:
         if (earlier := (yield from before)) in scores:
@@ -53,25 +54,24 @@ def identify(
                 code: score for code, score in scores.items() if alphabet_of(code) in alphabets_in(text)
             } or scores
     language = max(scores, key=scores.__getitem__)
+    frames, is_phrase = len(encoding.frames), len(words) > FEW_WORDS
     if scores[language] >= _UNLIKE:
-        return Identified(language, is_certain=scores[language] >= _CLEAR and len(encoding.frames) >= _TELLING_FRAMES)
-    if len(encoding.frames) < PHRASE_FRAMES and not earlier:  # a first word or two cannot show that much
-        return Identified(None)
+        is_certain = scores[language] >= _CLEAR and frames >= _TELLING_FRAMES
+        return Identified(language, is_open=is_phrase and frames >= _LIKE_FRAMES and not is_certain)
+    is_open = is_phrase and frames >= _UNLIKE_FRAMES
+    if frames < PHRASE_FRAMES and not earlier:  # a first word or two cannot show that much
+        return Identified(None, is_open=is_open)
     needed = np.interp(scores[language], _ALIEN, (CERTAIN, EVEN_ODDS)) if is_sentence(encoding, words) else EVEN_ODDS
-    return Identified(None, is_unknown=bool(mean_confidence(words) < needed))
+    return Identified(None, bool(mean_confidence(words) < needed), is_open)
 
 
-def is_made_up(
-    first: list[DecodedWord], words: list[DecodedWord], identified: Identified, before: Work[str | None]
-) -> Work[bool]:
+def is_made_up(words: list[DecodedWord], identified: Identified, before: Work[str | None]) -> Work[bool]:
     """Whether a phrase that stays doubtful after every retry is in some other language, which sounds like this one.
 
     It is not where the speech before was in this language, or in English, whose mumbling the model writes as unsurely.
     """
     language = identified.language
-    if len(first) <= FEW_WORDS + (language is None):  # the first reading. So little is often unlike its own language
-        return False
-    if identified.is_certain or language == "en" or mean_confidence(words) >= (EVEN_ODDS if language else SURE):
+    if not identified.is_open or language == "en" or mean_confidence(words) >= (EVEN_ODDS if language else SURE):
         return False
     earlier = yield from before
     return earlier in (None, UNKNOWN) or language not in (None, earlier)

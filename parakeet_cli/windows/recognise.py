@@ -110,7 +110,7 @@ def _in_one_language(
         words = yield from fill_holes(reader, window, words, motion)
         for overlap in overlaps:
             words = window.own((yield from with_newcomer(reader, window, words, overlap)))
-        if may_refuse and (yield from is_made_up(first.words, words, identified, _language_of(previous))):
+        if may_refuse and (yield from is_made_up(words, identified, _language_of(previous))):
             return refused
     missed = [window.center] if was_heard and not words else missed_words(window, words, motion)
     return Recognised(

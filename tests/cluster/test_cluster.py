@@ -21,7 +21,11 @@ from tests.scripted import SENTENCES, said
 
 
 def tree(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in Path(folder).rglob("[!.]*") if path.is_file()}
+    return {
+        path.relative_to(folder): path.read_bytes()
+        for path in Path(folder).rglob("*")
+        if path.is_file() and path.suffix != ".made"
+    }
 
 
 def wait_for(condition):
@@ -87,7 +91,11 @@ def test_ctrl_c_stops_the_workers_and_leaves_nothing(cluster, recording, tmp_pat
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=30)[1] == b"" and process.returncode in (130, -signal.SIGINT)
     wait_for(lambda: not any(cluster.client.run(lambda dask_worker: dask_worker.state.executing_count).values()))
-    assert len(windows.read_text()) < 40 and sorted(os.listdir()) == ["a.wav", windows.name]
+    assert len(windows.read_text()) < 40 and sorted(os.listdir()) == [
+        ".cache",
+        "a.wav",
+        windows.name,
+    ]  # with the journal
 
 
 def test_no_scheduler_no_workers_and_another_version_each_get_one_line(

@@ -99,9 +99,9 @@ def test_a_bad_request_fails_alone():
 def test_batches_change_no_word(chunking):
     batches = Batches()
     with Model(engine_of(batches)).stream(chunking=chunking, center=4) as stream:
-        events = stream.feed(speak(SENTENCES * 8))
+        events = stream.feed(speak(SENTENCES * 12))  # enough to fill the second batch, whatever the first has taken
         batches.go.set()
-        assert scripted.text(events + stream.finish()) == said(SENTENCES * 8)
+        assert scripted.text(events + stream.finish()) == said(SENTENCES * 12)
     assert max(map(len, batches.lengths)) == 8
 
 

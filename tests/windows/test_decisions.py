@@ -359,14 +359,14 @@ def test_a_second_reading_that_loops_does_not_outvote_the_first():
 @pytest.mark.parametrize(
     ("identified", "earlier", "confidence", "is_refused"),
     [
-        (Identified("es"), None, 0.7, True),
-        (Identified("es"), "en", 0.7, True),
-        (Identified("es"), None, 0.85, False),
-        (Identified("es"), "es", 0.7, False),
-        (Identified("en"), None, 0.7, False),
-        (Identified("es", is_certain=True), None, 0.7, False),
-        (Identified(None), "en", 0.7, False),
-        (Identified(None), None, 0.83, True),
+        (Identified("es", is_open=True), None, 0.7, True),
+        (Identified("es", is_open=True), "en", 0.7, True),
+        (Identified("es", is_open=True), None, 0.85, False),
+        (Identified("es", is_open=True), "es", 0.7, False),
+        (Identified("en", is_open=True), None, 0.7, False),
+        (Identified("es"), None, 0.7, False),
+        (Identified(None, is_open=True), "en", 0.7, False),
+        (Identified(None, is_open=True), None, 0.83, True),
     ],
 )
 def test_a_doubtful_phrase_in_a_new_language_is_made_up(identified, earlier, confidence, is_refused):
@@ -376,5 +376,5 @@ def test_a_doubtful_phrase_in_a_new_language_is_made_up(identified, earlier, con
 
     words = [DecodedWord("la", n, n + 1, confidence) for n in range(5)]
     with pytest.raises(StopIteration) as stop:
-        next(is_made_up(words, words, identified, before()))
+        next(is_made_up(words, identified, before()))
     assert stop.value.value == is_refused
