@@ -47,7 +47,7 @@ def test_both_sides_of_a_call_are_written_and_saved(listening, sound_server, rec
 def test_a_silent_computer_gets_no_warning_and_is_heard_when_it_plays(listening, sound_server, recording):
     process = listening("--system-audio")
     sound_server.play(room=recording("near.wav", "One six. _4"))
-    sound_server.play(room=recording("near.wav", "_2"), speakers=recording("far.wav", "Seven ten."))
+    sound_server.play(room=recording("near.wav", "_2"), speakers=recording("far.wav", "_0.4 Seven ten."))
     assert stopped(process) == ("Me: One six.\nThem: Seven ten.\n", "")
 
 
