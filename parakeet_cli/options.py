@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -44,6 +45,11 @@ def require_range(name: str, value: float, low: float, high: float) -> None:
 def require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def is_numbered(speaker: str) -> bool:
+    """Whether this is the label of someone whose name is not known."""
+    return re.fullmatch(r"Speaker \d+", speaker) is not None
 
 
 def speaker_name(name: object) -> str:

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
 
+from parakeet_cli.events import Transcript, Word
+from parakeet_cli.text.words import key_of
+
 _SURE_WORDS = 8  # a run this long is no chance, and parts the texts into pieces that can be matched exactly
 _SEED_WORDS = 6  # a phrase this long, which each text has once, shows the place in a text of any length
 _EDGE_WORDS = 300  # how much further than the other a text is searched, before the first such phrase and after the last
@@ -21,6 +24,11 @@ class Match(NamedTuple):
     text: int
     heard: int
     size: int
+
+
+def spoken_words(heard: Transcript) -> list[Word]:
+    """Those that a text can be matched with, in order of time."""
+    return sorted((word for word in heard.words if key_of(word.text) and word.aligned), key=lambda word: word.start)
 
 
 def anchors(text: Sequence[str], heard: Sequence[str]) -> list[tuple[int, int]]:

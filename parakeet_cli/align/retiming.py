@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from parakeet_cli.align.anchors import anchors
+from parakeet_cli.align.anchors import anchors, spoken_words
 from parakeet_cli.align.clock import RIGHT_SECONDS, by_pauses
 from parakeet_cli.events import Transcript, Word
 from parakeet_cli.formats.read.labels import is_name, label_of
@@ -47,7 +47,7 @@ def retime(subtitles: Subtitles, heard: Transcript) -> Retimed | None:
     """None if neither the words nor the pauses fit."""
     times, leaders = subtitles.times, _leaders(subtitles)
     lines = {index: _keys(cue.lines) for index, cue in enumerate(subtitles.cues) if cue.lines and index not in leaders}
-    said = sorted((word for word in heard.words if key_of(word.text) and word.aligned), key=lambda word: word.start)
+    said = spoken_words(heard)
     orders = dict.fromkeys([tuple(lines), tuple(sorted(lines, key=lambda index: times[index][0]))])
     found = max((_anchors(order, lines, said) for order in orders), key=_word_count)
     if found and 2 * len(found) >= sum(map(any, lines.values())):
@@ -135,10 +135,11 @@ def _by_anchors(times: Sequence[Span], found: dict[int, _Anchor]) -> list[Span |
         is_right = is_steady and -RIGHT_SECONDS < usual < _EARLY_SECONDS and ratio == 1
         clock[index] = 0.0 if is_right else usual if is_steady else offsets[place]
         slack, new = _LOOSE_SECONDS if is_right else _CLOSE_SECONDS, start + clock[index]
-        if is_right and anchor.earliest - slack <= new <= anchor.latest + slack and end > start:
+        is_at_its_words = anchor.earliest - slack <= new <= anchor.latest + slack
+        if is_right and is_at_its_words and end > start:
             moved[index] = times[index]
             continue
-        new = max(new, 0) if anchor.earliest - slack <= new <= anchor.latest + slack else anchor.start
+        new = max(new, 0) if is_at_its_words else anchor.start
         is_cut_short = new + end - start <= anchor.last.start
         moved[index] = new, max(anchor.last.end, new + _SHORTEST_SECONDS) if is_cut_short else new + end - start
     for first, second in pairwise(found):  # two that have moved apart must not come to overlap

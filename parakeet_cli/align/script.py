@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 
-from parakeet_cli.align.anchors import anchors, are_alike
+from parakeet_cli.align.anchors import anchors, are_alike, spoken_words
 from parakeet_cli.align.forcing import CONTEXT_WORDS, Forcer
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap, Mark, Segment, Transcript, Word, Words
@@ -27,7 +27,7 @@ def align_script(
     In the second case, it is cut down to the sentences from the first that is spoken to the last.
     """
     text = [word for line in script for word in line if key_of(word.text)]
-    said = sorted((word for word in heard.words if key_of(word.text) and word.aligned), key=lambda word: word.start)
+    said = spoken_words(heard)
     pairs = anchors([key_of(word.text) for word in text], [key_of(word.text) for word in said])
     placed: list[Word | None] = []
     unscripted: list[Gap] = []
@@ -74,10 +74,12 @@ class _Between:
         said, keys = self._said, list(map(key_of, texts))
         if part := self._alike_part(keys):
             return part.place(texts, forcer)
-        forced = forcer.force(texts, self._before, self._after, self._end) if forcer else None
-        if said and are_alike(keys, [key_of(word.text) for word in said]):
+        is_alike = said and are_alike(keys, [key_of(word.text) for word in said])
+        has_same_letters = is_alike and "".join(keys) == key_of("".join(word.text for word in said))
+        forced = forcer.force(texts, self._before, self._after, self._end) if forcer and not has_same_letters else None
+        if is_alike:
             shared = self._sharing(texts, said[0].start, said[-1].end)
-            if forced is None or "".join(keys) == key_of("".join(word.text for word in said)):
+            if forced is None:
                 return shared
             likely = [round(word.confidence, 3) for word in forced] or [0.0] * len(texts)
             return [word and replace(word, confidence=own) for word, own in zip(shared, likely, strict=True)]

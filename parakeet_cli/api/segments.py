@@ -20,11 +20,8 @@ class Segments(Iterator[Segment]):
     @property
     def gaps(self) -> tuple[Gap, ...]:
         """The gaps so far."""
-        return (
-            tuple(mark for mark in self._transcription.losses.marks if isinstance(mark, Gap))
-            if self._transcription
-            else ()
-        )
+        marks = self._transcription.losses.marks if self._transcription else ()
+        return tuple(mark for mark in marks if isinstance(mark, Gap))
 
     def __next__(self) -> Segment:
         if self._is_closed:

@@ -1,7 +1,6 @@
 """Learning a voice from a clip or from a transcript's speaker, and naming the speakers of saved transcripts."""
 
 import json
-import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -14,13 +13,13 @@ from parakeet_cli.batch.sources import TRANSCRIPT, sources_at
 from parakeet_cli.engine.speakers import Voices
 from parakeet_cli.errors import InputError, UsageError
 from parakeet_cli.events import Transcript
-from parakeet_cli.formats.read import read_transcripts
+from parakeet_cli.formats.read import read_one_transcript, read_transcripts
 from parakeet_cli.formats.read.documents import Record, read_records
 from parakeet_cli.formats.write.paragraphs import speaker_of
 from parakeet_cli.formats.write.records import crc_of
 from parakeet_cli.models.interface import VoiceModel
 from parakeet_cli.models.store.voices import voice_model_id
-from parakeet_cli.options import Options, StoredVoice
+from parakeet_cli.options import Options, StoredVoice, is_numbered
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, unit
 from parakeet_cli.speakers.names import Known, embed_clip, name_of_voice, read_clip
 from parakeet_cli.speakers.pieces import cut, seconds_of
@@ -28,14 +27,13 @@ from parakeet_cli.speakers.store import changing_voices
 from parakeet_cli.textfile import encoded
 from parakeet_cli.units import Floats
 
-_NUMBERED = re.compile(r"Speaker \d+")
 _MOST_PIECES = 40  # about 100 s of a speaker: more would change nothing
 _STRANGER = 0.3  # the cosine under which two samples are not of one person, even down different lines
 
 
 def learn(name: str, source: Path, speaker: str | None, options: Options) -> None:
     """Add a sample of this person, unless it is clearly of someone else."""
-    if _NUMBERED.fullmatch(name):
+    if is_numbered(name):
         raise UsageError(f"{name!r} is how unknown speakers are called; give the person's name first")
     is_transcript = source.suffix.lower() in (*JSON, *SUBTITLES)
     if speaker and not is_transcript:
@@ -50,7 +48,8 @@ def learn(name: str, source: Path, speaker: str | None, options: Options) -> Non
         raise InputError(f"that is not the stored voice of {name}; check the speaker, or choose another name")
     sample = StoredVoice(name, voice_model_id(options.speaker_model), tuple(round(x, 5) for x in vector.tolist()))
     with changing_voices() as voices:
-        voices += [sample] * (sample not in voices)
+        if sample not in voices:
+            voices.append(sample)
 
 
 def forget(name: str) -> None:
@@ -62,11 +61,9 @@ def forget(name: str) -> None:
 
 def name_speakers(path: Path, model: VoiceModel, known: Known) -> dict[str, str]:
     """Give the numbered speakers of a saved transcript their names, in place. Returns the new name of each."""
-    before, (transcript, *others) = sources_at({TRANSCRIPT: path}), read_transcripts(path, warn=False)
-    if others:
-        raise InputError(f"{path} holds several recordings; part them with `parakeet render -f json -o FOLDER`")
+    before, transcript = sources_at({TRANSCRIPT: path}), read_one_transcript(path, warn=False)
     labels = dict.fromkeys(segment.speaker for segment in transcript.segments if segment.speaker)
-    if not (numbered := list(filter(_NUMBERED.fullmatch, labels))):
+    if not (numbered := list(filter(is_numbered, labels))):
         return {}
     vectors = _vectors(path, transcript, [*numbered, *(name for name, _ in known if name in labels)], model)
     heard = {label: name_of_voice(vector, known) for label, vector in vectors.items()}

@@ -10,20 +10,20 @@ from pathlib import Path
 
 from parakeet_cli.align import Heard, align, read_text
 from parakeet_cli.align.retiming import Retimed
-from parakeet_cli.batch.find import JSON, files_in, find
+from parakeet_cli.batch.find import JSON, SUBTITLES, files_in, find
 from parakeet_cli.batch.outputs import write_outputs
 from parakeet_cli.batch.rendering import damage_of, media_of
 from parakeet_cli.batch.task import Task, TaskResult
 from parakeet_cli.errors import InputError, ModelError, ParakeetError, UsageError
 from parakeet_cli.events import Transcript
-from parakeet_cli.formats.read import read_transcripts, scripts, subtitles
+from parakeet_cli.formats.read import read_one_transcript, scripts, subtitles
 from parakeet_cli.formats.write import Replay
 from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.textfile import Sink
 from parakeet_cli.transcript.losses import Losses
 
 Hear = Callable[[Task, bool], AbstractContextManager[Heard]]  # the flag says whether words will be forced
-_TEXTS = (*scripts.EXTENSIONS, *subtitles.EXTENSIONS)
+_TEXTS = (*scripts.EXTENSIONS, *SUBTITLES)
 _NAMED_RUNS = 20
 _log = logging.getLogger(__name__)
 
@@ -90,10 +90,7 @@ def _align(task: Task, hear: Hear, stdout: Sink, position: int | None) -> TaskRe
 
 
 def _saved(path: Path) -> Heard:
-    transcript, *others = read_transcripts(path)
-    if others:
-        raise InputError(f"{path} holds several recordings; part them with `parakeet render -f json -o FOLDER`")
-    return Heard(transcript, damage=damage_of(path))
+    return Heard(read_one_transcript(path), damage=damage_of(path))
 
 
 def _report_words(transcript: Transcript, count: int, text: Path) -> None:

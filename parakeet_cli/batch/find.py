@@ -7,6 +7,7 @@ from pathlib import Path
 
 from parakeet_cli.audio.decode import headerless
 from parakeet_cli.errors import InputError, reason
+from parakeet_cli.formats.style import SUBTITLE_FORMATS
 
 MEDIA = frozenset(
     """3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb caf dts dv eac3 flac flv gsm m2ts m4a m4b m4v mka
@@ -14,7 +15,7 @@ MEDIA = frozenset(
     wmv wv""".split()  # noqa: SIM905
 ).union(headerless.EXTENSIONS)
 JSON = (".json", ".jsonl")
-SUBTITLES = (".srt", ".vtt", ".ass", ".ssa")
+SUBTITLES = tuple(SUBTITLE_FORMATS)
 _COMPANIONS = "ass csv docx html jpeg jpg json jsonl md nfo pdf png pptx rttm srt textgrid tsv txt vtt".split()  # noqa: SIM905
 _log = logging.getLogger(__name__)
 

@@ -38,7 +38,7 @@ def is_done(path: Path) -> bool:
         return os.path.isfile(path)
     with writing(path):
         if written := _marker(path).read_bytes().strip():
-            return written != _digest(path.read_bytes()).encode()
+            return written != _digest(path.read_bytes())
         return path.stat().st_mtime_ns > _marker(path).stat().st_mtime_ns  # earlier releases left the marker empty
 
 
@@ -87,7 +87,7 @@ def save(path: Path, data: bytes, whole: bool, overwrite: bool, skip_existing: b
             file.write(data)
             file.flush()
             if not whole:
-                _marker(path).write_text(_digest(data))
+                _marker(path).write_bytes(_digest(data))
         if whole:
             _marker(path).unlink(missing_ok=True)
     return True
@@ -144,8 +144,8 @@ def fitted(stem: str, suffix: str, lead: str = "") -> str:
     return lead + stem + suffix
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest().encode()
 
 
 def _resolved(path: Path) -> Path:

@@ -10,7 +10,6 @@ from parakeet_cli.batch.task import Task
 from parakeet_cli.errors import InputError, NoTranscriptError
 from parakeet_cli.formats.read import read_transcripts
 
-_EDITED = "but has been edited; only `overwrite` replaces it"
 _log = logging.getLogger(__name__)
 
 
@@ -18,12 +17,9 @@ def unfinished(task: Task) -> Task:
     """With the outputs that are missing or out of date. If they can come from saved JSON, that is among its sources."""
     if not (saved := _saved_json(task)):
         return _with_outputs_to_make(task)
-    made_from = dict(task.made_from)
-    if sources.changed_roles(saved, task.made_from):
-        _log.warning("%s is from before %s changed, %s", saved, task.source, _EDITED)
-        made_from = {}
-    elif saving.is_incomplete(saved):
-        _log.warning("%s is from a damaged recording, %s", saved, _EDITED)
+    is_outdated = bool(sources.changed_roles(saved, task.made_from))
+    _warn_if_faulty(saved, str(task.source) if is_outdated else None)
+    made_from = {} if is_outdated else dict(task.made_from)
     others = {kind: path for kind, path in task.outputs.items() if path != saved}
     made_from |= sources.sources_at({TRANSCRIPT: saved})
     rest = _with_outputs_to_make(replace(task, outputs=others, made_from=made_from))
@@ -52,15 +48,16 @@ def _with_outputs_to_make(task: Task) -> Task:
     outputs: dict[str, Path | None] = {}
     for kind, path in sorted(task.outputs.items(), key=lambda item: item[0] != "json"):
         if path and saving.is_done(path):
-            changed = [
-                str(task.made_from[role].path.name) for role in sorted(sources.changed_roles(path, task.made_from))
-            ]
+            changed = [task.made_from[role].path.name for role in sorted(sources.changed_roles(path, task.made_from))]
             follows_json = "json" in outputs and RECORDING in task.made_from and sources.has_role(path, TRANSCRIPT)
             if not ((changed or follows_json) and sources.is_untouched(path)):
-                if changed:
-                    _log.warning("%s is from before %s changed, %s", path, changed[0], _EDITED)
-                elif saving.is_incomplete(path):
-                    _log.warning("%s is from a damaged recording, %s", path, _EDITED)
+                _warn_if_faulty(path, changed[0] if changed else None)
                 continue
         outputs[kind] = path
     return replace(task, outputs=outputs)
+
+
+def _warn_if_faulty(kept: Path, changed_source: str | None) -> None:
+    if changed_source or saving.is_incomplete(kept):
+        origin = f"before {changed_source} changed" if changed_source else "a damaged recording"
+        _log.warning("%s is from %s, but has been edited; only `overwrite` replaces it", kept, origin)

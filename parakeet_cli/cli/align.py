@@ -47,7 +47,7 @@ def align(
     from parakeet_cli.cli.batch import report, show_progress
     from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
     from parakeet_cli.engine.transcription import hearing
-    from parakeet_cli.formats.read.subtitles import EXTENSIONS
+    from parakeet_cli.formats.style import SUBTITLE_FORMATS
 
     console.set_verbosity(given["quiet"], given["verbose"])
     options, choice, selection = (
@@ -56,7 +56,7 @@ def align(
         settings.selection_of(ctx.params),
     )
     pairs, formats = pair_up(recording, text), settings.format_names(given["formats"], speakers=False)
-    defaults = {source: EXTENSIONS.get(own.suffix.lower(), "txt") for source, own in pairs.items()}
+    defaults = {source: SUBTITLE_FORMATS.get(own.suffix.lower(), "txt") for source, own in pairs.items()}
     named = name_outputs([recording], list(pairs), formats, given["output"], defaults)
     for index, (source, own) in enumerate(pairs.items()):
         named[index] = replace(named[index], others=(own,), made_from=sources_at({"clock": source, "text": own}))

@@ -81,7 +81,7 @@ def apply(
     from parakeet_cli.archive.voices import name_speakers
     from parakeet_cli.batch.find import JSON, files_in
     from parakeet_cli.cpu import usable_cores
-    from parakeet_cli.engine.speakers import Voices, check_voices
+    from parakeet_cli.engine.speakers import Voices, warn_of_unusable_voices
 
     console.set_verbosity(given["quiet"])
     files = [file for path in paths for file in (files_in(path, JSON) if os.path.isdir(path) else [path])]
@@ -91,8 +91,9 @@ def apply(
         )
     if not (options := _options(given)).stored_voices:
         raise InputError("no voices are stored; run `parakeet voices add` first")
-    check_voices(options)
-    (model, known), status, changed = Voices(usable_cores()).known(options), ExitCode.OK, 0
+    model, known = Voices(usable_cores()).known(options)
+    warn_of_unusable_voices(options)
+    status, changed = ExitCode.OK, 0
     for done, file in enumerate(files):
         console.show_bar(file.name, done, len(files), f"{done} / {len(files)}")
         try:

@@ -58,7 +58,7 @@ class Journal:
 
     def _remembered(self, key: str, work: Work[T], to_record: Callable[[T], Any], read: Callable[[Any], T]) -> Work[T]:
         if key in self._found:
-            with suppress(IndexError):
+            with suppress(IndexError):  # said once, whichever thread comes first
                 _log.info("%s: going on from an earlier run", self._unannounced.pop())
             return read(self._found[key])
         result = yield from work

@@ -59,6 +59,10 @@ class Voices:
 def check_voices(options: Options) -> None:
     """Fetch the model and try the clips, so that a fault is known before any other work."""
     Voices(threads=1).open(options)
+    warn_of_unusable_voices(options)
+
+
+def warn_of_unusable_voices(options: Options) -> None:
     own = voice_model_id(options.speaker_model) if options.stored_voices else None
     usable = {voice.name for voice in options.stored_voices if voice.model == own}
     if others := sorted({voice.name for voice in options.stored_voices} - usable):

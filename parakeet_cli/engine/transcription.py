@@ -15,7 +15,7 @@ from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.session import Session
 from parakeet_cli.engine.streams import POLL_SECONDS, Tap
 from parakeet_cli.errors import InputError, ParakeetError, writing
-from parakeet_cli.events import Event, Mark, Progress, Segment, Transcript, transcript_of
+from parakeet_cli.events import Event, Progress, Segment, Transcript, transcript_of
 from parakeet_cli.models.interface import WindowModel
 from parakeet_cli.options import Options
 from parakeet_cli.transcript.losses import Losses
@@ -42,7 +42,7 @@ class Transcription(Iterator[Event]):
         self._session: Session | None = None
         self._input_error: InputError | None = None
         self._ready: deque[Event] = deque()
-        self._kept: list[Segment | Mark] = []
+        self._segments: list[Segment] = []
 
     @property
     def end(self) -> float:
@@ -67,8 +67,8 @@ class Transcription(Iterator[Event]):
             has_fed = next(self._feeding, False)
             self._ready += self._session.poll(0 if has_fed else POLL_SECONDS)
         self.losses.note(event := self._ready.popleft())
-        if isinstance(event, Mark) or (self.keeps_text and isinstance(event, Segment)):
-            self._kept.append(event)
+        if self.keeps_text and isinstance(event, Segment):
+            self._segments.append(event)
         elif isinstance(event, Progress):
             self.reached = event.time
             if self.on_progress and self.recording:
@@ -79,7 +79,8 @@ class Transcription(Iterator[Event]):
         """Wait for the rest, and give all that could be made."""
         for _ in self:
             pass
-        return transcript_of(self._kept, self.end, self._model, self.recording.file if self.recording else None)
+        file = self.recording.file if self.recording else None
+        return transcript_of([*self._segments, *self.losses.marks], self.end, self._model, file)
 
     def whole_transcript(self) -> Transcript:
         """The same, unless there was an error. That is raised, with the text so far."""

@@ -10,6 +10,7 @@ from parakeet_cli.options import require_range, speaker_name
 Format = Literal["txt", "srt", "vtt", "tsv", "json", "jsonl", "md", "html", "rttm", "docx", "csv", "textgrid", "ass"]
 FORMATS: tuple[str, ...] = get_args(Format)
 WHOLE_FORMATS = ("json", "html", "docx", "textgrid", "ass")  # not valid until they end
+SUBTITLE_FORMATS = {".srt": "srt", ".vtt": "vtt", ".ass": "ass", ".ssa": "ass"}  # those that are read, by extension
 EOU_MARK = " [EOU]"
 GAP_MARK, OVERLAP_MARK = "[inaudible]", "[crosstalk]"
 

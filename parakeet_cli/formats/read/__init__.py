@@ -30,6 +30,14 @@ def read_transcripts(path: Path, warn: bool = True) -> list[Transcript]:
     return transcripts or [Transcript((), (), 0.0, "")]
 
 
+def read_one_transcript(path: Path, warn: bool = True) -> Transcript:
+    """Refuses a file of several recordings."""
+    transcript, *others = read_transcripts(path, warn)
+    if others:
+        raise InputError(f"{path} holds several recordings; part them with `parakeet render -f json -o FOLDER`")
+    return transcript
+
+
 def _from_document(document: Record, warn: bool) -> Transcript:
     if "segments" not in document:
         raise NoTranscriptError(f'{document.place}: a transcript needs "segments"; correct it there')
@@ -43,8 +51,8 @@ def _from_document(document: Record, warn: bool) -> Transcript:
             if record.get("eou"):
                 segment = segment.ended_by(_utterance_end(record, seconds(record, "eou_time", words[-1].end), "eou_"))
             segments += by_speaker(segment, words)
-    is_only_change = all(is_as_written(record, own.split()) for record, own in zip(listed, texts, strict=True))
-    if warn and older and is_only_change and not all(own in older for own in texts):
+    unchanged = (is_as_written(record, own.split()) for record, own in zip(listed, texts, strict=True))
+    if warn and older and all(unchanged) and not all(own in older for own in texts):
         _log.warning('%s: a change to the top "text" alone is ignored; make it in the segment\'s "text"', document.path)
     gaps = tuple(map(_gap, records(document, "gaps", [])))
     duration = seconds(document, "duration", _end(segments, gaps))

@@ -1,12 +1,12 @@
 """A segment's words, as someone may have corrected them: in `words`, in `text`, or in both."""
 
 import logging
-import re
 from dataclasses import replace
 
 from parakeet_cli.events import Word
 from parakeet_cli.formats.read.documents import Record, records, seconds, text
 from parakeet_cli.formats.write.records import check_of, crc_of
+from parakeet_cli.options import is_numbered
 from parakeet_cli.text.words import common_runs, retyped, spread
 from parakeet_cli.units import clock
 
@@ -79,7 +79,7 @@ def _listed_words(segment: Record) -> list[Word]:
         if not isinstance(confidence, int | float) or not 0 <= confidence <= 1:
             item.refuse('"confidence" must be a number from 0 to 1')
         own = text(item, "speaker")
-        is_number = bool(own and re.fullmatch(r"Speaker \d+", own) and crc_of(own).endswith(written))
+        is_number = bool(own and is_numbered(own) and crc_of(own).endswith(written))
         name = (speaker or own) if (is_renamed or is_number) and agree else (own or speaker)
         like = Word("", 0, 0, confidence, language=language, speaker=name, aligned=item.get("aligned") is not False)
         parts = said.split()

@@ -1,6 +1,5 @@
 """What every format's writer looks like, and the changes that a style makes to the text on the way to it."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -17,6 +16,7 @@ from parakeet_cli.events import (
     transcript_of,
 )
 from parakeet_cli.formats.style import GAP_MARK, OVERLAP_MARK, Style
+from parakeet_cli.options import is_numbered
 from parakeet_cli.text import numbers
 from parakeet_cli.text.disfluencies import without_disfluencies
 from parakeet_cli.text.function_words import LanguageGuess
@@ -142,7 +142,7 @@ def _mark(mark: Mark) -> Word:
 
 def channel_label(words: Words) -> str:
     """Unless the words have a real name to go by."""
-    is_named = words.speaker and not re.fullmatch(r"Speaker \d+", words.speaker)
+    is_named = words.speaker and not is_numbered(words.speaker)
     return "" if words.channel is None or is_named else f"[{words.channel}] "
 
 

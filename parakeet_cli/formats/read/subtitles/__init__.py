@@ -12,11 +12,11 @@ from parakeet_cli.formats.read.labels import label_of, names_in
 from parakeet_cli.formats.read.subtitles.ass import read_ass
 from parakeet_cli.formats.read.subtitles.blocks import read_blocks
 from parakeet_cli.formats.read.subtitles.cues import Stamp, Subtitle
+from parakeet_cli.formats.style import SUBTITLE_FORMATS
 from parakeet_cli.formats.write.subtitles import timestamp
 from parakeet_cli.text.words import shared_times
 from parakeet_cli.textfile import TextFile, read_file
 
-EXTENSIONS = {".srt": "srt", ".vtt": "vtt", ".ass": "ass", ".ssa": "ass"}
 _LIMIT_MB = 50
 
 Span = tuple[float, float]
@@ -63,11 +63,11 @@ class Subtitles(NamedTuple):
 
 
 def is_subtitles(path: Path) -> bool:
-    return path.suffix.lower() in EXTENSIONS
+    return path.suffix.lower() in SUBTITLE_FORMATS
 
 
 def read_subtitles(path: Path, warn: bool = True) -> Subtitles:
-    format, source = EXTENSIONS[path.suffix.lower()], read_file(path, _LIMIT_MB, guess=True, warn=warn)
+    format, source = SUBTITLE_FORMATS[path.suffix.lower()], read_file(path, _LIMIT_MB, guess=True, warn=warn)
     cues = read_ass(path, source.text) if format == "ass" else read_blocks(path, source.text, format == "vtt")
     if not cues:
         raise InputError(f"{path} has no cues; check that it is an SRT, VTT or ASS file")
