@@ -43,6 +43,10 @@ class NoTranscriptError(InputError):
     """It is JSON, but another program's."""
 
 
+class UnreadableError(InputError):
+    """The system refused or failed to read a file. Unlike damage, that may pass."""
+
+
 class UsageError(ParakeetError):
     """An option or an argument is wrong."""
 
@@ -89,4 +93,14 @@ def writing(name: object) -> Iterator[None]:
         raise
     except OSError as error:
         message = f"cannot write {name} ({reason(error)}); check the path, its permissions and the disk"
+        raise OutputError(message) from None
+
+
+@contextmanager
+def temporary_files() -> Iterator[None]:
+    """For work that keeps files in the system's temporary folder, which may be small."""
+    try:
+        yield
+    except OSError as error:
+        message = f"cannot write to the temporary folder ({reason(error)}); make room there, or set TMPDIR to another"
         raise OutputError(message) from None

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 GapReason = Literal["no-words", "damaged", "dropped", "language", "unscripted"]
 
@@ -120,6 +120,14 @@ class Progress:
 Event = Words | Partial | EndOfUtterance | Gap | Overlap | Progress
 
 
+class RecordingId(NamedTuple):
+    """What tells a recording's file from all others."""
+
+    file: str  # as it was named when it was transcribed
+    size: int
+    sha256: str
+
+
 @dataclass(frozen=True)
 class Transcript:
     segments: tuple[Segment, ...]
@@ -129,6 +137,7 @@ class Transcript:
     file: str | None = field(default=None, kw_only=True, compare=False)
     overlaps: tuple[Overlap, ...] = field(default=(), kw_only=True)
     part: Mapping[str, object] = field(default_factory=dict, kw_only=True, compare=False)  # of the file that was heard
+    recordings: tuple[RecordingId, ...] = field(default=(), kw_only=True, compare=False)  # a conversation has several
 
     @property
     def text(self) -> str:

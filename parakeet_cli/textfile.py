@@ -7,11 +7,14 @@ import logging
 import re
 import sys
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from parakeet_cli.errors import InputError, ReaderGoneError, reason, writing
+from parakeet_cli.atomic import is_stream
+from parakeet_cli.errors import InputError, OutputError, ReaderGoneError, reason, writing
 
 Sink = Callable[[str | bytes], object]  # each call gets whole lines or cues, so a reader never sees half of one
 LINE_END = re.compile(r"\r*\n|\r")
@@ -74,6 +77,27 @@ def _code_page_of(data: bytes) -> str:
 def encoded(text: str | bytes) -> bytes:
     """A file's name may not be Unicode."""
     return text if isinstance(text, bytes) else text.encode("utf-8", "backslashreplace")
+
+
+def open_in_place(path: Path, overwrite: bool, buffering: int = -1) -> BinaryIO:
+    """Open a file that is read while it is written. Of two programs that begin together, only one gets it."""
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            return path.open("ab" if is_stream(path) else "wb" if overwrite else "xb", buffering)
+        except FileExistsError:
+            raise OutputError(f"{path} exists; give --overwrite") from None
+
+
+@contextmanager
+def direct_sink(path: Path, overwrite: bool = False) -> Iterator[Sink]:
+    """Yield a sink that writes each call to a file or a stream at once."""
+    file = open_in_place(path, overwrite)
+    try:
+        yield partial(write_now, file, path)
+    finally:
+        with suppress(OSError):  # it repeats a failed write, whose own error is on its way to the user
+            file.close()
 
 
 def write_now(file: BinaryIO, name: object, text: str | bytes) -> None:

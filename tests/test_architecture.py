@@ -12,8 +12,9 @@ PACKAGE = ROOT / "parakeet_cli"
 SOURCES = sorted(PACKAGE.rglob("*.py"))
 # Each part may import only from the rows above its own.
 LAYERS = [
-    {"events", "package_data", "cpu", "version", "private"},
+    {"events", "package_data", "cpu", "version", "caches"},
     {"errors"},
+    {"atomic", "identity"},
     {"units", "textfile", "processes", "page"},
     {"options", "text"},
     {"audio", "models"},

@@ -8,7 +8,7 @@ import numpy as np
 
 from parakeet_cli.decode.greedy import state_after
 from parakeet_cli.decode.score import score
-from parakeet_cli.errors import writing
+from parakeet_cli.errors import temporary_files
 from parakeet_cli.events import Word
 from parakeet_cli.models.interface import WindowModel
 from parakeet_cli.text.words import parts_of
@@ -35,7 +35,7 @@ class Forcer:
             self._width = encoding.frames.shape[1]
             rows = np.zeros((len(window.center), self._width), np.float16)  # frames that were not encoded stay zero
             rows[encoding.times[inside] - window.center.start] = encoding.frames[inside]
-            with writing("the temporary folder"):
+            with temporary_files():
                 self._file.seek(window.center.start * rows[0].nbytes)
                 self._file.write(rows.tobytes())
 

@@ -15,12 +15,14 @@ from numpy.typing import ArrayLike
 from parakeet_cli.align import Heard, align, read_text
 from parakeet_cli.api.segments import Segments
 from parakeet_cli.api.stream import Stream
+from parakeet_cli.atomic import is_stream
 from parakeet_cli.audio.recording import Recording, from_array, open_recording
 from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
 from parakeet_cli.engine.session import Session
 from parakeet_cli.engine.transcription import OnProgress, Transcription, hearing, transcribe_all
 from parakeet_cli.errors import InputError, ParakeetError, UsageError
-from parakeet_cli.events import Transcript
+from parakeet_cli.events import RecordingId, Transcript
+from parakeet_cli.identity import identify
 from parakeet_cli.options import Backend, DeviceName, ModelChoice, Options, Precision, Selection
 from parakeet_cli.units import SAMPLE_RATE
 
@@ -194,7 +196,9 @@ def _merged(options: Options | None, keywords: dict[str, Any]) -> Options:
 
 def open_audio(audio: Audio, rate: float, selection: Selection) -> Recording:
     if isinstance(audio, str | os.PathLike):
-        return open_recording(Path(audio), selection)
+        file = identify(path) if os.path.isfile(path := Path(audio)) and not is_stream(path) else None
+        ids = (RecordingId(str(path), file.size, file.sha256),) if file else ()
+        return replace(open_recording(path, selection), ids=ids)
     if isinstance(audio, bytes | bytearray | memoryview):
         return open_recording(io.BytesIO(audio), selection)
     if isinstance(audio, io.TextIOBase):

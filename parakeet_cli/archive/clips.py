@@ -1,14 +1,17 @@
 """The sentences that a search has found, as sound files."""
 
+import hashlib
 import os
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from parakeet_cli.archive.recordings import SavedRecording
 from parakeet_cli.archive.search import Found
-from parakeet_cli.batch import saving
+from parakeet_cli.atomic import fitted, remove_leftovers, replacing
+from parakeet_cli.batch.plan import check_writable, refuse_existing
 from parakeet_cli.formats.read import read_transcripts
+from parakeet_cli.identity import sha256_of
 
 
 class Cutter:
@@ -18,14 +21,20 @@ class Cutter:
         self._folder, self._overwrite = folder, overwrite
         self._root = os.path.commonpath([os.path.abspath(p if os.path.isdir(p) else p.parent) for p in searched])
         self._recording = lru_cache(maxsize=1)(_recording_of)
-        saving.check_writable([folder / "clip.wav"])
+        self._clear = cache(remove_leftovers)
+        check_writable([folder / "clip.wav"])
 
     def cut(self, found: Found) -> Path:
         stem = self._folder / os.path.relpath(found.file.with_suffix(""), self._root)
         which = f".{found.recording + 1}" * bool(found.recording) + f".channel{found.channel}" * bool(found.channel)
-        path = stem.with_name(saving.fitted(stem.name, f"{which}-{_time(found.start)}-{_time(found.end)}.wav"))
-        sound = self._recording(found.file, found.recording).quote(found.start, found.end, found.channel)
-        saving.save(path, sound, True, self._overwrite)
+        path = stem.with_name(fitted(stem.name, f"{which}-{_time(found.start)}-{_time(found.end)}.wav"))
+        recording = self._recording(found.file, found.recording)
+        sound = recording.quote(found.start, found.end, found.channel)
+        self._clear(path.parent)
+        if sha256_of(path) != hashlib.sha256(sound).hexdigest():
+            refuse_existing(path, self._overwrite)
+            with replacing(path, recording.paths) as file:
+                file.write(sound)
         return path
 
 

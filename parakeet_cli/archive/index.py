@@ -1,103 +1,114 @@
-"""The words of a saved file in a form that is quick to search, kept in the cache while the file is unchanged."""
+"""The words of saved files in a form that is quick to search, kept in the cache while each file is unchanged."""
 
-import hashlib
 import json
+import marshal
+import math
 import os
-import re
+import sys
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from parakeet_cli.private import private_cache, write_private
+from parakeet_cli.archive.spelling import folded
+from parakeet_cli.caches import PrivateCache, remove_expired
 from parakeet_cli.version import __version__
 
-BARRIER = "|"  # a key that stands between two speakers, or two recordings, and matches nothing
-_KEY = re.compile(r"[^\W_]+")
+_KIND = "search"
+_MAX_PLAIN_BYTES = 50 * 10**6  # a larger file is left to the reader, which has the limit
 
 
 class Sentence(NamedTuple):
     recording: int  # its place among those of the file
-    start: float
-    end: float
     speaker: str | None
     channel: int | None
     text: str
-    times: list[float]  # the start of each of its keys
+    starts: list[float]  # of each of its words
+    end: float
 
 
-def keys_of(text: str) -> list[str]:
-    """Words without case or punctuation. Hyphens and apostrophes part them, as they do for grep."""
-    return _KEY.findall(unicodedata.normalize("NFKC", text).casefold())
+class Index:
+    """Each file has two entries, so that its sentences are read only if its text has a match."""
 
+    def __init__(self) -> None:
+        self._cache, self._current = PrivateCache(_KIND, "index"), set[str]()
+        self._latest: dict[str, bytes] = {}  # the entries of the file that was last read, which may be a pipe
 
-class FileIndex:
-    """Stored as a line that says what it was made from, a line of keys, and a line for each sentence."""
+    def text(self, path: Path) -> str:
+        """Return the file's words, folded, with a space after each, or a line end where the speaker changes."""
+        return self._entry("text", path).decode()
 
-    def __init__(self, path: Path) -> None:
+    def sentences(self, path: Path) -> list[Any]:
+        """Return the fields of each `Sentence`."""
+        return list(marshal.loads(self._entry("sentences", path)))
+
+    def close(self) -> None:
+        """Drop the text of files that have changed or are gone, so that none outlives its file here."""
+        for key in set(self._cache.keys()) - self._current:
+            kind = key.partition(" ")[0]
+            with suppress(ValueError, LookupError, TypeError):
+                if key == _key(kind, json.loads(key.removeprefix(kind))[0]):
+                    continue
+            self._cache.put(key, None)
+        self._cache.commit()
+        remove_expired(_KIND, math.inf)
+
+    def _entry(self, kind: str, path: Path) -> bytes:
         real = os.path.realpath(path)
-        self.name = hashlib.sha256(os.fsencode(real)).hexdigest()[:32]
-        self._stored, stamp = private_cache("search") / self.name, _stamp(real)
-        with suppress(OSError, ValueError), self._stored.open("rb") as file:
-            *made_from, size = json.loads(file.readline())
-            if made_from == stamp and os.fstat(file.fileno()).st_size == file.tell() + size:
-                self.keys = file.readline().decode()  # with a space on both sides of each
-                return
-        self.keys, self.lines = _indexed(path)
-        body = b"\n".join([self.keys.encode(), *self.lines])
-        if stamp:
-            with suppress(OSError):  # it is then made afresh each time
-                write_private(self._stored, json.dumps([*stamp, len(body)]).encode() + b"\n" + body)
-
-    @cached_property
-    def lines(self) -> list[bytes]:
-        """The count of keys before each sentence, and then the sentences. They are read only if there is a match."""
-        return self._stored.read_bytes().split(b"\n")[2:]
-
-    @cached_property
-    def key_counts(self) -> list[int]:
-        return list(json.loads(self.lines[0]))
-
-    def sentence(self, number: int) -> Sentence:
-        return Sentence(*json.loads(self.lines[1 + number]))
+        keys = {own: _key(own, real) for own in ("text", "sentences")}
+        self._current.update(keys.values())
+        if (found := self._latest.get(keys[kind]) or self._cache.get(keys[kind])) is not None:
+            return found
+        sentences = _plain_sentences(path) or list(_read_sentences(path))
+        entries = {"text": _text_of(sentences).encode(), "sentences": marshal.dumps(list(map(tuple, sentences)))}
+        self._latest = {keys[own]: value for own, value in entries.items()}
+        for key, value in self._latest.items() if os.path.isfile(real) else ():
+            self._cache.put(key, value)
+        return entries[kind]
 
 
-def drop_outdated(current: Collection[str]) -> None:
-    """No text is to outlive its file here. Those of the `current` names have just been checked."""
-    for stored in private_cache("search").glob("[!.]*"):
-        if stored.name not in current:
-            with suppress(OSError):
-                with stored.open("rb") as file, suppress(ValueError, LookupError):
-                    made_from = json.loads(file.readline())[:-1]
-                    if made_from == _stamp(made_from[0]):
-                        continue
-                stored.unlink()
+def _key(kind: str, path: str) -> str:
+    """An edit that puts the file's time back still changes its ctime."""
+    facts = os.stat(path) if os.path.isfile(path) else None
+    stamp = facts and (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+    return f"{kind} {json.dumps([path, stamp, __version__, sys.hexversion])}"
 
 
-def _stamp(path: str) -> list[object]:
-    """Empty for a pipe, or a file that is gone. An edit that puts the time back still changes the ctime."""
-    if not os.path.isfile(path):
-        return []
-    facts = os.stat(path)
-    return [path, __version__, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns]
+def _text_of(sentences: list[Sentence]) -> str:
+    voices = [sentence[:3] for sentence in sentences]
+    ends = [" " if voice == after else "\n" for voice, after in zip(voices, [*voices[1:], None], strict=False)]
+    return folded("".join(sentence.text + end for sentence, end in zip(sentences, ends, strict=True)))
 
 
-def _indexed(path: Path) -> tuple[str, list[bytes]]:
-    keys: list[str] = []
-    counts, lines, voice = [], [], None
-    for sentence, own in _sentences(path):
-        if voice != (voice := (sentence.recording, sentence.channel, sentence.speaker)):
-            keys.append(BARRIER)
-        counts.append(len(keys))
-        lines.append(json.dumps(sentence, separators=(",", ":")).encode())
-        keys += own
-    return f" {' '.join(keys)} ", [json.dumps(counts).encode(), *lines]
+def _plain_sentences(path: Path) -> list[Sentence] | None:
+    """Take one recording's JSON at its word, unless it was edited by hand. The full reader is 30 times as slow."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        if path.suffix.lower() not in (".json", ".jsonl") or not 0 < path.stat().st_size < _MAX_PLAIN_BYTES:
+            return None
+        if path.suffix.lower() == ".json":
+            segments = json.loads(path.read_bytes())["segments"]
+        else:
+            segments = [line for line in map(json.loads, path.read_bytes().splitlines()) if line["type"] == "words"]
+            if len({segment["file"] for segment in segments}) != 1:
+                return None
+        return sorted(map(_plain_sentence, segments), key=lambda sentence: sentence.channel or 0)
+    return None
 
 
-def _sentences(path: Path) -> Iterator[tuple[Sentence, list[str]]]:
-    """With their keys, a channel at a time, so that a phrase is not parted by what another side says meanwhile."""
+def _plain_sentence(segment: dict[str, Any]) -> Sentence:
+    """Raises ValueError unless the segment and its words agree."""
+    text, words, speaker = segment["text"], segment["words"], segment.get("speaker")
+    is_plain = text == " ".join([word["word"] for word in words]) and text.count(" ") + 1 == len(words)
+    if not is_plain or not text.isprintable() or {word.get("speaker") for word in words} != {speaker}:
+        raise ValueError("edited by hand")
+    channel, starts = segment.get("channel"), [float(word["start"]) for word in words]
+    text = unicodedata.normalize("NFC", text)
+    return Sentence(0, speaker and speaker.strip(), channel and int(channel), text, starts, float(words[-1]["end"]))
+
+
+def _read_sentences(path: Path) -> Iterator[Sentence]:
+    """Go a channel at a time, so that a phrase is not parted by what another side says meanwhile."""
     from parakeet_cli.formats.read import read_transcripts  # slow to import, and seldom needed
     from parakeet_cli.formats.read.subtitles import is_subtitles
     from parakeet_cli.transcript.segments import Segmenter
@@ -107,7 +118,6 @@ def _sentences(path: Path) -> Iterator[tuple[Sentence, list[str]]]:
         if is_subtitles(path):  # a cue is seldom a sentence
             segmenter = Segmenter()
             segments = [*(whole for cue in segments for whole in segmenter.push(cue)), *segmenter.finish()]
-        for s in segments:
-            timed = [(key, word.start) for word in s.words for key in keys_of(word.text)]
-            times = [start for _, start in timed]
-            yield Sentence(number, s.start, s.end, s.speaker, s.channel, s.text, times), [key for key, _ in timed]
+        for segment in segments:
+            starts = [word.start for word in segment.words for _ in word.text.split(" ")]
+            yield Sentence(number, segment.speaker, segment.channel, segment.text, starts, segment.end)

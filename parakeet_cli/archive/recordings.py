@@ -1,56 +1,48 @@
 """From a saved transcript back to the sound of its words."""
 
 import io
-import os
+import tempfile
 from collections.abc import Sequence
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
 
-from parakeet_cli.audio.recording import excerpt, open_recording
-from parakeet_cli.batch import sources
-from parakeet_cli.batch.find import MEDIA
-from parakeet_cli.batch.rendering import media_of
-from parakeet_cli.errors import InputError
+from parakeet_cli.audio.live.wav_writer import WavWriter
+from parakeet_cli.audio.recording import excerpt, open_conversation, open_recording
+from parakeet_cli.batch.locating import recordings_of
+from parakeet_cli.errors import temporary_files
 from parakeet_cli.events import Transcript
 from parakeet_cli.options import Selection
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 _ROOM_SECONDS = 0.2  # around a quote, since word times are rough
-_SLACK_SECONDS = 1.0  # by which a header's length may fall short
 
 
 class SavedRecording:
-    """The recording of a transcript that was read from `saved`. Raises if that is missing, or is not what was heard."""
+    """The recording of a transcript that was read from `saved`. Raises if that is missing, or has changed."""
 
     def __init__(self, saved: Path, transcript: Transcript) -> None:
-        self._part, self._path = transcript.part, _path_of(saved, transcript)
-        if self._part.get("sides") == "files":
-            raise InputError(f"{saved} is of a conversation in several files; use the file of that side itself")
-        if sources.changed_roles(saved, sources.sources_at({sources.RECORDING: self._path})):
-            raise InputError(f"{self._path} has changed since {saved} was made; transcribe it again")
-        with closing(open_recording(self._path, Selection())) as recording:
-            length = recording.duration
-        if length and max((segment.start for segment in transcript.segments), default=0) > length + _SLACK_SECONDS:
-            raise InputError(f"{self._path} is shorter than {saved}, and so not its recording; put the right one there")
+        self.paths, self._sides = recordings_of(saved, transcript), transcript.part.get("sides")
+        numbers = (transcript.part.get(key) for key in ("track", "channel"))
+        self._track, self._channel = (number if isinstance(number, int) else None for number in numbers)
 
     def quote(self, start: float, end: float, channel: int | None) -> bytes:
-        """As WAV, with the recording's own rate and channels."""
+        """Return a stretch as WAV, with the recording's own rate and channels."""
         selection = self._selection(max(start - _ROOM_SECONDS, 0), end + _ROOM_SECONDS, channel)
-        samples, rate = excerpt(self._path, selection)
+        samples, rate = excerpt(self._source(), selection, str(self.paths[0]))
         soundfile.write(data := io.BytesIO(), np.clip(samples, -1, 1), rate, "PCM_16", format="WAV")
         return data.getvalue()
 
     def pieces(self, spans: Sequence[tuple[float, float]], channel: int | None) -> list[Floats]:
-        """The samples of each, as the models take them. One pass is exact in every format, where seeking is not."""
+        """Return the samples of each span at 16 kHz. One pass is exact in every format, where seeking is not."""
         places = [(round(start * SAMPLE_RATE), round(end * SAMPLE_RATE)) for start, end in spans]
         parts: list[list[Floats]] = [[np.zeros(0, np.float32)] for _ in spans]
-        position = 0
-        with closing(
-            open_recording(self._path, self._selection(0, max(end for _, end in spans), channel))
-        ) as recording:
+        position, selection = 0, self._selection(0, max(end for _, end in spans), channel)
+        with closing(open_recording(self._source(), selection)) as recording:
             for block in recording.mono():
                 for own, (first, stop) in zip(parts, places, strict=True):
                     if first < position + len(block) and stop > position:
@@ -58,19 +50,28 @@ class SavedRecording:
                 position += len(block)
         return list(map(np.concatenate, parts))
 
+    def _source(self) -> Path | BinaryIO:
+        if len(self.paths) == 1:
+            return self.paths[0]
+        self._lined_up.seek(0)
+        return self._lined_up
+
+    @cached_property
+    def _lined_up(self) -> BinaryIO:
+        """A conversation's times are those of its sides once lined up, so they become the channels of one file."""
+        selection = Selection(self._track, channel=self._channel)
+        with closing(open_conversation(self.paths, selection, list(map(str, self.paths)))) as sides, temporary_files():
+            file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            borrowed = open(file.fileno(), "wb", closefd=False)  # noqa: SIM115
+            with closing(WavWriter(borrowed, Path(tempfile.gettempdir()), len(self.paths))) as writer:
+                for block in sides.blocks:
+                    if isinstance(block, np.ndarray):
+                        writer.write(block)
+        return file
+
     def _selection(self, start: float, end: float, channel: int | None) -> Selection:
-        track, only = (value if isinstance(value := self._part.get(key), int) else None for key in ("track", "channel"))
-        if self._part.get("sides") == "tracks":
-            return Selection(channel, start, end, only)
-        return Selection(track, start, end, channel or only)
-
-
-def _path_of(saved: Path, transcript: Transcript) -> Path:
-    """Where the transcript says, or else beside it under its name, as `a.mkv` is for `a.srt` and `a.en.srt`."""
-    if (named := media_of(saved, transcript.file)) and os.path.isfile(named):
-        return Path(named)
-    for stem in (saved.stem, Path(saved.stem).stem):
-        for path in sorted(saved.parent.iterdir()):
-            if path.stem == stem and path.suffix[1:].lower() in MEDIA:
-                return path
-    raise InputError(f"cannot find {transcript.file or 'the recording'} for {saved}; put it in the same folder")
+        if len(self.paths) > 1:
+            return Selection(None, start, end, channel)
+        if self._sides == "tracks":
+            return Selection(channel, start, end, self._channel)
+        return Selection(self._track, start, end, channel or self._channel)

@@ -1,19 +1,26 @@
 """Finding a word or a phrase in saved transcripts and subtitles."""
 
 import os
+import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import accumulate, islice, pairwise
 from operator import add
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from parakeet_cli.archive.index import BARRIER, FileIndex, drop_outdated, keys_of
+from parakeet_cli.archive.index import Index, Sentence
+from parakeet_cli.archive.spelling import folded, letters_of, pattern_of
 from parakeet_cli.batch.find import JSON, SUBTITLES, files_in
 from parakeet_cli.errors import InputError, NoTranscriptError, UsageError
 
 _LETTERS_AN_EDIT = 4  # with more edits, common words begin to stand in for one another
 _MOST_EDITS = 4
 _MORE_WORDS = 2  # a name that is misheard may come out in pieces
+_MAX_PAUSE_SECONDS = 10  # between the words of a phrase; people hesitate for a few
+_PART = re.compile(r"[^\s-]+")  # of a folded text: a word, or a part of one between marks
 _EXTENSIONS = (*JSON, *SUBTITLES)  # the best first
 
 
@@ -25,29 +32,35 @@ class Found(NamedTuple):
     start: float
     end: float
     channel: int | None
-    match: str  # the keys that matched
+    match: str  # the words that matched, without case and punctuation
     recording: int  # its place among those of the file
 
 
 def search(phrase: str, paths: Sequence[Path], fuzzy: bool = False) -> Iterator[Found | InputError]:
-    """In the order of the files, and of time. A file that cannot be read gives its error."""
-    if not (wanted := keys_of(phrase)):
+    """Yield the matches in the order of the files, and of time. A file that cannot be read gives its error."""
+    if not (wanted := _PART.findall(folded(unicodedata.normalize("NFC", phrase)))):
         raise UsageError(f"{phrase!r} has no letters or digits; give a word or a phrase to search for")
-    checked = set()
-    for alternatives in _files(paths):
-        for path in alternatives:
-            try:
-                index = FileIndex(path)
-            except InputError as error:
-                if isinstance(error, NoTranscriptError) and path not in paths:
-                    continue
-                yield error
+    pattern, letters = pattern_of(phrase), "".join(wanted).encode()
+
+    def found_in(path: Path) -> list[Found]:
+        text = index.text(path)
+        if fuzzy:
+            spans = _near(wanted, text)
+        else:
+            spans = [match.span() for match in pattern.finditer(text)] if letters in letters_of(text) else []
+        found = _found(path, text, index.sentences(path), spans) if spans else []
+        return sorted(found, key=lambda one: (one.recording, one.time))
+
+    with closing(Index()) as index:
+        for alternatives in _files(paths):
+            for path in alternatives:
+                try:
+                    yield from found_in(path)
+                except InputError as error:
+                    if isinstance(error, NoTranscriptError) and path not in paths:
+                        continue
+                    yield error
                 break
-            checked.add(index.name)
-            places = _near(wanted, index.keys) if fuzzy else _exact(wanted, index.keys)
-            yield from sorted(_found(path, index, places), key=lambda found: (found.recording, found.time))
-            break
-    drop_outdated(checked)
 
 
 def _files(paths: Sequence[Path]) -> list[list[Path]]:
@@ -69,53 +82,46 @@ def _rank(file: Path) -> int:
     return _EXTENSIONS.index(file.suffix.lower())
 
 
-def _exact(wanted: list[str], keys: str) -> Iterator[range]:
-    """The numbers of the keys of each match."""
-    phrase, counted, number = f" {' '.join(wanted)} ", 0, 0
-    at = keys.find(phrase)
-    while at >= 0:
-        number, counted = number + keys.count(" ", counted, at), at
-        yield range(number, number + len(wanted))
-        at = keys.find(phrase, at + len(phrase) - 1)
-
-
-def _near(wanted: list[str], keys: str) -> list[range]:
-    """Runs of whole words that are spelt nearly so, wherever their spaces fall: "serva duck" for "Servadac"."""
+def _near(wanted: list[str], text: str) -> list[tuple[int, int]]:
+    """Find runs of whole words that are spelt nearly so, wherever their spaces fall: "serva duck" for "Servadac"."""
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import extract
 
-    letters, words = "".join(wanted), keys.split()
+    letters, words = "".join(wanted), text.replace("-", " ").split()
     edits = min(len(letters) // _LETTERS_AN_EDIT, _MOST_EDITS)
     near, runs = [], words
     for count in range(1, len(wanted) + _MORE_WORDS + 1):
-        for run, distance, at in extract(letters, runs, scorer=Levenshtein.distance, score_cutoff=edits, limit=None):
-            if BARRIER not in run:
-                near.append((distance, count, at))
+        for _, distance, at in extract(letters, runs, scorer=Levenshtein.distance, score_cutoff=edits, limit=None):
+            near.append((distance, count, at))
         runs = list(map(add, runs, words[count:]))
+    places = list(islice(_PART.finditer(text), max((at + count for _, count, at in near), default=0)))
     taken: set[int] = set()
-    chosen = []
+    spans = []
     for _, count, at in sorted(near):  # of those that share a word, the nearest
-        if taken.isdisjoint(run_of_keys := range(at, at + count)):
-            taken.update(run_of_keys)
-            chosen.append(run_of_keys)
-    return chosen
+        start, end = places[at].start(), places[at + count - 1].end()
+        if taken.isdisjoint(run := range(at, at + count)) and "\n" not in text[start:end]:
+            taken.update(run)
+            spans.append((start, end))
+    return sorted(spans)
 
 
-def _found(path: Path, index: FileIndex, matches: Iterable[range]) -> Iterator[Found]:
-    for match in matches:
-        low, high = (bisect_right(index.key_counts, key) - 1 for key in (match[0], match[-1]))
-        sentences = [index.sentence(number) for number in range(low, high + 1)]
-        first, text = sentences[0], " ".join(sentence.text for sentence in sentences)
-        at = match[0] - index.key_counts[low]
-        said = " ".join(keys_of(text)[at : at + len(match)])
-        yield Found(
-            path,
-            first.times[at],
-            first.speaker,
-            text,
-            first.start,
-            sentences[-1].end,
-            first.channel,
-            said,
-            first.recording,
-        )
+def _found(path: Path, text: str, rows: list[Any], spans: Iterable[tuple[int, int]]) -> Iterator[Found]:
+    """Turn places in the folded text, which come in order, into sentences and times."""
+    text = text.replace("\n", " ")
+    first_words = [0, *accumulate(len(starts) for *_, starts, _ in rows)]
+    first_word = counted = 0
+    for start, end in spans:
+        first_word, counted = first_word + text.count(" ", counted, start), start
+        count = text.count(" ", start, end) + 1
+        low, high = (bisect_right(first_words, word) - 1 for word in (first_word, first_word + count - 1))
+        sentences = list(map(Sentence._make, rows[low : high + 1]))
+        matched = slice(first_word - first_words[low], first_word - first_words[low] + count)
+        times = [time for sentence in sentences for time in sentence.starts][matched]
+        if any(after - before > _MAX_PAUSE_SECONDS for before, after in pairwise(times)):
+            continue
+        first, said = sentences[0], " ".join(sentence.text for sentence in sentences)
+        parts = re.findall(r"[^\W_]+", " ".join(said.split(" ")[matched]).casefold())
+        skipped = len(_PART.findall(text, text.rfind(" ", 0, start) + 1, start))  # as "l" is in "l'hôpital"
+        match = " ".join(parts[skipped : skipped + len(_PART.findall(text, start, end))])
+        span = first.starts[0], sentences[-1].end
+        yield Found(path, times[0], first.speaker, said, *span, first.channel, match, first.recording)

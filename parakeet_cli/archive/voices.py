@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from parakeet_cli.archive.recordings import SavedRecording
-from parakeet_cli.batch import saving
 from parakeet_cli.batch.find import JSON, SUBTITLES
-from parakeet_cli.batch.sources import TRANSCRIPT, sources_at
+from parakeet_cli.batch.saving import amend
 from parakeet_cli.engine.speakers import Voices
 from parakeet_cli.errors import InputError, UsageError
 from parakeet_cli.events import Transcript
@@ -17,6 +16,7 @@ from parakeet_cli.formats.read import read_one_transcript, read_transcripts
 from parakeet_cli.formats.read.documents import Record, read_records
 from parakeet_cli.formats.write.paragraphs import speaker_of
 from parakeet_cli.formats.write.records import crc_of
+from parakeet_cli.identity import sha256_of
 from parakeet_cli.models.interface import VoiceModel
 from parakeet_cli.models.store.voices import voice_model_id
 from parakeet_cli.options import Options, StoredVoice, is_numbered
@@ -61,7 +61,7 @@ def forget(name: str) -> None:
 
 def name_speakers(path: Path, model: VoiceModel, known: Known) -> dict[str, str]:
     """Give the numbered speakers of a saved transcript their names, in place. Returns the new name of each."""
-    before, transcript = sources_at({TRANSCRIPT: path}), read_one_transcript(path, warn=False)
+    before, transcript = sha256_of(path), read_one_transcript(path, warn=False)
     labels = dict.fromkeys(segment.speaker for segment in transcript.segments if segment.speaker)
     if not (numbered := list(filter(is_numbered, labels))):
         return {}
@@ -75,10 +75,7 @@ def name_speakers(path: Path, model: VoiceModel, known: Known) -> dict[str, str]
             _rename(record, names)
         indent = 2 if len(records) == 1 and path.read_bytes().count(b"\n") > 2 else None
         text = "".join(json.dumps(record, ensure_ascii=False, indent=indent) + "\n" for record in records)
-        if sources_at({TRANSCRIPT: path}) != before:
-            raise InputError(f"{path} was changed meanwhile; run this again")
-        with saving.replacing(path) as file:
-            file.write(encoded(text))
+        amend(path, encoded(text), before)
     return names
 
 

@@ -13,8 +13,10 @@ import numpy as np
 from parakeet_cli.audio.decode.container import open_plainly
 from parakeet_cli.audio.decode.headerless import headerless
 from parakeet_cli.audio.decode.reader import ByteReader, open_bytes
-from parakeet_cli.audio.recording import Recording
+from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS
+from parakeet_cli.audio.recording import Recording, open_recording
 from parakeet_cli.errors import InputError, reason
+from parakeet_cli.options import Selection
 from parakeet_cli.units import SAMPLE_RATE
 
 # By container, as FFmpeg names it. An mp3 is exact only at a constant bitrate, and Matroska only with its index.
@@ -51,6 +53,9 @@ def playback_of(path: Path, track: int | None, has_sides: bool) -> Playback:
         picture = next((s for s in container.streams.video if not s.disposition & s.disposition.attached_pic), None)
         sound, shown = _codec(audio), picture and _codec(picture)
         is_exact = sound in _EXACT.get(kind, ()) and len(audios) == 1 and not has_sides
+        if kind == "wav":  # of several that are joined, a browser plays only the first
+            with closing(open_recording(path, Selection())) as recording:
+                is_exact &= (recording.duration or 0) < (container.duration or 0) / av.time_base + MIN_LOSS_SECONDS
         if kind == "matroska":
             is_exact &= bool(container.duration) and shown in (None, *_HOLDS["webm"])
         if is_exact and (kind != "mp3" or _is_constant(container.demux(audio))):

@@ -18,8 +18,8 @@ from parakeet_cli.audio.decode.headerless import headerless
 from parakeet_cli.audio.decode.reader import STDIN, ByteReader, in_background, name_of, open_bytes
 from parakeet_cli.audio.decode.track import MAX_CHANNELS, Stall, Track, check_shape
 from parakeet_cli.audio.sides import Side, line_up, side_by_side
-from parakeet_cli.errors import InputError, reason
-from parakeet_cli.events import Gap
+from parakeet_cli.errors import InputError, UnreadableError, reason
+from parakeet_cli.events import Gap, RecordingId
 from parakeet_cli.options import Selection
 from parakeet_cli.units import SAMPLE_RATE, Floats, as_floats, clock
 
@@ -40,6 +40,7 @@ class Recording:
     tracks: tuple[str, ...] = ()
     notice: str | None = None  # what the user should know of how it was read
     track: int = 1  # the one that is heard
+    ids: tuple[RecordingId, ...] = ()  # of its file, if someone has hashed that
 
     def mono(self) -> Iterator[Floats]:
         """Only the samples."""
@@ -60,13 +61,13 @@ def open_recording(
     return replace(_begun(name, items if os.path.isfile(source) else in_background(items), selection, live), file=name)
 
 
-def excerpt(path: Path, selection: Selection) -> tuple[Floats, int]:
+def excerpt(source: Path | BinaryIO, selection: Selection, name: str) -> tuple[Floats, int]:
     """A short part as [samples, channels] at the recording's own rate, and that rate."""
-    with closing(_read(name_of(path), path, path.suffix, selection)) as items:
+    with closing(_read(name, source, source.suffix if isinstance(source, Path) else "", selection)) as items:
         track = next(item for item in items if isinstance(item, Track))
         blocks = [item for item in items if isinstance(item, np.ndarray)]
     if not blocks:
-        raise InputError(f"{path} has no sound at {clock(selection.start)}; check that it is the whole recording")
+        raise InputError(f"{name} has no sound at {clock(selection.start)}; check that it is the whole recording")
     return np.concatenate(blocks), track.rate
 
 
@@ -128,14 +129,14 @@ def from_array(samples: ArrayLike, rate: int, selection: Selection) -> Recording
 
 
 def _read(name: str, source: Path | BinaryIO, extension: str, selection: Selection) -> Generator[_Item, None, None]:
-    size = _size(source)
+    before = _size_and_time(source)
     try:
         with open_bytes(source) if isinstance(source, Path) else nullcontext(source) as file:
             track = _track_of(name, ByteReader(file), extension, selection)
             yield from _with_blocks(name, track, selection)
     except OSError as error:
-        raise InputError(f"cannot read {name} ({reason(error)}); check the disk") from None
-    if size != _size(source):
+        raise UnreadableError(f"cannot read {name} ({reason(error)}); check the disk") from None
+    if before != _size_and_time(source):
         raise InputError(f"{name} changed while it was read; transcribe it again when it is complete")
 
 
@@ -173,5 +174,6 @@ def _begun(
     )
 
 
-def _size(source: Path | BinaryIO) -> int | None:
-    return os.path.getsize(source) if isinstance(source, Path) and os.path.isfile(source) else None
+def _size_and_time(source: Path | BinaryIO) -> tuple[int, int] | None:
+    facts = source.stat() if isinstance(source, Path) and os.path.isfile(source) else None
+    return (facts.st_size, facts.st_mtime_ns) if facts else None

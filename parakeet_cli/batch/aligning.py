@@ -70,6 +70,7 @@ def align_tasks(tasks: Sequence[Task], hear: Hear, stdout: Sink) -> Generator[Ta
 
 
 def _align(task: Task, hear: Hear, stdout: Sink, position: int | None) -> TaskResult:
+    task = task.with_identities()
     (path,), style = task.others, task.settings.style
     verbatim: dict[str, bytes] = {}
     text, is_saved = read_text(path), task.source.suffix.lower() in JSON
@@ -83,10 +84,11 @@ def _align(task: Task, hear: Hear, stdout: Sink, position: int | None) -> TaskRe
         _report_cues(retimed, cues, path)
     elif isinstance(text.content, list):
         _report_words(transcript, sum(map(len, text.content)), path)
-    media = media_of(task.source, transcript.file) if is_saved else str(task.source)
-    info = replace(RecordingInfo.of(transcript), media=media, position=position)
-    error = write_outputs(task, Replay(transcript, heard.damage), info, stdout, verbatim)
-    return TaskResult(task.source, Losses([*transcript.segments, *transcript.gaps]).probable(), error)
+    media = media_of(task, task.source, heard.transcript) if is_saved else [task.source]
+    info = replace(RecordingInfo.of(transcript), media=str(media[0]) if media else None, position=position)
+    info = replace(info, recordings=heard.transcript.recordings if is_saved else task.recordings)
+    result = write_outputs(task, Replay(transcript, heard.damage), info, stdout, media, verbatim)
+    return replace(result, losses=Losses([*transcript.segments, *transcript.gaps]).probable())
 
 
 def _saved(path: Path) -> Heard:

@@ -5,18 +5,25 @@ import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from parakeet_cli.atomic import is_stream
 from parakeet_cli.audio.decode import headerless
 from parakeet_cli.errors import InputError, reason
 from parakeet_cli.formats.style import SUBTITLE_FORMATS
 
 MEDIA = frozenset(
-    """3g2 3ga 3gp aac ac3 aif aifc aiff amr ape asf au avi awb caf dts dv eac3 flac flv gsm m2ts m4a m4b m4v mka
-    mkv mov mp2 mp3 mp4 mpeg mpg mpga mts mxf oga ogg ogv opus rf64 rm sph spx ts vob w64 wav wave weba webm wma
-    wmv wv""".split()  # noqa: SIM905
+    """3g2 3ga 3gp 3gpp aa3 aac ac3 adts aif aifc aiff amr ape asf au avi awb bw64 bwf caf dff divx dsf dss dts dv dvf
+    eac3 ec3 f4a f4b f4v flac flv gsm m2t m2ts m4a m4b m4r m4v mka mkv mov mp1 mp2 mp3 mp4 mpa mpc mpeg mpg mpga msv mts
+    mxf nut oga ogg ogm ogv ogx oma opus qcp qt qta ra rf64 rm rmvb shn snd sph spx tak tod ts tta vob voc vro w64 wav
+    wave weba webm wma wmv wtv wv""".split()  # noqa: SIM905
 ).union(headerless.EXTENSIONS)
 JSON = (".json", ".jsonl")
 SUBTITLES = tuple(SUBTITLE_FORMATS)
 _COMPANIONS = "ass csv docx html jpeg jpg json jsonl md nfo pdf png pptx rttm srt textgrid tsv txt vtt".split()  # noqa: SIM905
+# Where a NAS, Windows or macOS keeps deleted files, snapshots and previews.
+_SYSTEM_FOLDERS = {
+    *("#recycle", "#snapshot", "@eadir", "@recycle", "@recently-snapshot", "@sharebin", "~snapshot", "lost+found"),
+    *("$recycle.bin", "recycler", "system volume information", "__macosx", "network trash folder", "temporary items"),
+}
 _log = logging.getLogger(__name__)
 
 
@@ -33,7 +40,7 @@ def find_transcripts(paths: Sequence[Path]) -> list[Path]:
 def files_in(folder: Path, extensions: Collection[str]) -> list[Path]:
     """Word's own lock files begin with ~$."""
     files = (path for path in _walk(folder) if path.suffix.lower() in extensions)
-    return [path for path in files if not _is_special(path) and not path.name.startswith("~$")]
+    return [path for path in files if not is_stream(path) and not path.name.startswith("~$")]
 
 
 def find(paths: Sequence[Path]) -> list[Path]:
@@ -41,15 +48,17 @@ def find(paths: Sequence[Path]) -> list[Path]:
     found: dict[str, Path] = {}
     for path in paths:
         files, unknown = recordings_in(path) if os.path.isdir(path) else ([path], [])
-        if unknown and files:
-            _log.warning(
-                "passed over %d file(s) that are not plain audio or video files, such as %s", len(unknown), unknown[0]
-            )
+        warn_of_unknown(unknown if files else [])
         for file in files:
             found.setdefault(os.path.abspath(file), file)
     if not found:
         raise InputError(f"no audio or video in {paths[0]}; name a file itself if its extension is unusual")
     return list(found.values())
+
+
+def warn_of_unknown(files: Sequence[Path]) -> None:
+    if files:
+        _log.warning("passed over %d file(s) that are not plain audio or video files, such as %s", len(files), files[0])
 
 
 def recordings_in(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -59,14 +68,9 @@ def recordings_in(folder: Path) -> tuple[list[Path], list[Path]]:
     for path in _walk(folder):
         is_pages_copy = path.stem.endswith(".html")
         if (extension := path.suffix[1:].lower()) not in _COMPANIONS and not is_pages_copy:
-            is_wanted = os.path.isdir(path) or (extension in MEDIA and not _is_special(path))
+            is_wanted = os.path.isdir(path) or (extension in MEDIA and not is_stream(path))
             (files if is_wanted else unknown).append(path)
     return files, unknown
-
-
-def _is_special(path: Path) -> bool:
-    """It might never end."""
-    return os.path.exists(path) and not os.path.isfile(path)
 
 
 def _walk(folder: Path) -> list[Path]:
@@ -83,6 +87,6 @@ def _walk(folder: Path) -> list[Path]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        folders[:] = sorted(name for name in folders if name[0] != "." and name.lower() not in _SYSTEM_FOLDERS)
         files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
     return files

@@ -1,106 +1,193 @@
-"""Which outputs each input gets, settled before any work."""
+"""Before any work: which outputs are still to be made, under which name, and whether they can be written."""
 
+import logging
 import os
-from collections.abc import Mapping, Sequence
+import secrets
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
-from parakeet_cli.audio.decode.reader import STDIN
-from parakeet_cli.batch import saving
-from parakeet_cli.batch.skipping import unfinished
-from parakeet_cli.batch.stems import note_owner, stems_of
+from parakeet_cli.atomic import is_stream, remove_leftovers, resolved
+from parakeet_cli.batch import records
+from parakeet_cli.batch.naming import numbered_names
+from parakeet_cli.batch.records import RECORDING, TRANSCRIPT, OutputRecord, read_record
+from parakeet_cli.batch.status import Inputs, Status, is_edited, is_incomplete, status_of, transcript_record
 from parakeet_cli.batch.task import Settings, Task
-from parakeet_cli.errors import UsageError
-from parakeet_cli.formats.style import FORMATS, WHOLE_FORMATS
+from parakeet_cli.errors import InputError, NoTranscriptError, OutputError, UsageError, writing
+from parakeet_cli.formats.read import read_transcripts
+from parakeet_cli.formats.style import FORMATS
+
+_log = logging.getLogger(__name__)
 
 
-def name_outputs(
-    given: Sequence[Path],
-    sources: Sequence[Path],
-    formats: Sequence[str],
-    output: str | None,
-    defaults: Mapping[Path, str] | None = None,
+def still_to_do(
+    tasks: Sequence[Task], settings: Settings, also_read: Sequence[Path], failed: dict[Path, OutputError] | None = None
 ) -> list[Task]:
-    """Without a format, a source gets its default, or txt."""
-    formats = list(dict.fromkeys(formats))
-    wanted = {source: formats or [(defaults or {}).get(source, "txt")] for source in sources}
-    if output is None or output == "-":
-        if len(formats) > 1:
-            raise UsageError("standard output takes one format; give -o FOLDER for more")
-        if len(sources) > 1 and any(kinds[0] in ("srt", "vtt", "ass", "html", "textgrid") for kinds in wanted.values()):
-            raise UsageError("subtitles or pages of several files cannot share stdout; give -o FOLDER")
-        if formats == ["docx"]:
-            raise UsageError("a Word file is no text for stdout; give -o FILE.docx")
-        return [Task(source, dict.fromkeys(kinds)) for source, kinds in wanted.items()]
-    path = Path(output)
-    named_format = path.suffix[1:].lower() in FORMATS
-    is_folder = output.endswith(("/", os.sep)) or os.path.isdir(path)
-    if is_folder or not (named_format or os.path.exists(path) or (path.suffix and len(sources) == 1)):
-        stems = stems_of(given, sources, path)
-        return [Task(s, {kind: _in_folder(path / stems[s], kind) for kind in kinds}) for s, kinds in wanted.items()]
-    if len(sources) > 1:
-        raise UsageError(f"-o {output} is one file, for {len(sources)} inputs; give a folder")
-    if len(formats) > 1:
-        return [Task(sources[0], {kind: path.with_suffix(_suffix(kind)) for kind in formats})]
-    return [Task(sources[0], {formats[0] if formats else format_of(path): path})]
+    """Return the tasks without the outputs that are done.
 
-
-def _in_folder(stem: Path, format: str) -> Path:
-    return stem.with_name(saving.fitted(stem.name, _suffix(format)))
-
-
-def _suffix(format: str) -> str:
-    return ".TextGrid" if format == "textgrid" else f".{format}"
-
-
-def format_of(path: Path) -> str:
-    extension = path.suffix[1:].lower() or "txt"
-    if extension not in FORMATS:
-        raise UsageError(
-            f"{path} ends in none of {', '.join(FORMATS)}; use one of them, give --format, or end a folder with /"
-        )
-    return extension
-
-
-def still_to_do(tasks: Sequence[Task], settings: Settings, also_read: Sequence[Path]) -> list[Task]:
-    """The tasks without the outputs that are done. Raises if any output must not or cannot be written."""
+    If an output must not or cannot be written, the error is raised, or is put in `failed` if that is given.
+    """
     if settings.overwrite and settings.skip_existing:
         raise UsageError("give --overwrite or --skip-existing, not both")
     if len(tasks) > 1 and None in tasks[0].outputs.values():
         settings = replace(settings, shares_stdout=True)
-    inputs = set(map(saving.identity, [*also_read, *(path for task in tasks for path in (task.source, *task.others))]))
-    remaining = []
+    inputs = set(map(inode_of, [*also_read, *(path for task in tasks for path in (task.source, *task.others))]))
+    planner, remaining = _Planner(), []
     for task in tasks:
-        task = replace(task, settings=settings)
-        for path in filter(None, task.outputs.values()):
-            saving.refuse_input(path, inputs)
-            if not settings.skip_existing:
-                saving.refuse_existing(path, settings.overwrite, "--overwrite, or --skip-existing to resume")
-        task = unfinished(task) if settings.skip_existing else task
-        remaining += [task] if task.outputs else []
-    saving.check_writable(path for task in remaining for path in task.outputs.values() if path)
-    for task in remaining:
-        note_owner(task.source, [path for path in task.outputs.values() if path])
+        try:
+            task = planner.plan(replace(task, settings=settings), inputs)
+            remaining += [task] if task.outputs else []
+        except OutputError as error:
+            if failed is None:
+                raise
+            failed[task.source] = error
+    if unknown := planner.unknown:
+        message = "%d output(s) do not say what they were made from, such as %s; they count as done"
+        _log.warning(message, len(unknown), unknown[0])
     return remaining
 
 
-def plan_live(
-    format: str | None, output: Path | None, audio: Path | None, inputs: Sequence[Path], overwrite: bool
-) -> tuple[str, Path | None]:
-    """The format and the output of a live session, once it is clear that both files may be written."""
-    output = None if output == STDIN else output
-    format = format or (format_of(output) if output else "txt")
-    if format == "json":
-        raise UsageError("a JSON document is not valid until it ends; use --format jsonl")
-    if format in WHOLE_FORMATS:
-        raise UsageError(f"{format} is not valid until it ends; use --format jsonl, and then `parakeet render`")
-    if audio and (audio.suffix.lower() != ".wav" or saving.is_stream(audio)):
-        raise UsageError(f"--save-audio writes a WAV file; give a name that ends in .wav, not {audio}")
-    paths = [path for path in (output, audio) if path]
-    if len(set(map(os.path.realpath, paths))) < len(paths):
-        raise UsageError("--output and --save-audio name one file; give each its own")
+class _Planner:
+    def __init__(self) -> None:
+        self._listing, self._clear = cache(_outputs_by_stem), cache(_clear)
+        self._writable: set[Path] = set()
+        self.unknown: list[Path] = []
+
+    def plan(self, task: Task, inputs: Collection[tuple[int, int] | None]) -> Task:
+        if not task.names or any(map(is_stream, task.names[0].values())):
+            return task
+        settings, paths, statuses = task.settings, task.names[0], dict[Path, Status]()
+        self._clear(next(iter(paths.values())).parent)
+        if settings.skip_existing or len(task.names) > 1:
+            paths, statuses = self._best_name(task)
+        for path in paths.values():
+            refuse_input(path, inputs)
+            if not settings.skip_existing:
+                refuse_existing(path, settings.overwrite, "--overwrite, or --skip-existing to resume")
+        task = replace(task, outputs=dict(paths))
+        if settings.skip_existing:
+            task = self._unfinished(task, paths, statuses)
+        check_writable(filter(None, task.outputs.values()), self._writable)
+        return task
+
+    def _best_name(self, task: Task) -> tuple[Mapping[str, Path], dict[Path, Status]]:
+        """Choose the name under which this input's outputs already are, or else the first that is free."""
+        names = list(task.names)
+        if task.settings.skip_existing:
+            used = len(list(takewhile(self._namesakes, numbered_names(names[0]))))
+            names += [name for name, _ in zip(numbered_names(names[0]), range(used + 1), strict=False)]
+        best: tuple[Status, int] = Status.TAKEN, 0
+        chosen = names[0], dict[Path, Status]()
+        for paths in names:
+            # The other formats count too, so that one name never stands for two recordings.
+            others = self._namesakes(paths) if task.role == RECORDING else []
+            statuses = {path: status_of(path, task.inputs) for path in {*paths.values(), *others}}
+            own = [statuses[path] for path in paths.values()]
+            is_anothers = Status.TAKEN in statuses.values() and Status.CURRENT not in statuses.values()
+            if Status.TAKEN in own or is_anothers or (Status.UNKNOWN in own and paths is not names[0]):
+                continue
+            claim = max(*own, Status.MISSING, *(status for status in statuses.values() if status > Status.UNKNOWN))
+            if (score := (claim, own.count(Status.CURRENT))) > best:
+                best, chosen = score, (paths, statuses)
+        return chosen
+
+    def _namesakes(self, paths: Mapping[str, Path]) -> list[Path]:
+        """List the outputs of any format that have this name, or had it and have left their record."""
+        return [other for path in paths.values() for other in self._listing(path.parent).get(path.stem.casefold(), [])]
+
+    def _unfinished(self, task: Task, paths: Mapping[str, Path], statuses: dict[Path, Status]) -> Task:
+        """Keep the outputs that are missing or outdated. Those of a recording may come from the JSON beside them."""
+        done = [path for path in paths.values() if statuses[path] in (Status.CURRENT, Status.UNKNOWN)]
+        saved = paths.get("json") or next(iter(paths.values())).with_suffix(".json")
+        behind: list[Path] = []
+        if task.role == RECORDING and task.inputs.are_files and statuses.get(saved) in (Status.CURRENT, Status.UNKNOWN):
+            from_json = Inputs(TRANSCRIPT, [saved])
+            behind = [path for path in done if path != saved and status_of(path, from_json) is Status.OUTDATED]
+            if behind or (len(done) < len(paths) and _can_stand_in(saved, task)):
+                task = replace(task, saved_json=saved)
+        for path in done:
+            self.unknown += [path] * (read_record(path) is None)
+            _renew_record(path, task.inputs)
+            if is_incomplete(path):
+                _log.warning("%s is from a damaged recording, but has been edited; only `overwrite` replaces it", path)
+        return replace(task, outputs={kind: path for kind, path in paths.items() if path in behind or path not in done})
+
+
+def _clear(folder: Path) -> None:
+    remove_leftovers(folder)
+    remove_leftovers(folder / records.FOLDER)
+
+
+def _outputs_by_stem(folder: Path) -> dict[str, list[Path]]:
+    names: set[str] = set()
+    for place in (folder, folder / records.FOLDER):
+        with suppress(OSError):
+            names.update(name.removesuffix(records.SUFFIX) for name in os.listdir(place))
+    listing: dict[str, list[Path]] = {}
+    for stem, suffix in map(os.path.splitext, names):
+        if suffix[1:].lower() in FORMATS:
+            listing.setdefault(stem.casefold(), []).append(folder / (stem + suffix))
+    return listing
+
+
+def _can_stand_in(saved: Path, task: Task) -> bool:
+    """Return True if other formats should come from this JSON, and not from the model."""
+    if (record := transcript_record(saved)) and (named := record.inputs.get(RECORDING)):
+        is_same = [file.sha256 for file in named] == [file.sha256 for file in task.inputs.identified(named).files]
+        return is_same and (record.options == task.settings.fingerprint or is_edited(saved, record))
+    try:
+        return [Path(one.file or "").name for one in read_transcripts(saved, warn=False)] == [task.source.name]
+    except InputError as error:
+        return not isinstance(error, NoTranscriptError)  # a slip in a correction has to be reported
+
+
+def _renew_record(output: Path, inputs: Inputs) -> None:
+    """Note the inputs' present paths and times, so that they need not be read again, and a change is noticed."""
+    record = read_record(output) or OutputRecord({})
+    before = record.inputs.get(inputs.role, [])
+    if now := list(inputs.identified(before).files):
+        is_same = not before or [file.sha256 for file in before] == [file.sha256 for file in now]
+        if is_same and now != before:
+            with suppress(OutputError), records.records_locked(output.parent):  # the folder may be read-only
+                if (read_record(output) or OutputRecord({})) == record:
+                    records.write_record(output, record._replace(inputs=record.inputs | {inputs.role: now}))
+
+
+def inode_of(path: Path) -> tuple[int, int] | None:
+    """Return what all the names of one file have in common."""
+    with suppress(OSError):
+        facts = os.stat(0 if str(path) == "-" else path)
+        return facts.st_dev, facts.st_ino
+    return None
+
+
+def refuse_input(path: Path, inputs: Collection[tuple[int, int] | None]) -> None:
+    if os.path.isfile(path) and inode_of(path) in inputs:
+        raise OutputError(f"{path} is an input; write to another name")
+
+
+def refuse_existing(path: Path, overwrite: bool, options: str = "--overwrite") -> None:
+    if os.path.isfile(path) and not overwrite and not is_stream(path):
+        raise OutputError(f"{path} exists; give {options}")
+
+
+def check_writable(paths: Iterable[Path], checked: set[Path] | None = None) -> None:
+    """Try each folder that is not among those `checked`. One that is still to be made is judged by its parent."""
+    checked = set() if checked is None else checked
     for path in paths:
-        saving.refuse_input(path, set(map(saving.identity, inputs)))
-        saving.refuse_existing(path, overwrite)
-    saving.check_writable(paths)
-    return format, output
+        with writing(path):
+            if path.is_dir():
+                raise IsADirectoryError("it is a folder")
+            folder = next(parent for parent in resolved(path).parents if parent.exists())
+            if folder not in checked and not is_stream(path):
+                new_probe(folder).unlink()
+                checked.add(folder)
+
+
+def new_probe(folder: Path) -> Path:
+    """Make an empty hidden file. On Windows, `tempfile` would go on trying in a folder that it cannot write to."""
+    (probe := folder / f".parakeet-probe-{secrets.token_hex(6)}").touch(exist_ok=False)
+    return probe

@@ -1,5 +1,6 @@
 """Tasks that turn saved transcripts into other formats."""
 
+import logging
 import os
 from collections.abc import Generator, Sequence
 from dataclasses import replace
@@ -7,8 +8,11 @@ from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from parakeet_cli.batch import saving, sources
+from parakeet_cli.audio.decode.reader import STDIN, name_of
+from parakeet_cli.batch.locating import recordings_of
 from parakeet_cli.batch.outputs import write_outputs
+from parakeet_cli.batch.records import RECORDING, read_record
+from parakeet_cli.batch.status import is_incomplete
 from parakeet_cli.batch.task import Task, TaskResult
 from parakeet_cli.errors import InputError, ParakeetError
 from parakeet_cli.events import Transcript
@@ -18,6 +22,8 @@ from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.text.replacements import Replacements, replacements_for
 from parakeet_cli.textfile import Sink
 from parakeet_cli.transcript.replacing import replaced_in
+
+_log = logging.getLogger(__name__)
 
 
 class Saved(NamedTuple):
@@ -63,19 +69,16 @@ def without_pointless(task: Task, saved: Saved) -> Task:
         for kind, path in task.outputs.items()
         if (kind != "rttm" or saved.speakers) and os.path.realpath(path or "") != os.path.realpath(saved.path)
     }
-    return replace(task, outputs=outputs)
+    names = [{kind: path for kind, path in paths.items() if kind in outputs} for paths in task.names if outputs]
+    return replace(task, outputs=outputs, names=names)
 
 
 def render_tasks(
-    tasks: Sequence[Task],
-    listed: dict[Path, Saved],
-    stdout: Sink,
-    replacements: Replacements | None,
-    media: str | None = None,
+    tasks: Sequence[Task], listed: dict[Path, Saved], stdout: Sink, replacements: Replacements | None
 ) -> Generator[TaskResult, None, None]:
     read = lru_cache(maxsize=1)(lambda path: read_transcripts(path, warn=False))
     have_speakers, written = any(saved.speakers for saved in listed.values()), 0
-    for task in tasks:
+    for task in map(Task.with_identities, tasks):
         saved, settings = listed[task.source], task.settings
         try:
             transcript = saved.transcript or read(saved.path)[saved.position]
@@ -87,37 +90,43 @@ def render_tasks(
             yield TaskResult(task.source, error=error)
             continue
         transcript = replaced_in(transcript, replacements) if replacements else transcript
-        info = replace(RecordingInfo.of(transcript), media=media or media_of(saved.path, transcript.file))
+        media = task.inputs.paths if task.role == RECORDING else media_of(task, saved.path, transcript)
+        info = replace(RecordingInfo.of(transcript), media=str(media[0]) if media else None)
         if settings.shares_stdout:
             info = replace(info, file=info.file or str(saved.path), speakers=have_speakers, position=written)
         written += 1
-        yield TaskResult(
-            task.source, error=write_outputs(task, Replay(transcript, damage_of(saved.path)), info, stdout)
-        )
+        yield write_outputs(task, Replay(transcript, damage_of(saved.path)), info, stdout, media)
 
 
-def render_missing(task: Task, stdout: Sink) -> TaskResult:
-    """The outputs of a recording, from its saved JSON. What was done to the words of that is not done again."""
-    saved, settings = Path(os.path.relpath(task.made_from[sources.TRANSCRIPT].path)), task.settings
+def render_missing(task: Task, saved: Path, stdout: Sink) -> TaskResult:
+    """Make a recording's outputs from its saved JSON. What was done to the words of that is not done again."""
+    settings, record = task.settings, read_record(saved)
     replacements = replacements_for(settings.options.replacements, settings.options.spoken_punctuation)
-    if sources.options_of(saved) == settings.fingerprint:
+    if record and record.options == settings.fingerprint:
         plain = replace(settings.style, clean=False, digits=False, rename={})
         task, replacements = replace(task, settings=replace(settings, style=plain)), None
     listed = next(iter(list_saved([saved]).values()))
-    (result,) = render_tasks([task], {task.source: listed}, stdout, replacements, str(task.source))
-    lacks_speakers = settings.options.has_speakers and not listed.speakers and not result.error
-    return replace(result, notice=f"{saved} has no speakers; give `overwrite` to find them" if lacks_speakers else None)
+    (result,) = render_tasks([task], {task.source: listed}, stdout, replacements)
+    if settings.options.has_speakers and not listed.speakers and not result.error:
+        return replace(result, notices=(*result.notices, f"{saved} has no speakers; give `overwrite` to find them"))
+    return result
 
 
 def damage_of(saved: Path) -> InputError | None:
-    if not saving.is_incomplete(saved):
+    if not is_incomplete(saved):
         return None
     return InputError(f"{saved} is the text of a damaged recording; transcribe a whole copy for the rest")
 
 
-def media_of(saved: Path, file: str | None) -> str | None:
-    """The recording was named from the folder where it was transcribed, and may since have moved with its text."""
-    if file is None:
-        return None
-    places = [Path(file), saved.parent / PurePath(file).name, *(folder / file for folder in saved.absolute().parents)]
-    return str(next((place for place in places if os.path.isfile(place)), file))
+def media_of(task: Task, saved: Path, transcript: Transcript) -> list[Path]:
+    """Find what the task's page is to play. If that is not here, name a place where it may yet be put."""
+    if "html" not in task.outputs:
+        return []
+    try:
+        return recordings_of(saved, transcript)
+    except InputError as error:
+        if not transcript.file or transcript.file == name_of(STDIN):
+            return []
+        _log.warning("the page has no recording to play: %s", error)
+        places = Path(transcript.file), saved.parent / PurePath(transcript.file).name
+        return [place for place in places if not os.path.exists(place)][:1]

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -11,19 +12,18 @@ from pathlib import Path
 
 from parakeet_cli.audio.decode.reader import STDIN, name_of
 from parakeet_cli.audio.recording import Recording
-from parakeet_cli.batch import sources
 from parakeet_cli.batch.outputs import users_error, write_outputs
 from parakeet_cli.batch.task import Task, TaskResult, open_task
 from parakeet_cli.engine.journal import Journal, expire_journals
 from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.transcription import Opener, Transcription, transcribe_all
-from parakeet_cli.errors import ModelError, OutputError, ReaderGoneError
+from parakeet_cli.errors import ModelError, OutputError, ReaderGoneError, UnreadableError
 from parakeet_cli.formats.write.writer import RecordingInfo
+from parakeet_cli.identity import identify
 from parakeet_cli.textfile import Sink, encoded
 from parakeet_cli.units import whole_clock
 from parakeet_cli.version import __version__
 
-_JOURNAL_SECONDS = 20  # a shorter recording is done again in less time than the model takes to load
 _log = logging.getLogger(__name__)
 
 
@@ -53,42 +53,43 @@ def run_tasks(
     expire_journals()
 
     def openers() -> Iterator[Opener]:
+        begun[0] = begun[0].with_identities()
         yield (lambda: opened) if opened else partial(open_task, begun[0])
         for task in rest:
-            begun.append(task)
+            begun.append(task.with_identities())
             yield partial(open_task, task)
 
     def journal_for(recording: Recording) -> Journal | None:
-        return _journal_of(engine, begun[-1], recording)
+        return _journal_of(engine, begun[-1])
 
     with closing(transcribe_all(engine, settings.options, openers(), journal_for=journal_for)) as transcriptions:
         for index, transcription in enumerate(transcriptions):
-            task, recording, error = begun[index], transcription.recording, transcription.error
-            if recording:
-                transcription.keeps_text, transcription.on_progress = False, partial(on_progress, index)
-                transcription.is_awaited = task.is_awaited
-                on_progress(index, 0.0, recording.duration)
-                info = _info_of(task, recording, engine.name, next(positions) if settings.shares_stdout else None)
-                with _resumable(task, transcription, is_first=not index):
-                    error = write_outputs(task, transcription, info, stdout)
-                if transcription.journal and not isinstance(error, OutputError | ModelError):
-                    transcription.journal.delete()
-            yield TaskResult(
-                task.source,
-                transcription.losses.probable(),
-                users_error(error),
-                notice=recording.notice if recording else None,
-            )
+            task, recording, journal = begun[index], transcription.recording, transcription.journal
+            if not recording:
+                yield TaskResult(task.source, error=users_error(transcription.error))
+                continue
+            transcription.keeps_text, transcription.on_progress = False, partial(on_progress, index)
+            transcription.is_awaited = task.is_awaited
+            on_progress(index, 0.0, recording.duration)
+            info = _info_of(task, recording, engine.name, next(positions) if settings.shares_stdout else None)
+            with _resumable(task, transcription, is_first=not index):
+                result = write_outputs(task, transcription, info, stdout, task.inputs.paths)
+            if journal and isinstance(result.error, OutputError | ModelError | UnreadableError):
+                journal.keep()
+            elif journal:
+                journal.delete()
+            yield replace(result, losses=transcription.losses.probable(), notices=(recording.notice, *result.notices))
 
 
-def _journal_of(engine: Engine, task: Task, recording: Recording) -> Journal | None:
+def _journal_of(engine: Engine, task: Task) -> Journal | None:
     """A pipe cannot be read again, and a stepped model carries its state through the whole recording."""
-    if not task.made_from or engine.is_stepped or (recording.duration or _JOURNAL_SECONDS) < _JOURNAL_SECONDS:
+    if not task.inputs.are_files or engine.is_stepped:
         return None
-    setup, voice_model = engine.setup, sources.sources_at({"": Path(task.settings.options.speaker_model or "")})
+    setup, speaker_model = engine.setup, task.settings.options.speaker_model
+    voice_model = identify(Path(speaker_model)).sha256 if speaker_model else None
     model = engine.name, setup.files, setup.backend, setup.device, setup.precision, voice_model
-    paths = [source.path for source in task.made_from.values()]
-    return Journal(ascii((__version__, model, paths, task.settings.fingerprint)), task.source)
+    paths = list(map(os.path.abspath, task.inputs.paths))
+    return Journal(paths, ascii((__version__, model, task.settings.fingerprint)), task.source)
 
 
 @contextmanager
@@ -101,12 +102,13 @@ def _resumable(task: Task, transcription: Transcription, is_first: bool) -> Iter
             journal.delete()
         raise
     except BaseException as error:
+        can_resume = journal and journal.keep()
         if not isinstance(error, Exception) and transcription.recording:
             length = transcription.recording.duration
             place = whole_clock(transcription.reached)
             place += f" of {whole_clock(transcription.recording.start + length)}" if length else ""
             flag = "" if is_first or task.settings.skip_existing or task.is_awaited else " with `skip_existing`"
-            advice = f"; the same command{flag} goes on from there" if journal and journal.is_kept else ""
+            advice = f"; the same command{flag} goes on from there" if can_resume else ""
             _log.info("%s: stopped at %s%s", name_of(task.source), place, advice)
         raise
 
@@ -120,5 +122,5 @@ def _info_of(task: Task, recording: Recording, model: str, position: int | None)
     part = {"track": track, "channel": selection.channel, "end": selection.end < math.inf and selection.end}
     part = {name: value for name, value in part.items() if value}
     sides = {"sides": "files" if task.others else "tracks"} if recording.speakers else {}
-    name = name_of(task.source)
-    return RecordingInfo(model, name, split, speakers, position, media=media, folder=str(folder), part=part | sides)
+    info = RecordingInfo(model, name_of(task.source), split, speakers, position, media=media, folder=str(folder))
+    return replace(info, part=part | sides, recordings=task.recordings)

@@ -1,158 +1,127 @@
-"""Output files: checked before the work, and put in place whole."""
+"""Putting a task's finished texts on disk, with their records and markers."""
 
 import hashlib
 import os
 import secrets
-import stat
-import zlib
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from collections.abc import Mapping
+from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
 
-from parakeet_cli.errors import OutputError, writing
-from parakeet_cli.textfile import Sink, write_now
+from parakeet_cli.atomic import replacing
+from parakeet_cli.batch.naming import numbered_names
+from parakeet_cli.batch.records import (
+    RECORDING,
+    TRANSCRIPT,
+    OutputRecord,
+    has_stored_record,
+    read_record,
+    records_locked,
+    write_record,
+)
+from parakeet_cli.batch.status import Inputs, Status, is_edited, marker_of, status_of, transcript_record
+from parakeet_cli.batch.task import Task
+from parakeet_cli.errors import InputError, OutputError, writing
+from parakeet_cli.identity import sha256_of
 
-_MAX_NAME_BYTES = 255  # of all the usual file systems
 
+def save_outputs(task: Task, texts: Mapping[str, bytes], is_whole: bool) -> str | None:
+    """Save the text of each format. If their name is taken they get a numbered one, and the result says so.
 
-def identity(path: Path) -> tuple[int, int] | None:
-    """What all the names of one file have in common."""
-    try:
-        facts = os.stat(0 if str(path) == "-" else path)
-    except OSError:
+    The outputs are judged again here, since anything may have happened to them during the work.
+    """
+    settings = task.settings
+    planned = {kind: path for kind, path in task.outputs.items() if path and kind in texts}
+    if not planned:
         return None
-    return facts.st_dev, facts.st_ino
+    files = [settings.folder / path for path in planned.values()]
+    is_wanted = task.is_in_folder or settings.skip_existing or not is_whole
+    keeps_records = any(map(has_stored_record, files)) or (is_wanted and bool(task.inputs.files))
+    with records_locked(files[0].parent) if keeps_records else nullcontext():
+        for names in chain([planned], numbered_names({kind: task.names[0][kind] for kind in planned})):
+            statuses = {kind: _status(task, settings.folder / path, texts[kind]) for kind, path in names.items()}
+            if Status.TAKEN not in statuses.values():
+                break
+        record = _record_for(task) if keeps_records else None
+        for kind in sorted(names, key=lambda kind: kind != "json"):
+            path = settings.folder / names[kind]
+            if statuses[kind] is Status.CURRENT:
+                continue
+            with writing(path):
+                loses_text = statuses[kind] is Status.OUTDATED and len(texts[kind]) < path.stat().st_size
+                if is_whole or settings.overwrite or not loses_text:
+                    _save(task, path, texts[kind], record, is_whole)
+            if record and kind == "json" and task.role == RECORDING:  # a correction to it outdates the other formats
+                saved = Inputs(TRANSCRIPT, [path]).identified()
+                record = record._replace(inputs=record.inputs | {TRANSCRIPT: list(saved.files)})
+    kind = next(iter(names))
+    usual = task.names[0][kind]
+    if any(names[kind] == own[kind] for own in task.names) or Status.MISSING not in statuses.values():
+        return None
+    if not settings.skip_existing:
+        raise OutputError(f"{usual} exists now, so the new text is in {names[kind]}; keep the one that you want")
+    taken = next((path for path in task.names[0].values() if os.path.exists(settings.folder / path)), usual)
+    return f"{taken} belongs to another text, which stays; the new one is in {', '.join(map(str, names.values()))}"
 
 
-def is_stream(path: Path) -> bool:
-    """A FIFO or a device, which is written as it is."""
-    named_descriptor = path.as_posix().startswith(("/dev/std", "/dev/fd/"))
-    return named_descriptor or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path))
+def amend(path: Path, data: bytes, sha256_before: str) -> None:
+    """Change a file in place, as `voices apply` does. If it counted as unedited, it still does."""
+    keeps_record = has_stored_record(path)
+    with records_locked(path.parent) if keeps_record else nullcontext():
+        if sha256_of(path) != sha256_before:
+            raise InputError(f"{path} was changed meanwhile; run this again")
+        record = read_record(path) if keeps_record else None
+        _put(path, data, None if is_edited(path, record) else record, [])
 
 
-def is_done(path: Path) -> bool:
-    """The text of a damaged recording is not, unless someone has worked on it since."""
-    if not os.path.isfile(path) or not is_incomplete(path):
-        return os.path.isfile(path)
-    with writing(path):
-        if written := _marker(path).read_bytes().strip():
-            return written != _digest(path.read_bytes())
-        return path.stat().st_mtime_ns > _marker(path).stat().st_mtime_ns  # earlier releases left the marker empty
+def _status(task: Task, path: Path, data: bytes) -> Status:
+    """Return what saving has to go by, where an output of unknown origin counts as taken."""
+    if not os.path.isfile(path):
+        return Status.MISSING
+    if task.settings.overwrite:
+        return Status.OUTDATED
+    statuses = [status_of(path, inputs) for inputs in task.all_inputs] if task.settings.skip_existing else []
+    for status in (Status.OUTDATED, Status.CURRENT):
+        if status in statuses:
+            return status
+    is_repeated = not task.settings.skip_existing and sha256_of(path) == hashlib.sha256(data).hexdigest()
+    return Status.CURRENT if is_repeated else Status.TAKEN  # a cluster may run a task twice
 
 
-def is_incomplete(path: Path) -> bool:
-    return os.path.exists(_marker(path))
+def _record_for(task: Task) -> OutputRecord:
+    inputs = {own.role: list(own.files) for own in task.all_inputs if own.files}
+    read = task.all_inputs[-1]
+    if read.role == RECORDING or not read.files:
+        return OutputRecord(inputs, options=task.settings.fingerprint, part=read.part)
+    # An output that is made from a text is of that text's recording too.
+    source = read.files[0]
+    origin = transcript_record(read.paths[0]) if source.lineage else OutputRecord({RECORDING: [source]})
+    origin = origin or OutputRecord({})
+    is_as_transcribed = read.role == TRANSCRIPT and origin.sha256 == source.sha256 and not origin.has_corrections
+    inputs.setdefault(RECORDING, origin.inputs.get(RECORDING, []))
+    return OutputRecord(inputs, "", task.settings.fingerprint, origin.part, has_corrections=not is_as_transcribed)
 
 
-def refuse_input(path: Path, inputs: Collection[tuple[int, int] | None]) -> None:
-    if os.path.isfile(path) and identity(path) in inputs:
-        raise OutputError(f"{path} is an input; write to another name")
-
-
-def refuse_existing(path: Path, overwrite: bool, options: str = "--overwrite") -> None:
-    if os.path.isfile(path) and not overwrite and not is_stream(path):
-        raise OutputError(f"{path} exists; give {options}")
-
-
-def scratch_in(folder: Path) -> Path:
-    """A hidden name that no file has. On Windows, `tempfile` would go on trying in a folder that it cannot write to."""
-    return folder / f".parakeet-{secrets.token_hex(6)}"
-
-
-def check_writable(paths: Iterable[Path]) -> None:
-    """Leaves nothing behind: a folder that is still to be made is judged by its parent."""
-    checked = set()
-    for path in paths:
-        with writing(path):
-            if path.is_dir():
-                raise IsADirectoryError("it is a folder")
-            folder = next(parent for parent in _resolved(path).parents if parent.exists())
-            if folder not in checked and not is_stream(path):
-                probe = scratch_in(folder)
-                probe.touch(exist_ok=False)
-                probe.unlink()
-                checked.add(folder)
-
-
-def save(path: Path, data: bytes, whole: bool, overwrite: bool, skip_existing: bool = False) -> bool:
-    """Whether the file has this data now. A text that is not `whole` gets a marker, and is never taken for done."""
-    with writing(path):
-        if is_done(path) and not overwrite:  # another process, or an earlier try, has made it meanwhile
-            if (is_same := path.read_bytes() == data) or skip_existing:
-                return is_same
-            refuse_existing(path, overwrite)
-        with replacing(path) as file:
-            file.write(data)
-            file.flush()
-            if not whole:
-                _marker(path).write_bytes(_digest(data))
-        if whole:
-            _marker(path).unlink(missing_ok=True)
-    return True
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes this one's place, and its permissions, once it has been written whole."""
-    with writing(path):
-        real = _resolved(path)
-        real.parent.mkdir(parents=True, exist_ok=True)
-        temporary = scratch_in(real.parent)
-        mode = stat.S_IMODE(real.stat().st_mode) if real.exists() else None
-        try:
-            with open(temporary, "wb", opener=partial(os.open, mode=0o666 if mode is None else 0o600)) as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            if mode is not None:
-                with suppress(PermissionError):  # on a disk that has no permissions
-                    temporary.chmod(mode)
-            temporary.replace(real)
-        finally:
-            temporary.unlink(missing_ok=True)
-
-
-def opened(path: Path, overwrite: bool, buffering: int = -1) -> BinaryIO:
-    """For writing in place. Of two programs that begin together, only one gets it."""
-    with writing(path):
+def _save(task: Task, path: Path, data: bytes, record: OutputRecord | None, is_whole: bool) -> None:
+    if record:
+        old = read_record(path) if status_of(path, task.inputs) >= Status.OUTDATED else None
+        lineage = old.lineage if old and not is_edited(path, old) else secrets.token_hex(16)
+        record = record._replace(lineage=lineage)
+    if not is_whole:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            return path.open("ab" if is_stream(path) else "wb" if overwrite else "xb", buffering)
-        except FileExistsError:
-            raise OutputError(f"{path} exists; give --overwrite") from None
+        marker_of(path).touch()
+    _put(path, data, record, [Path(file.path) for inputs in task.all_inputs for file in inputs.files])
+    if is_whole:
+        marker_of(path).unlink(missing_ok=True)
 
 
-@contextmanager
-def direct_sink(path: Path, overwrite: bool = False) -> Iterator[Sink]:
-    """A file or a stream to which every call is written at once."""
-    file = opened(path, overwrite)
-    try:
-        yield partial(write_now, file, path)
-    finally:
-        with suppress(OSError):  # it repeats a failed write, whose own error is on its way to the user
-            file.close()
-
-
-def fitted(stem: str, suffix: str, lead: str = "") -> str:
-    """A file's name. A stem that would make it too long is cut, and ends in a hash that keeps it apart."""
-    room = _MAX_NAME_BYTES - len(lead + suffix)
-    if len(data := os.fsencode(stem)) > room:
-        tag = f"~{zlib.crc32(data):08x}"
-        stem = data[: room - len(tag)].decode(errors="ignore") + tag
-    return lead + stem + suffix
-
-
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).hexdigest().encode()
-
-
-def _resolved(path: Path) -> Path:
-    with suppress(FileNotFoundError, NotADirectoryError):
-        path.stat()  # raises for a loop of links, which `realpath` passes over
-    return Path(os.path.realpath(path))
-
-
-def _marker(path: Path) -> Path:
-    return path.with_name(fitted(path.name, ".incomplete", lead="."))
+def _put(path: Path, data: bytes, record: OutputRecord | None, sources: list[Path]) -> None:
+    """The record is written first, so that a run that stops between the two leaves no output without one."""
+    old = (read_record(path) or OutputRecord({})) if record and os.path.isfile(path) else None
+    with replacing(path, sources) as file:
+        file.write(data)
+        if record:
+            record = record._replace(sha256=hashlib.sha256(data).hexdigest())
+            write_record(path, *([old] if old else []), record)
+    if record and old:
+        write_record(path, record)

@@ -1,14 +1,17 @@
 """One task: a recording or a saved transcript, and the outputs to make of it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from parakeet_cli.audio.decode.reader import STDIN, name_of
+from parakeet_cli.atomic import is_stream
+from parakeet_cli.audio.decode.reader import name_of
 from parakeet_cli.audio.recording import Recording, open_conversation, open_recording
-from parakeet_cli.batch import saving, sources
+from parakeet_cli.batch.records import RECORDING, TRANSCRIPT
+from parakeet_cli.batch.status import Inputs
 from parakeet_cli.engine.journal import digest_of
 from parakeet_cli.errors import ParakeetError
-from parakeet_cli.events import Mark
+from parakeet_cli.events import Mark, RecordingId
 from parakeet_cli.formats.style import WHOLE_FORMATS, Style
 from parakeet_cli.options import Options, Selection
 
@@ -27,8 +30,9 @@ class Settings:
 
     @property
     def fingerprint(self) -> str:
-        """Of all that shapes the words of a saved transcript."""
-        return digest_of(self.options, self.selection, self.style.clean, self.style.digits, self.style.rename)
+        """Hash the options that affect the text. Stored voices do not count, since `voices apply` adds their names."""
+        options = replace(self.options, stored_voices=())
+        return digest_of(options, self.selection, self.style.clean, self.style.digits, self.style.rename)
 
 
 @dataclass(frozen=True)
@@ -37,19 +41,49 @@ class Task:
     outputs: dict[str, Path | None]  # by format; None is standard output
     settings: Settings = field(default_factory=Settings)
     others: tuple[Path, ...] = ()  # read with the source: the other sides of a conversation, or a text to align
-    made_from: sources.Sources = field(default_factory=dict)  # as they were when the task was planned
+    role: str = RECORDING  # of the source and the others
+    names: Sequence[Mapping[str, Path]] = ()  # that the output files may have, the usual one first
+    is_in_folder: bool = False  # the user has named a folder for the outputs, and not a file
+    saved_json: Path | None = None  # the transcript to render. For a recording, it takes the place of the model
+    identified: Sequence[Inputs] = ()
+
+    @property
+    def all_inputs(self) -> Sequence[Inputs]:
+        """List the files that the outputs are judged by. The last are those that are really read."""
+        if self.identified:
+            return self.identified
+        paths, selection = (self.source, *self.others), self.settings.selection
+        files = [path if is_stream(path) else self.settings.folder / path for path in paths]
+        own = Inputs(self.role, files, "" if selection == Selection() else digest_of(selection))
+        saved = [Inputs(TRANSCRIPT, [self.saved_json])] if self.saved_json else []
+        return saved if self.role == TRANSCRIPT else [own, *saved]
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.all_inputs[0]
+
+    def with_identities(self) -> "Task":
+        """Hash the inputs, just before they are read. Plain text for standard output needs no hashes."""
+        is_needed = any(path or kind in ("json", "jsonl", "html") for kind, path in self.outputs.items())
+        return replace(self, identified=[inputs.identified() for inputs in self.all_inputs]) if is_needed else self
+
+    @property
+    def recordings(self) -> tuple[RecordingId, ...]:
+        """Name the recordings as a JSON transcript does."""
+        files = self.inputs.files if self.role == RECORDING else self.inputs.files[:1]
+        pairs = zip((self.source, *self.others), files, strict=False)
+        return tuple(RecordingId(str(path), file.size, file.sha256) for path, file in pairs)
 
     @property
     def is_awaited(self) -> bool:
         """Whether any of its text can be read before the end."""
         outputs = self.outputs.items()
-        return any(kind not in WHOLE_FORMATS and (not path or saving.is_stream(path)) for kind, path in outputs)
+        return any(kind not in WHOLE_FORMATS and (not path or is_stream(path)) for kind, path in outputs)
 
     @property
     def is_all_files(self) -> bool:
         """Whether another process can do it."""
-        paths = [self.source, *self.others, *self.outputs.values()]
-        return all(path and path != STDIN and not saving.is_stream(path) for path in paths)
+        return all(path and not is_stream(path) for path in [self.source, *self.others, *self.outputs.values()])
 
 
 @dataclass(frozen=True)
@@ -58,7 +92,7 @@ class TaskResult:
     losses: tuple[Mark, ...] = ()  # the probable ones
     error: ParakeetError | None = None
     stdout: bytes = b""  # from `run_task`, which has none of its own
-    notice: str | None = None
+    notices: tuple[str | None, ...] = ()
 
 
 def open_task(task: Task) -> Recording:

@@ -1,30 +1,65 @@
 """Following folders: each recording is handed on once it has stopped growing, and again whenever it has changed."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from parakeet_cli.batch.find import recordings_in
-from parakeet_cli.batch.sources import RECORDING, Sources, sources_at
+from parakeet_cli.batch.find import recordings_in, warn_of_unknown
 
 SETTLE_SECONDS = 3.0  # a writer that pauses for longer only has its file transcribed twice
-_LOOK_SECONDS = 0.5
-_IDLE_FACTOR = 50  # of the time that a look takes, so that a large tree costs 2% of a core
+_IDLE_FACTOR = 50  # of the time that a scan takes, so that a large tree costs 2% of a core
+_MIN_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 0.5, 30.0
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 5.0, 600.0  # the wait doubles from one to the other
 
 
-def settled_in(folders: Sequence[Path]) -> Iterator[tuple[set[Path], list[Path]]]:
-    """For ever: the recordings that are ready, and all that are there."""
-    since: dict[Path, tuple[Sources, float]] = {}  # how each has looked, since when
-    handed: dict[Path, Sources] = {}
-    while True:
-        began = time.monotonic()
-        looks = {path: sources_at({RECORDING: path}) for folder in folders for path in recordings_in(folder)[0]}
-        since = {p: since[p] if p in since and since[p][0] == look else (look, began) for p, look in looks.items()}
-        handed = {path: look for path, look in handed.items() if looks.get(path) == look}
-        ready = {path for path, (_, first) in since.items() if began - first >= SETTLE_SECONDS and path not in handed}
-        handed |= {path: looks[path] for path in ready}
-        pause = max(_LOOK_SECONDS, _IDLE_FACTOR * (time.monotonic() - began))
-        if ready:
-            yield ready, list(looks)
-        else:
-            time.sleep(pause)
+@dataclass
+class _Seen:
+    stamp: tuple[int, ...]
+    due: float  # when it is to be handed on
+    retry_seconds: float = _FIRST_RETRY_SECONDS
+    error: str = ""  # the last that was reported
+
+
+class Watcher:
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self._folders, self._seen, self._unknown = folders, dict[Path, _Seen](), set[Path]()
+
+    def __iter__(self) -> Iterator[tuple[set[Path], list[Path]]]:
+        """Yield, for ever, the recordings that are ready, and all that are there."""
+        while True:
+            began = time.monotonic()
+            self._scan()
+            pause = min(max(_IDLE_FACTOR * (time.monotonic() - began), _MIN_PAUSE_SECONDS), _MAX_PAUSE_SECONDS)
+            if ready := {path for path, seen in self._seen.items() if seen.due <= began}:
+                for path in ready:
+                    self._seen[path].due = math.inf
+                yield ready, list(self._seen)
+            else:
+                time.sleep(pause)
+
+    def retry(self, path: Path, error: str) -> bool:
+        """Hand a file on again after a wait. Returns True if its error is not the same as last time."""
+        seen = self._seen[path]
+        is_new, seen.error, seen.due = error != seen.error, error, time.monotonic() + seen.retry_seconds
+        seen.retry_seconds = min(2 * seen.retry_seconds, _LAST_RETRY_SECONDS)
+        return is_new
+
+    def _scan(self) -> None:
+        earlier, self._seen = self._seen, {}
+        for recordings, unknown in map(recordings_in, self._folders):
+            warn_of_unknown([path for path in unknown if path not in self._unknown])
+            self._unknown.update(unknown)
+            for path in recordings:
+                stamp, seen = _stamp(path), earlier.get(path)
+                is_same = seen and seen.stamp == stamp
+                self._seen[path] = seen if seen and is_same else _Seen(stamp, time.monotonic() + SETTLE_SECONDS)
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    with suppress(OSError):
+        facts = path.stat()
+        return facts.st_size, facts.st_mtime_ns, facts.st_ino
+    return ()

@@ -41,8 +41,9 @@ def align(
     from parakeet_cli.align import Heard
     from parakeet_cli.audio.recording import open_recording
     from parakeet_cli.batch.aligning import align_tasks, pair_up
-    from parakeet_cli.batch.plan import name_outputs, still_to_do
-    from parakeet_cli.batch.sources import sources_at
+    from parakeet_cli.batch.naming import name_outputs
+    from parakeet_cli.batch.plan import still_to_do
+    from parakeet_cli.batch.records import ALIGNED
     from parakeet_cli.batch.task import Settings, Task
     from parakeet_cli.cli.batch import report, show_progress
     from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
@@ -58,8 +59,7 @@ def align(
     pairs, formats = pair_up(recording, text), settings.format_names(given["formats"], speakers=False)
     defaults = {source: SUBTITLE_FORMATS.get(own.suffix.lower(), "txt") for source, own in pairs.items()}
     named = name_outputs([recording], list(pairs), formats, given["output"], defaults)
-    for index, (source, own) in enumerate(pairs.items()):
-        named[index] = replace(named[index], others=(own,), made_from=sources_at({"clock": source, "text": own}))
+    named = [replace(task, others=(pairs[task.source],), role=ALIGNED) for task in named]
     shared = Settings(options, selection, settings.style_of(given), given["overwrite"], given["skip_existing"])
     tasks = still_to_do(named, shared, settings.files_read(given))
 
@@ -71,7 +71,7 @@ def align(
 
     def hear(task: Task, keep_frames: bool) -> AbstractContextManager[Heard]:
         opened = open_recording(task.source, selection)  # before the model is fetched
-        progress = partial(show_progress, tasks, 0, tasks.index(task))
+        progress = partial(show_progress, tasks, 0, [own.source for own in tasks].index(task.source))
         return hearing(engine(), options, lambda: opened, progress, keep_frames)
 
     return report(align_tasks(tasks, hear, console.write), skipped=len(named) - len(tasks), verb="aligned")

@@ -4,25 +4,24 @@ import logging
 import math
 import os
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
 
 from parakeet_cli.audio.decode.reader import name_of
-from parakeet_cli.batch.plan import name_outputs, still_to_do
+from parakeet_cli.batch.naming import name_outputs
+from parakeet_cli.batch.plan import still_to_do
 from parakeet_cli.batch.rendering import render_missing
 from parakeet_cli.batch.running import run_tasks
 from parakeet_cli.batch.sharing import process_count, run_in_processes
-from parakeet_cli.batch.sources import RECORDING, TRANSCRIPT, sources_at
 from parakeet_cli.batch.task import Settings, Task, TaskResult, open_task
-from parakeet_cli.batch.watching import settled_in
+from parakeet_cli.batch.watching import Watcher
 from parakeet_cli.cli import console, signals
 from parakeet_cli.cli.gaps import warn_of_marks
-from parakeet_cli.engine.loading import Store, load_engine, prepare_model
-from parakeet_cli.errors import ExitCode, OutputError, ParakeetError
+from parakeet_cli.engine.loading import Engine, Store, load_engine, prepare_model
+from parakeet_cli.errors import ExitCode, ModelError, OutputError, ParakeetError, UnreadableError
 from parakeet_cli.options import ModelChoice
 from parakeet_cli.speakers.store import with_stored_voices
 from parakeet_cli.units import whole_clock
@@ -37,11 +36,8 @@ def report(results: Generator[TaskResult, None, None], skipped: int = 0, verb: s
     done, failed, status, failed_writes = 0, [], ExitCode.OK, 0
     with closing(results):
         for result in results:
-            if result.notice:
-                _log.warning("%s: %s", name_of(result.source), result.notice)
-            warn_of_marks(result.losses, name_of(result.source))
+            _show(result)
             if result.error:
-                console.show_error(result.error)
                 failed.append(name_of(result.source))
                 status = max(status, result.error.exit_code)
             else:
@@ -76,22 +72,19 @@ class Batch:
 
     def named(self, recordings: Sequence[Path], sides: Sequence[Path] = ()) -> list[Task]:
         """`sides` are the rest of one conversation."""
-        others = {f"side {number}": path for number, path in enumerate(sides, 2)}
-        return [
-            replace(task, others=tuple(sides), made_from=sources_at({RECORDING: task.source, **others}))
-            for task in name_outputs(self.paths, recordings, self.formats, self.output)
-        ]
+        tasks = name_outputs(self.paths, recordings, self.formats, self.output)
+        return [replace(task, others=tuple(sides)) for task in tasks]
 
-    def planned(self, named: Sequence[Task]) -> list[Task]:
+    def planned(self, named: Sequence[Task], failed: dict[Path, OutputError] | None = None) -> list[Task]:
         settings, options = self.settings, self.settings.options
         has_names = named[0].others or settings.selection.split_tracks or settings.style.names_channels
         if "rttm" in named[0].outputs and not has_names:
             options = replace(options, speakers=True)
-        return still_to_do(named, replace(settings, options=with_stored_voices(options)), self.also_read)
+        return still_to_do(named, replace(settings, options=with_stored_voices(options)), self.also_read, failed)
 
     def results(self, tasks: Sequence[Task], cluster: str | None) -> Generator[TaskResult, None, None]:
-        yield from (render_missing(task, console.write) for task in tasks if TRANSCRIPT in task.made_from)
-        tasks = [task for task in tasks if TRANSCRIPT not in task.made_from]
+        yield from _from_saved_json(tasks)
+        tasks = [task for task in tasks if not task.saved_json]
         if cluster is None:
             yield from _run_here(tasks, self.choice, self.store)
         else:
@@ -99,49 +92,59 @@ class Batch:
 
             yield from _counted(run_on_workers(cluster, tasks, self.choice, self.store), len(tasks))
 
-    def watched(self) -> Generator[TaskResult, None, None]:
-        """Until it is stopped. Outputs that are done are left alone, unless they are to be overwritten."""
-        self.output = self.output if self.output in (None, "-") else os.path.join(self.output or ".", "")
+    def watch(self) -> None:
+        """Transcribe what appears in the folders, until the program is stopped. No file's failure ends that."""
         is_stdout = self.output in (None, "-")
+        self.output = self.output if is_stdout else os.path.join(self.output or ".", "")
         self.settings = replace(self.settings, skip_existing=not self.settings.overwrite, shares_stdout=is_stdout)
         self.planned(self.named([self.paths[0] / "1", self.paths[0] / "2"]))  # a wrong format or folder is refused now
         prepared = prepare_model(self.choice, with_stored_voices(self.settings.options), self.store)
         with signals.dying_at_once():
             engine = load_engine(prepared)
         _log.info("watching %s; Ctrl-C stops", ", ".join(map(str, self.paths)))
-        position = 0
-        for ready, present in settled_in(self.paths):
-            tasks: list[Task] = []
-            for task in (task for task in self.named(present) if task.source in ready):
-                try:
-                    tasks += self.planned([task])
-                except OutputError as error:
-                    yield TaskResult(task.source, error=error)
-            for is_saved, alike in groupby(tasks, key=lambda task: TRANSCRIPT in task.made_from):
-                run = list(alike)
-                progress = partial(show_progress, run, 0)
-                for result in (
-                    self.results(run, None)
-                    if is_saved
-                    else run_tasks(engine, run, console.write, progress, None, position)
-                ):
-                    yield result
-                    position += not result.error
-                    if not result.error:
-                        _log.info("%s is done", result.source)
+        watcher, written = Watcher(self.paths), 0
+        for ready, present in watcher:
+            for result in self._run_ready(engine, ready, present, written):
+                may_pass = isinstance(result.error, OutputError | ModelError | UnreadableError)
+                if not may_pass or watcher.retry(result.source, str(result.error)):
+                    _show(result)
+                if not result.error:
+                    written += 1
+                    _log.info("%s is done", result.source)
             console.clear_status()
+
+    def _run_ready(self, engine: Engine, ready: set[Path], present: list[Path], written: int) -> Iterator[TaskResult]:
+        """The names of outputs depend on all the recordings that are `present`."""
+        failed: dict[Path, OutputError] = {}
+        tasks = self.planned([task for task in self.named(present) if task.source in ready], failed)
+        yield from (TaskResult(source, error=error) for source, error in failed.items())
+        yield from _from_saved_json(tasks)
+        tasks = [task for task in tasks if not task.saved_json]
+        yield from run_tasks(engine, tasks, console.write, partial(show_progress, tasks, 0), None, written)
+
+
+def _show(result: TaskResult) -> None:
+    for notice in filter(None, result.notices):
+        _log.warning("%s: %s", name_of(result.source), notice)
+    warn_of_marks(result.losses, name_of(result.source))
+    if result.error:
+        console.show_error(result.error)
+
+
+def _from_saved_json(tasks: Sequence[Task]) -> Iterator[TaskResult]:
+    return (render_missing(task, task.saved_json, console.write) for task in tasks if task.saved_json)
 
 
 def _run_here(tasks: Sequence[Task], choice: ModelChoice, store: Store | None) -> Generator[TaskResult, None, None]:
     """No model is fetched or loaded until a recording has opened."""
-    for first, task in enumerate(tasks):
+    for first, task in enumerate(map(Task.with_identities, tasks)):
         try:
             opened = open_task(task)
         except ParakeetError as error:
             yield TaskResult(task.source, error=error)
             continue
 
-        seconds = (opened.duration or math.inf) if task is tasks[-1] else math.inf
+        seconds = (opened.duration or math.inf) if first == len(tasks) - 1 else math.inf
         prepared = prepare_model(choice, task.settings.options, store)
         if (count := process_count(prepared, tasks[first:])) > 1:
             opened.close()
@@ -151,7 +154,8 @@ def _run_here(tasks: Sequence[Task], choice: ModelChoice, store: Store | None) -
         with signals.dying_at_once():
             engine = load_engine(prepared, seconds)
         began = time.perf_counter()
-        yield from run_tasks(engine, tasks[first:], console.write, partial(show_progress, tasks, first), opened)
+        rest = [task, *tasks[first + 1 :]]
+        yield from run_tasks(engine, rest, console.write, partial(show_progress, tasks, first), opened)
         _log.debug("transcribed in %.1f s", time.perf_counter() - began)
         return
 

@@ -1,28 +1,35 @@
 """Seeing live speech through: capture, output, the level meter and signals."""
 
 import logging
+import os
 import textwrap
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from parakeet_cli.atomic import is_stream
+from parakeet_cli.audio.decode.reader import STDIN
 from parakeet_cli.audio.live.capture import Capture
 from parakeet_cli.audio.live.source import Source
 from parakeet_cli.audio.live.wav_writer import WavWriter
-from parakeet_cli.batch.saving import direct_sink, opened
+from parakeet_cli.batch.naming import format_of
+from parakeet_cli.batch.plan import check_writable, inode_of, refuse_existing, refuse_input
 from parakeet_cli.cli import console, signals
 from parakeet_cli.cli.gaps import span_of, warn_of_marks
 from parakeet_cli.engine.live import run_live
 from parakeet_cli.engine.loading import Prepared, load_engine
 from parakeet_cli.engine.session import Session
+from parakeet_cli.errors import OutputError, UsageError
 from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Words
-from parakeet_cli.formats.style import Style
+from parakeet_cli.formats.style import WHOLE_FORMATS, Style
 from parakeet_cli.formats.write import open_writer
 from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.options import Options
+from parakeet_cli.textfile import direct_sink, open_in_place
 from parakeet_cli.transcript.losses import Losses
 from parakeet_cli.units import Floats
 
@@ -46,18 +53,45 @@ class LivePlan:
     is_device: bool
 
 
+def plan_live(
+    format: str | None, output: Path | None, audio: Path | None, inputs: Sequence[Path], overwrite: bool
+) -> tuple[str, Path | None]:
+    """Return the format and the output of a live session, once it is clear that both files may be written."""
+    output = None if output == STDIN else output
+    format = format or (format_of(output) if output else "txt")
+    if format == "json":
+        raise UsageError("a JSON document is not valid until it ends; use --format jsonl")
+    if format in WHOLE_FORMATS:
+        raise UsageError(f"{format} is not valid until it ends; use --format jsonl, and then `parakeet render`")
+    if audio and (audio.suffix.lower() != ".wav" or is_stream(audio)):
+        raise UsageError(f"--save-audio writes a WAV file; give a name that ends in .wav, not {audio}")
+    paths = [path for path in (output, audio) if path]
+    if len(set(map(os.path.realpath, paths))) < len(paths):
+        raise UsageError("--output and --save-audio name one file; give each its own")
+    for path in paths:
+        refuse_input(path, set(map(inode_of, inputs)))
+        refuse_existing(path, overwrite)
+    check_writable(paths)
+    return format, output
+
+
 def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style) -> None:
     meter, source = Meter(), plan.source
     with ExitStack() as stack:
         saved_audio = None
         if plan.save_audio:
-            file = opened(plan.save_audio, plan.overwrite, buffering=0)
+            file = open_in_place(plan.save_audio, plan.overwrite, buffering=0)
             saved_audio = stack.enter_context(closing(WavWriter(file, plan.save_audio, len(source.channels))))
 
         def tap(block: Floats) -> None:
+            nonlocal saved_audio
             meter.add_block(block)
-            if saved_audio:
-                saved_audio.write(block)
+            try:
+                if saved_audio:
+                    saved_audio.write(block)
+            except OutputError as error:
+                saved_audio = None
+                _log.warning("%s; the transcript goes on, but no more audio is saved", error)
 
         capture = Capture(source.blocks, tap, stopping=source.stopping)
         stack.enter_context(signals.finishing_with(capture.stop))

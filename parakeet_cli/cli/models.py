@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
+from parakeet_cli.caches import cache_home
 from parakeet_cli.cli import console, flags
 from parakeet_cli.cli.console import write_table
 from parakeet_cli.cli.flags import Command, Group
 from parakeet_cli.errors import ModelError
 from parakeet_cli.options import ModelChoice
-from parakeet_cli.private import cache_home
 
 app = typer.Typer(cls=Group)
 _log = logging.getLogger(__name__)

@@ -34,9 +34,10 @@ def render(
 ) -> int:
     """Turn saved transcripts into any format, without a model."""
     from parakeet_cli.batch.find import find_transcripts
-    from parakeet_cli.batch.plan import name_outputs, still_to_do
+    from parakeet_cli.batch.naming import name_outputs
+    from parakeet_cli.batch.plan import still_to_do
+    from parakeet_cli.batch.records import TRANSCRIPT
     from parakeet_cli.batch.rendering import list_saved, render_tasks, without_pointless
-    from parakeet_cli.batch.sources import TRANSCRIPT, sources_at
     from parakeet_cli.batch.task import Settings
     from parakeet_cli.cli.batch import report
     from parakeet_cli.text.replacements import replacements_for
@@ -53,7 +54,7 @@ def render(
             "--rename: nobody is called %r; the speakers are: %s", unknown, ", ".join(sorted(speakers)) or "none"
         )
     named = name_outputs(paths, list(listed), names, given["output"])
-    named = [replace(task, made_from=sources_at({TRANSCRIPT: listed[task.source].path})) for task in named]
+    named = [replace(task, role=TRANSCRIPT, saved_json=listed[task.source].path) for task in named]
     if len(names) > 1:
         named = [without_pointless(task, listed[task.source]) for task in named]
     tasks = still_to_do(

@@ -62,8 +62,7 @@ def stream_mic(
 ) -> None:
     """Print live speech, an utterance on each line."""
     from parakeet_cli.audio.live.source import open_devices, open_input
-    from parakeet_cli.batch.plan import plan_live
-    from parakeet_cli.cli.live import LivePlan, run_plan
+    from parakeet_cli.cli.live import LivePlan, plan_live, run_plan
     from parakeet_cli.engine.loading import prepare_model
     from parakeet_cli.speakers.store import with_stored_voices
 

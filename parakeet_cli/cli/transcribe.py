@@ -86,7 +86,7 @@ def transcribe(
             raise UsageError(
                 "--watch follows folders on this machine; give only folders, and no --conversation or --cluster"
             )
-        return report(batch.watched())
+        batch.watch()
     recordings = find(paths)
     if conversation and (split_channels or split_tracks or not 2 <= len(recordings) <= MAX_CHANNELS):
         raise UsageError(

@@ -79,6 +79,7 @@ def apply(
 ) -> int:
     """Name the numbered speakers of saved transcripts, from their recordings."""
     from parakeet_cli.archive.voices import name_speakers
+    from parakeet_cli.atomic import remove_leftovers
     from parakeet_cli.batch.find import JSON, files_in
     from parakeet_cli.cpu import usable_cores
     from parakeet_cli.engine.speakers import Voices, warn_of_unusable_voices
@@ -93,6 +94,8 @@ def apply(
         raise InputError("no voices are stored; run `parakeet voices add` first")
     model, known = Voices(usable_cores()).known(options)
     warn_of_unusable_voices(options)
+    for folder in {file.parent for file in files}:
+        remove_leftovers(folder)
     status, changed = ExitCode.OK, 0
     for done, file in enumerate(files):
         console.show_bar(file.name, done, len(files), f"{done} / {len(files)}")

@@ -9,41 +9,34 @@ import hashlib
 import io
 import json
 import logging
-import os
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from parakeet_cli.caches import PrivateCache, remove_expired
 from parakeet_cli.decode.words import DecodedWord
-from parakeet_cli.errors import reason
 from parakeet_cli.models.interface import State, Work
-from parakeet_cli.private import private_cache
 from parakeet_cli.units import Floats
 from parakeet_cli.windows.chunkers import Window
 from parakeet_cli.windows.recognise import Recognised
 
 T = TypeVar("T")
 
+_KIND = "journals"
 _KEPT_SECONDS = 7 * 24 * 3600  # a weekend's power cut is well inside it
 _log = logging.getLogger(__name__)
 
 
 class Journal:
-    """A JSON array on each line. A line that a crash has torn is passed over. If the disk fails, the run goes on."""
+    """One recording's results. A run with another model or other options finds none of them, but deletes them."""
 
-    def __init__(self, job: str, name: object) -> None:
-        """`job` tells the recording, the model and the options apart from all others. `name` is for a message."""
-        self._path, self._unannounced = private_cache("journals") / digest_of(job), [name]
-        self._found: dict[str, Any] = {}
-        self.is_kept = True
-        with suppress(OSError), self._path.open("rb") as lines:
-            for line in lines:
-                with suppress(ValueError, TypeError):
-                    key, self._found[key] = json.loads(line)
+    def __init__(self, paths: Sequence[str], setup: str, name: object) -> None:
+        """`setup` tells the model and the options apart from all others. `name` is for a message."""
+        self._cache, self._setup, self._unannounced = PrivateCache(_KIND, digest_of(paths)), digest_of(setup), [name]
+        self._is_deleted = False
 
     def window(self, key: str, work: Work[Recognised]) -> Work[Recognised]:
         return self._remembered(key, work, _window_record, _window_from)
@@ -51,36 +44,28 @@ class Journal:
     def embedding(self, samples: Floats, work: Work[Floats]) -> Work[Floats]:
         return self._remembered(digest_of(samples), work, _array_record, _array_from)
 
+    def keep(self) -> bool:
+        """Write the latest results too. Returns True if there is a journal to go on from."""
+        self._cache.commit()
+        return self._cache.exists()
+
     def delete(self) -> None:
-        self.is_kept = False
-        with suppress(OSError):
-            self._path.unlink()
+        self._is_deleted = True
+        self._cache.delete()
 
     def _remembered(self, key: str, work: Work[T], to_record: Callable[[T], Any], read: Callable[[Any], T]) -> Work[T]:
-        if key in self._found:
+        if found := self._cache.get(self._setup + key):
             with suppress(IndexError):  # said once, whichever thread comes first
                 _log.info("%s: going on from an earlier run", self._unannounced.pop())
-            return read(self._found[key])
+            return read(json.loads(found))
         result = yield from work
-        if self.is_kept:
-            self._append(json.dumps([key, to_record(result)], default=np.generic.item))
+        if not self._is_deleted:
+            self._cache.put(self._setup + key, json.dumps(to_record(result), default=np.generic.item).encode())
         return result
-
-    def _append(self, line: str) -> None:
-        try:
-            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
-            with open(self._path, "ab", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.write(f"\n{line}".encode())
-        except OSError as error:
-            self.is_kept = False
-            _log.debug("cannot write %s (%s), so this run cannot be resumed", self._path, reason(error))
 
 
 def expire_journals() -> None:
-    for path in private_cache("journals").glob("*"):
-        with suppress(OSError):
-            if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
-                path.unlink()
+    remove_expired(_KIND, _KEPT_SECONDS)
 
 
 def digest_of(*parts: object) -> str:

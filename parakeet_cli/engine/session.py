@@ -23,6 +23,7 @@ from parakeet_cli.transcript.timeline import Origin
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 _FEED_SAMPLES = 10 * SAMPLE_RATE  # between looks at the backlog; smaller arrays cost more than their arithmetic
+_STOP_SECONDS = 0.3  # for the last speaker embeddings, after Ctrl-C; the program has 0.7 s to end
 
 
 class Session:
@@ -125,6 +126,17 @@ class Session:
     def is_drained(self) -> bool:
         """Whether the audio has ended and every event has been returned."""
         return self._drained
+
+    def stop(self) -> list[Event]:
+        """Abandon the audio that is still to be decoded, and return the words that were held back."""
+        if not self._drained:
+            self._ended = self._drained = True
+            for index, stream in enumerate(self._streams):
+                stream.cancel()
+                self._take(index, [], is_last=True)
+            order = self._order
+            self._ready += order.finish(_STOP_SECONDS) if isinstance(order, WholeLabeller) else order.finish()
+        return self._take_ready()
 
     def close(self) -> None:
         """Abandon the work in hand."""

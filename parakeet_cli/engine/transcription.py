@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 from parakeet_cli.align import Heard
 from parakeet_cli.align.forcing import Forcer
@@ -14,7 +15,7 @@ from parakeet_cli.engine.journal import Journal
 from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.session import Session
 from parakeet_cli.engine.streams import POLL_SECONDS, Tap
-from parakeet_cli.errors import InputError, ParakeetError, writing
+from parakeet_cli.errors import InputError, ParakeetError, temporary_files
 from parakeet_cli.events import Event, Progress, Segment, Transcript, transcript_of
 from parakeet_cli.models.interface import WindowModel
 from parakeet_cli.options import Options
@@ -79,8 +80,8 @@ class Transcription(Iterator[Event]):
         """Wait for the rest, and give all that could be made."""
         for _ in self:
             pass
-        file = self.recording.file if self.recording else None
-        return transcript_of([*self._segments, *self.losses.marks], self.end, self._model, file)
+        whole = transcript_of([*self._segments, *self.losses.marks], self.end, self._model)
+        return replace(whole, file=self.recording.file, recordings=self.recording.ids) if self.recording else whole
 
     def whole_transcript(self) -> Transcript:
         """The same, unless there was an error. That is raised, with the text so far."""
@@ -94,6 +95,11 @@ class Transcription(Iterator[Event]):
     def log_notice(self) -> None:
         if self.recording and self.recording.notice:
             _log.warning("%s: %s", self.recording.file or "the audio", self.recording.notice)
+
+    def stop(self) -> None:
+        """Read and decode no more. The events that are left have all the words that were known."""
+        if self._session:
+            self._ready += self._session.stop()
 
     def close(self) -> None:
         if self._session:
@@ -168,7 +174,7 @@ def hearing(
     engine: Engine, options: Options, opener: Opener, on_progress: OnProgress | None = None, keep_frames: bool = True
 ) -> Iterator[Heard]:
     """A recording's transcript for a text to be aligned with, and its frames for as long as this is open."""
-    with writing("the temporary folder"):
+    with temporary_files():
         forcer = Forcer(engine.model) if keep_frames and isinstance(engine.model, WindowModel) else None
     try:
         with transcribing(engine, options, opener, forcer.keep if forcer else None) as transcription:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from parakeet_cli.errors import InputError, ModelError, ParakeetError
+from parakeet_cli.errors import InputError, ModelError, OutputError, ParakeetError
 
 _KINDS: dict[type, str] = {dict: "an object", str: "text", list: "a list of texts", int: "a whole number"}
 
@@ -24,6 +24,8 @@ def as_refusal(error: ParakeetError) -> Refusal:
         return error
     if isinstance(error, ModelError):  # its message may hold the server's paths
         return Refusal("a model failed to load or run; the server's log has the cause", 500, "model_error")
+    if isinstance(error, OutputError):  # it writes only to the temporary folder
+        return Refusal(f"the server {error}", 507, "insufficient_storage")
     return Refusal(str(error), code="invalid_audio" if isinstance(error, InputError) else "invalid_value")
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from parakeet_cli.atomic import remove_leftovers, replacing
 from parakeet_cli.errors import InputError, reason, writing
 from parakeet_cli.options import Options, StoredVoice
-from parakeet_cli.private import write_private
 
 _VERSION = 1
 
@@ -47,4 +47,6 @@ def changing_voices() -> Iterator[list[StoredVoice]]:
         with FileLock(path.with_suffix(".lock"), mode=0o600):
             yield (voices := stored_voices())
             stored = {"version": _VERSION, "voices": [voice._asdict() for voice in voices]}
-            write_private(path, json.dumps(stored).encode(), durable=True)
+            remove_leftovers(path.parent)
+            with replacing(path, private=True) as file:
+                file.write(json.dumps(stored).encode())

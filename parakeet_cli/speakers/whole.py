@@ -1,7 +1,7 @@
 """Labelling a whole recording. Its text is held back, since the speakers are known only at the end."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -63,27 +63,18 @@ class WholeLabeller:
         if not isinstance(event, Progress):
             return []
         self._audio.forget_before(min(event.time, self._order.held_from))
-        self._collect(wait=False)
+        self._collect()
         return [event]
 
-    def finish(self) -> list[Event]:
+    def finish(self, timeout: float | None = None) -> list[Event]:
+        """Words whose embeddings are not ready within the `timeout` get no speaker."""
         self._hold(self._order.finish())
-        self._collect(wait=True)
-        if not self._embedded:
-            return in_order([], self._marks)
-        if self._clusters.is_empty:
-            self._clusters.add(self._embedded[0].embedding, MIN_PIECE_SECONDS)
-        exact = self._options.num_speakers
-        voices = self._clusters.speakers(_MIN_SPEAKER_SECONDS, exact or self._options.max_speakers, exact or 1)
-        chosen = {
-            channel: _speaker_of_each_word([item for item in self._embedded if item.channel == channel], voices)
-            for channel in {item.channel for item in self._embedded}
-        }
-        name_of = cache(lambda speaker: self._names.of(speaker, voices[speaker]))
+        wait([job.future for job in self._jobs], timeout)
+        self._collect()
+        names = self._name_of_each_word()
         segments: list[Segment] = []
         for segment in self._segments:
-            names = [name_of(next(chosen[segment.channel])) for _ in segment.words]
-            segments += by_speaker(segment, [replace(w, speaker=n) for w, n in zip(segment.words, names, strict=True)])
+            segments += by_speaker(segment, [replace(word, speaker=names.get(id(word))) for word in segment.words])
         whole = Transcript(tuple(sorted(segments, key=lambda s: (s.start, s.channel or 0))), (), 0, "")
         # Only now, since no phrase runs from one speaker to another.
         replacements = replacements_for(self._options.replacements, self._options.spoken_punctuation)
@@ -93,18 +84,36 @@ class WholeLabeller:
         for job in self._jobs:
             job.future.cancel()
 
+    def _name_of_each_word(self) -> dict[int, str]:
+        """Return the speakers' names, by the `id` of each word. They are numbered in the order in which they speak."""
+        if not self._embedded:
+            return {}
+        if self._clusters.is_empty:
+            self._clusters.add(self._embedded[0].embedding, MIN_PIECE_SECONDS)
+        exact = self._options.num_speakers
+        voices = self._clusters.speakers(_MIN_SPEAKER_SECONDS, exact or self._options.max_speakers, exact or 1)
+        speakers: dict[int, int] = {}
+        for channel in {item.channel for item in self._embedded}:
+            items = [item for item in self._embedded if item.channel == channel]
+            words = (id(word) for item in items for word in item.piece)
+            speakers.update(zip(words, _speaker_of_each_word(items, voices), strict=True))
+        name_of = cache(lambda speaker: self._names.of(speaker, voices[speaker]))
+        words = (id(word) for segment in self._segments for word in segment.words)
+        return {word: name_of(speakers[word]) for word in words if word in speakers}
+
     def _hold(self, events: list[Event]) -> None:
         self._marks += [event for event in events if isinstance(event, Mark)]
-        for segment in (event for event in events if isinstance(event, Segment)):
-            self._segments.append(segment)
+        segments = [event for event in events if isinstance(event, Segment)]
+        self._segments += segments
+        for segment in segments:
             # Long pieces tell voices better, and so make the clusters. Short ones more often hold only one voice.
             long, short = (list(cut(segment.words, parts)) for parts in (is_boundary, is_possible_change))
             for piece in [*short, *(piece for piece in long if piece not in short)]:
                 future = self._embed(self._audio.of(piece, segment.channel))
                 self._jobs.append(_Job(piece, segment.channel, future, piece in long, piece in short))
 
-    def _collect(self, wait: bool) -> None:
-        while self._jobs and (wait or self._jobs[0].future.done()):
+    def _collect(self) -> None:
+        while self._jobs and self._jobs[0].future.done():
             job = self._jobs.pop(0)
             if job.is_short:
                 self._embedded.append(_Embedded(job.piece, job.channel, job.future.result()))

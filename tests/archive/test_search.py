@@ -11,6 +11,15 @@ from parakeet_cli import Segment, Transcript, Word, render
 from tests.places import ffmpeg
 from tests.scripted import speak
 
+SPELLINGS = [
+    *((said, phrase, True) for said, phrase in [("concentró", "concentro"), ("Höhle", "Hohle"), ("cafe", "CAFÉ")]),
+    *((said, phrase, True) for said, phrase in [("sœur", "soeur"), ("δρόμος", "ΔΡΟΜΟΣ"), ("ещё", "еще")]),
+    *((said, phrase, True) for said, phrase in [("don’t", "dont"), ("e-mail,", "email"), ("email", "e-mail")]),
+    *((said, phrase, True) for said, phrase in [("1,000", "1000"), ("1 000", "1000"), ("1000", "1.000")]),
+    *((said, phrase, True) for said, phrase in [("Łódź", "lodz"), ("пʼять", "п'ять"), ("U.S.", "us")]),
+    *((said, phrase, False) for said, phrase in [("1.5", "15"), ("now here", "nowhere"), ("мой", "мои")]),
+]
+
 
 def save(name, *turns):
     """A word a second, from turns such as "Ana: text"."""
@@ -48,6 +57,47 @@ def test_only_whole_words_match_and_none_is_status_1(command, phrase, count):
     assert (ran.code, ran.out.count("\n"), ran.err) == (int(not count), count, "")
 
 
+@pytest.mark.parametrize(("said", "phrase", "is_found"), SPELLINGS)
+def test_accents_and_marks_inside_a_word_make_no_difference(command, said, phrase, is_found):
+    save("one.json", f"Ana: so {said} there")
+    assert command("search", phrase, "one.json").out == f"one.json: [1:01] Ana: so {said} there\n" * is_found
+
+
+def test_the_match_is_given_as_it_was_said(command):
+    assert json.loads(command("search", "hopital serva", "out", "-f", "jsonl").out)["match"] == "hôpital serva"
+
+
+@pytest.mark.parametrize(("pause", "code"), [(4, 0), (2400, 1)])
+@pytest.mark.parametrize("flags", [[], ["--fuzzy"]])
+def test_a_phrase_does_not_span_a_long_pause(command, pause, code, flags):
+    segments = tuple(Segment((Word(text, at, at + 0.5, 1),)) for text, at in [("chest", 1), ("pain", 1 + pause)])
+    Path("one.json").write_text(render(Transcript(segments, (), 3000, "m"), "json"))
+    assert command("search", "chest pain", "one.json", *flags).code == code
+
+
+@pytest.mark.parametrize("field", ["text", "words", "speaker"])
+def test_a_correction_by_hand_is_searched_as_render_reads_it(command, field):
+    document = json.loads(Path("out/a.json").read_text())
+    first = document["segments"][0]
+    first["text"] = "Any back pain?" if field != "words" else first["text"]
+    first["words"][1]["word"] = "back" if field != "text" else first["words"][1]["word"]
+    first["words"] = [word | {"speaker": "Cy" if field == "speaker" else "Ana"} for word in first["words"]]
+    Path("out/a.json").write_text(json.dumps(document))
+    line = command("render", "out/a.json").out.splitlines()[0]
+    assert command("search", "back", "out").out == f"out/a.json: [1:01] {line}\n"
+
+
+@pytest.mark.parametrize("damage", ["a word", "a key", "the header", "the end"])
+def test_a_damaged_index_counts_as_absent(command, damage):
+    first = command("search", "painful", "out")
+    (index,) = Path(".cache").glob("search*/*")
+    data = index.read_bytes()
+    changed = {"a word": data.replace(b"painful", b"gainful"), "a key": data.replace(b"text [", b"text \xff")}
+    index.write_bytes((changed | {"the header": data[9:], "the end": data[:-3000]})[damage])
+    assert index.read_bytes() != data and first.code == 0
+    assert [command("search", "painful", "out") for _ in range(2)] == [first] * 2
+
+
 def test_fuzzy_finds_misheard_spellings(command):
     (found,) = json.loads(command("search", "Servadac", "out", "--fuzzy", "-f", "json").out)
     assert (found["file"], found["match"], found["speaker"]) == ("out/deep/b.vtt", "serva duck", "Cy")
@@ -73,8 +123,6 @@ def test_the_index_is_private_follows_edits_and_forgets_deleted_files(command):
 
     first = command("search", "painful", "out")
     assert {stat.S_IMODE(path.stat().st_mode) for path in stored()} == {0o600}
-    for path in stored():
-        path.write_bytes(path.read_bytes()[:-5])
     assert command("search", "painful", "out") == first
     facts = os.stat("out/a.json")
     Path("out/a.json").write_text(Path("out/a.json").read_text().replace("painful", "hurtful"))

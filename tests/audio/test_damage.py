@@ -252,3 +252,26 @@ def test_a_run_of_nan_is_damage_and_the_rest_is_transcribed():
         Model(loaded()).transcribe(samples)
     assert raised.value.transcript.text == said(SENTENCES + "One six.")
     assert raised.value.transcript.gaps == (Gap(5.6, 7.6, reason="damaged"),)
+
+
+def wav_of(samples, rate=RATE, subtype="PCM_16"):
+    soundfile.write(data := io.BytesIO(), samples, rate, subtype, format="WAV")
+    return data.getvalue()
+
+
+@pytest.mark.parametrize("piped", [False, True])
+@pytest.mark.parametrize("between", [b"", b"LIST\4\0\0\0INFO", b"TAGa title".ljust(128, b"\0")])
+@pytest.mark.parametrize("start", [0, 1.5])
+def test_wavs_that_are_joined_end_to_end_are_all_read(piped, between, start):
+    parts = [np.full(RATE + 1, level) for level in (0.25, 0.5, -0.25)]  # an odd count of bytes is padded
+    data = between.join(wav_of(part, subtype="PCM_24") for part in parts)
+    taken = take(data, piped, start=start)
+    assert not taken.error and np.array_equal(taken.samples, np.concatenate(parts)[round(start * RATE) :])
+    assert round(open_recording(io.BytesIO(data), Selection()).duration, 2) == 3
+
+
+def test_a_joined_wav_that_is_cut_off_or_of_another_format_is_named():
+    one = wav_of(np.full(RATE, 0.25))
+    assert "is cut off at 0:01.5" in take(one + one[:-RATE]).error
+    other = take(one + wav_of(np.full(RATE, 0.25), 8000))
+    assert "goes on at 0:01.0" in other.error and other.seconds > 0.9

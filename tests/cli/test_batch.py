@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 
 from parakeet_cli.cli.main import run
+from parakeet_cli.errors import OutputError
 from tests.scripted import SENTENCES, never_fetched, store
 
 
 def tree(folder):
-    """Without the notes of what each output was made from."""
-    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.suffix != ".made")
+    """Without the records of what each output was made from."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.parent.name != ".parakeet")
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 
 
@@ -102,6 +103,24 @@ def test_odd_names_and_a_fifo_stop_nothing(parakeet, recording):
     assert ran.code == 0 and "passed over 2" in ran.err and len(tree("out")) == 3
 
 
+def test_a_folder_gives_rarer_kinds_of_recording_but_not_its_bins_and_previews(parakeet, recording):
+    for name in ("memo.qta", "take.BWF", "#recycle/a.wav", "@eaDir/b.mp4/c.mp4", "deep/$RECYCLE.BIN/d.wav"):
+        os.renames(recording("x.wav"), f"in/{name}")
+    assert parakeet("transcribe", "in", "-o", "out/") == (0, "", "2 transcribed\n")
+    assert sorted(tree("out")) == ["memo.txt", "take.txt"]
+
+
+def test_a_folder_whose_every_write_fails_stops(parakeet, recording, monkeypatch):
+    def full(path, *_):
+        raise OutputError(f"cannot write {path}")
+
+    monkeypatch.setattr("parakeet_cli.batch.saving.replacing", full)
+    for name in "abcdef":
+        recording(f"in/{name}.wav")
+    ran = parakeet("transcribe", "in", "-o", "out/")
+    assert ran.code == 4 and ran.err.count("cannot write") == 2 and "stopped" in ran.err
+
+
 def test_two_runs_that_resume_the_same_files_both_finish(spawn, recording):
     for index in range(20):
         recording(f"in/{index}.wav")
@@ -130,5 +149,5 @@ def test_wildcards_are_expanded_where_the_shell_does_not(monkeypatch):
 
 def test_a_file_that_appears_during_the_run_is_not_overwritten(command, recording):
     meanwhile = store(before=lambda *_: Path("a.txt").write_text("mine"))
-    command("transcribe", recording("a.wav"), "-o", "a.txt", store=meanwhile).refused(4, "a.txt exists")
-    assert Path("a.txt").read_text() == "mine"
+    command("transcribe", recording("a.wav"), "-o", "a.txt", store=meanwhile).refused(4, "a.txt exists", "a.2.txt")
+    assert (Path("a.txt").read_text(), Path("a.2.txt").read_text()) == ("mine", "One two six.\n")

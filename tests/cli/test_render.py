@@ -91,7 +91,7 @@ def test_a_folder_is_mirrored_past_a_bad_file_and_damage_stays_marked(command, s
     shutil.copy("talk.json", "direct/cut.json")
     Path("direct/.cut.json.incomplete").touch()
     assert command("render", "direct", "-f", "srt,vtt", "-o", "subs/").code == 1
-    made = {path.name for path in Path("subs").iterdir() if path.suffix != ".made"}
+    made = {path.name for path in Path("subs").iterdir() if path.is_file()}
     assert made == {"talk.srt", "talk.vtt", "cut.srt", "cut.vtt", ".cut.srt.incomplete", ".cut.vtt.incomplete"}
 
 

@@ -13,6 +13,7 @@ import soxr
 
 from parakeet_cli.engine.loading import load_engine
 from tests.desktop import wait_for
+from tests.models.graphs import write_voice
 from tests.scripted import hush, speak
 
 TWO = "_ One two six. _2 Seven ten. _2"
@@ -107,13 +108,28 @@ def test_of_two_sessions_that_begin_together_with_one_output_the_second_is_refus
     assert Path("live.txt").read_text() == "theirs"
 
 
-def test_ctrl_c_keeps_the_text_of_a_pipe_so_far_and_marks_it_incomplete(spawn):
+@pytest.mark.parametrize("flags", [[], ["--speakers", "--speaker-model", "voice.onnx"]])
+def test_ctrl_c_keeps_the_text_of_a_pipe_so_far_and_marks_it_incomplete(spawn, flags):
+    write_voice(Path("voice.onnx"))
     soundfile.write("a.wav", np.zeros(0), 16_000)
-    process = spawn("transcribe", "-", "-o", "notes.md")
+    process = spawn("transcribe", "-", "-o", "notes.md", *flags)
     process.stdin.write(Path("a.wav").read_bytes() + pcm(speak(f"{TWO} " * 200)))  # returns when most has been read
     process.send_signal(signal.SIGINT)
     assert process.wait() == -signal.SIGINT and Path(".notes.md.incomplete").exists()
-    assert "One two six." in Path("notes.md").read_text()
+    text = Path("notes.md").read_text()
+    assert text.count("One two six.") > 50 and ("Speaker 1" in text) == bool(flags)
+
+
+def test_the_transcript_goes_on_when_the_disk_of_the_saved_audio_fills(spawn):
+    def limit_file_size():
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    process = spawn("stream-mic", "--input", "-", "--save-audio", "heard.wav", preexec_fn=limit_file_size)
+    out, err = process.communicate(pcm(speak(f"{TWO} " * 3)))
+    assert (process.returncode, out.count(b"Seven ten."), err.count(b"\n")) == (0, 3, 1)
+    assert b"warning: cannot write heard.wav" in err and soundfile.read("heard.wav")[0].any()
 
 
 def test_json_lines_whose_last_is_cut_off_give_the_others(spawn, parakeet):

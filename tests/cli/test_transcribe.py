@@ -6,6 +6,7 @@ import sys
 import threading
 import warnings
 import zlib
+from hashlib import sha256
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -31,6 +32,7 @@ def test_the_json_fields(parakeet, recording):
     assert json.loads(parakeet("transcribe", recording("a.wav", "_ six. _"), "--format", "json").out) == {
         "text": "six.",
         "duration": 2.0,
+        "recordings": [{"file": "a.wav", "size": 64_044, "sha256": sha256(Path("a.wav").read_bytes()).hexdigest()}],
         "model": "tdt-0.6b-v3",
         "gaps": [],
         "overlaps": [],

@@ -24,7 +24,7 @@ def tree(folder):
     return {
         path.relative_to(folder): path.read_bytes()
         for path in Path(folder).rglob("*")
-        if path.is_file() and path.suffix != ".made"
+        if path.is_file() and path.parent.name != ".parakeet"
     }
 
 

@@ -148,3 +148,11 @@ def test_a_stream_gives_signs_of_life_through_a_long_silence(served, recording, 
     with create(file=recording("a.wav", "_40 One six."), model="any", stream=True) as answer:
         lines = list(filter(None, answer.iter_lines()))
     assert lines[0] == ": working" and "One six." in lines[-1]
+
+
+def test_a_temporary_folder_that_cannot_be_written_is_named(create, recording, monkeypatch):
+    recording("large.wav", SENTENCES * 10)
+    monkeypatch.setattr("tempfile.tempdir", "missing")
+    with pytest.raises(openai.APIStatusError, match="temporary folder") as raised:
+        create("large.wav")
+    assert raised.value.status_code == 507 and create().text == said(SENTENCES)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from parakeet_cli.audio.decode.track import STALL_SECONDS, Stall
-from parakeet_cli.errors import InputError, reason
+from parakeet_cli.errors import InputError, UnreadableError, reason
 
 _HISTORY_BYTES = 1 << 20  # more than a demuxer reads ahead
 
@@ -101,7 +101,7 @@ def open_bytes(path: Path) -> BinaryIO:
     try:
         return open(0 if path == STDIN else path, "rb", buffering=0, closefd=path != STDIN)
     except OSError as error:
-        raise InputError(f"cannot open {name_of(path)} ({reason(error)}); check the path") from None
+        raise UnreadableError(f"cannot open {name_of(path)} ({reason(error)}); check the path") from None
 
 
 def in_background(items: Generator[T, None, None]) -> Generator[T | Stall | None, None, None]:

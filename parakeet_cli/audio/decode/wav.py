@@ -4,16 +4,18 @@ import io
 import math
 import re
 import struct
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import soundfile
 
 from parakeet_cli.audio.decode.reader import ByteReader
 from parakeet_cli.audio.decode.track import Track, check_shape, damage, is_placeholder
+from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
-from parakeet_cli.units import Floats
+from parakeet_cli.units import Floats, clock
 
 _BYTE_ORDERS = {b"RIFF": "<", b"RF64": "<", b"BW64": "<", b"riff": "<", b"RIFX": ">"}
 _INTEGER, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
@@ -23,6 +25,8 @@ _SUBTYPES |= {(_FLOAT, 4): "FLOAT", (_FLOAT, 8): "DOUBLE", (6, 1): "ALAW", (7, 1
 _SLACK_SECONDS = 0.1  # some writers count the header in the size
 _BLOCK_SAMPLES = 160_000  # at most; each block costs a millisecond, whatever its size
 _TAGS = re.compile(rb"\0?([\w ]{4}...\0|ID3[\2-\4]|TAG[ -~]{2}|APETAGEX)", re.DOTALL)  # a chunk under 16 MB, or a tag
+_WAV_START = re.compile(rb"(RIFF|RIFX|RF64|BW64)....WAVE|riff\x2e\x91", re.DOTALL)
+_MAX_TAG_BYTES = 1 << 19  # between two joined files; a pipe cannot be wound back much further
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,7 @@ def decode(name: str, reader: ByteReader, start: float) -> Track | None:
     if not header or (header.codec, header.width) not in _SUBTYPES:
         return None
     check_shape(name, header.rate, header.channels)
-    duration = header.size / header.stride / header.rate if 0 < header.size < math.inf else None
-    return Track(header.rate, header.channels, duration, _blocks(reader, header, start))
+    return Track(header.rate, header.channels, _seconds(reader, header), _blocks(name, reader, header, start))
 
 
 def _read_header(reader: ByteReader) -> _Header | None:
@@ -76,15 +79,60 @@ def _read_header(reader: ByteReader) -> _Header | None:
     return _Header(order, codec, channels, rate, stride, math.inf if is_placeholder(size) else size)
 
 
-def _blocks(reader: ByteReader, header: _Header, start: float) -> Iterator[Floats | Gap]:
-    """What follows the promised size is audio too, unless it is a chunk or a tag."""
+def _seconds(reader: ByteReader, header: _Header) -> float | None:
+    """Add up the lengths that the headers promise. Of a pipe, only the first is known."""
+    if not 0 < header.size < math.inf:
+        return None
+    first, seconds = reader.tell(), 0.0
+    part: _Header | None = header
+    while part and part.size < math.inf and part.stride and part.rate:
+        seconds += part.size / part.stride / part.rate
+        if not reader.seekable():
+            break
+        reader.seek(reader.tell() + int(part.size))
+        part = _next_header(reader)
+    reader.seek(first)
+    return seconds
+
+
+def _next_header(reader: ByteReader) -> _Header | None:
+    """Read on from the end of the audio, past any chunks and tags, to a WAV that has been joined to this one."""
+    position, after = reader.tell(), reader.peek(9)
+    if _TAGS.match(after) or after.lstrip(b"\0")[:4] in _BYTE_ORDERS:
+        found = _WAV_START.search(reader.peek(_MAX_TAG_BYTES if _TAGS.match(after) else 17))
+        with suppress(struct.error):
+            if found and reader.seek(position + found.start()) and (header := _read_header(reader)):
+                return header
+    reader.seek(position)
+    return None
+
+
+def _blocks(name: str, reader: ByteReader, header: _Header, start: float) -> Iterator[Floats | Gap]:
+    """Yield the audio of each WAV in the file. Some recorders give every few seconds a header of their own."""
+    done = 0  # the bytes of audio in earlier parts
+    skipped = round(start * header.rate) * header.stride
+    while True:
+        following = yield from _part(reader, header, done, max(skipped - done, 0))
+        if not following:
+            return
+        done += int(header.size) // header.stride * header.stride
+        if replace(following, size=0) != replace(header, size=0):
+            place = clock(done / header.stride / header.rate)
+            raise InputError(f"{name} goes on at {place} with a WAV of another format; convert and join the parts")
+        header = following
+
+
+def _part(
+    reader: ByteReader, header: _Header, done: int, skipped: int
+) -> Generator[Floats | Gap, None, _Header | None]:
+    """Return the header that follows, if any. Whatever else follows the promised size is audio, unless it is a tag."""
     first, pending = reader.tell(), b""
-    wanted, end = first + round(start * header.rate) * header.stride, first + header.size
+    wanted, end = first + skipped, first + header.size
     reader.seek(int(min(wanted, end)))
     while True:
         if reader.tell() >= end:
-            if _TAGS.match(reader.peek(9)):
-                return
+            if (following := _next_header(reader)) or _TAGS.match(reader.peek(9)):
+                return following
             end = math.inf
             reader.seek(max(wanted, reader.tell()))
         if not (data := reader.read(int(min(_BLOCK_SAMPLES * header.stride, end - reader.tell())))):
@@ -94,9 +142,10 @@ def _blocks(reader: ByteReader, header: _Header, start: float) -> Iterator[Float
             yield _samples(pending[:whole], header)
         pending = pending[whole:]
     last = reader.seek(0, io.SEEK_END) if reader.seekable() else reader.tell()
-    reached, promised = ((offset - first) / header.stride / header.rate for offset in (last, end))
+    reached, promised = ((done + offset - first) / header.stride / header.rate for offset in (last, end))
     if _SLACK_SECONDS < promised - reached < math.inf:
         yield damage(reached, promised)
+    return None
 
 
 def _samples(data: bytes, header: _Header) -> Floats:

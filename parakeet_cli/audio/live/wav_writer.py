@@ -23,7 +23,7 @@ class WavWriter:
 
     def write(self, block: Floats) -> None:
         if self._wave.tell() > self._hours * 3600 * SAMPLE_RATE:
-            raise OutputError(f"{self._path} is full after {self._hours:g} hours; start again")
+            raise OutputError(f"{self._path} is full after {self._hours:g} hours")
         with writing(self._path):
             self._wave.writeframes(np.clip(np.rint(block * 32768), -32768, 32767).astype(np.int16).tobytes())
 

@@ -15,9 +15,10 @@ from typing import Any
 
 from distributed import Client, Future, KilledWorker
 
+from parakeet_cli.atomic import is_stream
 from parakeet_cli.batch.cluster.remote import remote_call, result_of
 from parakeet_cli.batch.cluster.worker import MAX_ATTEMPTS, Order, check_disk, killer, work
-from parakeet_cli.batch.saving import is_stream, scratch_in
+from parakeet_cli.batch.plan import new_probe
 from parakeet_cli.batch.sharing import longest_first
 from parakeet_cli.batch.task import Settings, Task, TaskResult, open_task
 from parakeet_cli.engine.loading import Store
@@ -37,7 +38,7 @@ def run_on_workers(
 ) -> Generator[TaskResult, None, None]:
     """Results come as they are ready, or in the order of the tasks if those share standard output."""
     for path in (path for task in tasks for path in (task.source, *task.others, *task.outputs.values()) if path):
-        if str(path) == "-" or is_stream(path):
+        if is_stream(path):
             raise UsageError(f"a worker cannot reach the pipe or device {path}; give files, or leave out `cluster`")
     for first, task in enumerate(tasks):  # as in a local run, nothing is started until a recording has opened
         try:
@@ -110,7 +111,7 @@ def _probe(task: Task) -> Iterator[Path | None]:
         return
     folder = next(parent for parent in output.absolute().parents if parent.is_dir())
     with writing(folder):
-        (probe := scratch_in(folder)).touch()
+        probe = new_probe(folder)
     try:
         yield probe
     finally:

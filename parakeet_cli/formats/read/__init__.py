@@ -2,13 +2,25 @@
 
 import logging
 import math
+import os
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import get_args
 
 from parakeet_cli.errors import InputError, NoTranscriptError
-from parakeet_cli.events import EndOfUtterance, Gap, GapReason, Overlap, Segment, Transcript, Words, transcript_of
+from parakeet_cli.events import (
+    EndOfUtterance,
+    Gap,
+    GapReason,
+    Overlap,
+    RecordingId,
+    Segment,
+    Transcript,
+    Words,
+    transcript_of,
+)
 from parakeet_cli.formats.read.documents import Record, read_records, records, seconds, text
 from parakeet_cli.formats.read.subtitles import is_subtitles, read_subtitles
 from parakeet_cli.formats.read.words import is_as_written, read_words
@@ -24,7 +36,9 @@ def read_transcripts(path: Path, warn: bool = True) -> list[Transcript]:
     transcripts = []
     for (is_event, _), group in groupby(read_records(path, warn), key=lambda r: ("type" in r, text(r, "file"))):
         run = list(group)
-        transcripts += [_from_events(run, warn)] if is_event else [_from_document(record, warn) for record in run]
+        for first in run[:1] if is_event else run:
+            transcript = _from_events(run, warn) if is_event else _from_document(first, warn)
+            transcripts.append(replace(transcript, recordings=_recordings(first)))
     if not transcripts and path.suffix.lower() == ".json":
         raise InputError(f"{path} is empty; save the transcript again")
     return transcripts or [Transcript((), (), 0.0, "")]
@@ -36,6 +50,23 @@ def read_one_transcript(path: Path, warn: bool = True) -> Transcript:
     if others:
         raise InputError(f"{path} holds several recordings; part them with `parakeet render -f json -o FOLDER`")
     return transcript
+
+
+def recordings_named_in(path: Path) -> tuple[RecordingId, ...]:
+    """Return the recordings that a JSON transcript identifies. Any other file gives none."""
+    if path.suffix.lower() in (".json", ".jsonl") and os.path.isfile(path):
+        with suppress(InputError):
+            return tuple(recording for record in read_records(path, warn=False) for recording in _recordings(record))
+    return ()
+
+
+def _recordings(record: Record) -> tuple[RecordingId, ...]:
+    found = []
+    for item in records(record, "recordings", []):
+        if not isinstance(size := item.get("size"), int) or not (sha256 := text(item, "sha256")):
+            item.refuse('a recording needs its "size" and "sha256"')
+        found.append(RecordingId(_file(item) or "", size, sha256))
+    return tuple(found)
 
 
 def _from_document(document: Record, warn: bool) -> Transcript:

@@ -30,13 +30,14 @@ class HtmlWriter(WholeWriter):
 
     def _links(self) -> list[str]:
         """Relative, so that the page and its recording can be moved together; or else beside the page."""
-        if (media := self._info.media or self._info.file) is None or media == "standard input":
+        if (media := self._info.media) is None or media == "standard input":
             return []
         try:
             link = quote(os.fsencode(PurePath(os.path.relpath(media, self._info.folder or ".")).as_posix()))
         except ValueError:  # they are on different drives
             link = Path(media).absolute().as_uri()
-        return list(dict.fromkeys([link, link.rpartition("/")[2]]))
+        is_name_taken = os.path.exists(Path(self._info.folder or ".", PurePath(media).name))  # by it, or by another
+        return [link] if is_name_taken else list(dict.fromkeys([link, link.rpartition("/")[2]]))
 
 
 def _hash(value: object) -> str:
@@ -51,4 +52,4 @@ def _as_first_stored(document: dict[str, Any]) -> dict[str, Any]:
 
     gaps = [gap | ({"dropped": True} if gap["reason"] == "dropped" else {}) for gap in document["gaps"]]
     segments = [without(segment, "crc", "eou_probability") for segment in document["segments"]]
-    return without(document, "part") | {"gaps": gaps, "segments": segments}
+    return without(document, "part", "recordings") | {"gaps": gaps, "segments": segments}

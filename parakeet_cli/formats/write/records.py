@@ -2,10 +2,22 @@
 
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from parakeet_cli.events import EndOfUtterance, Event, Gap, Mark, Overlap, Partial, Segment, Transcript, Word, Words
+from parakeet_cli.events import (
+    EndOfUtterance,
+    Event,
+    Gap,
+    Mark,
+    Overlap,
+    Partial,
+    RecordingId,
+    Segment,
+    Transcript,
+    Word,
+    Words,
+)
 from parakeet_cli.formats.write.writer import WholeWriter, Writer
 
 
@@ -72,7 +84,12 @@ def document_of(transcript: Transcript) -> dict[str, Any]:
         "segments": [_words(segment) | _eou(segment) for segment in transcript.segments],
         **({} if transcript.file is None else {"file": transcript.file}),
         **({"part": dict(transcript.part)} if transcript.part else {}),
+        **_recordings(transcript.recordings),
     }
+
+
+def _recordings(recordings: Sequence[RecordingId]) -> dict[str, Any]:
+    return {"recordings": [recording._asdict() for recording in recordings]} if recordings else {}
 
 
 def _eou(segment: Segment) -> dict[str, Any]:
@@ -92,6 +109,9 @@ class JsonWriter(WholeWriter):
 class EventWriter(Writer):
     """Final text is a segment in a file, and whatever has become final live."""
 
+    def _begin(self) -> None:
+        self._heading = _recordings(self._info.recordings)  # for the first line only
+
     def write(self, event: Event) -> None:
         if isinstance(event, Words) and isinstance(event, Segment) != self._info.live:
             self._line({"type": "words", **_words(event)})
@@ -109,4 +129,5 @@ class EventWriter(Writer):
 
     def _line(self, record: dict[str, Any]) -> None:
         named = record if self._info.file is None else record | {"file": self._info.file}
-        self._sink(json.dumps(named, ensure_ascii=False) + "\n")
+        self._sink(json.dumps(named | self._heading, ensure_ascii=False) + "\n")
+        self._heading = {}

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from parakeet_cli.errors import temporary_files
 from parakeet_cli.events import Transcript
 from parakeet_cli.formats.write.paragraphs import speaker_of
 from parakeet_cli.formats.write.writer import WholeWriter
@@ -25,6 +26,6 @@ class TextGridWriter(WholeWriter):
         grid = textgrid.Textgrid(0, end)
         for name, intervals in (tiers or {"speech": []}).items():
             grid.addTier(textgrid.IntervalTier(name, intervals, 0, end))
-        with tempfile.TemporaryDirectory() as folder:  # the library writes only to a path
+        with temporary_files(), tempfile.TemporaryDirectory() as folder:  # the library writes only to a path
             grid.save(str(path := Path(folder, "grid")), "long_textgrid", includeBlankSpaces=True)
             return path.read_text("utf-8")

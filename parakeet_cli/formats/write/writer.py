@@ -9,6 +9,7 @@ from parakeet_cli.events import (
     Gap,
     Mark,
     Overlap,
+    RecordingId,
     Segment,
     Transcript,
     Word,
@@ -35,17 +36,19 @@ class RecordingInfo:
     position: int | None = None  # among several recordings that share one sink
     live: bool = False
     word_by_word: bool = False  # its model gives each live word as it is said
-    media: str | None = None  # where the recording lies, if not at `file`
+    media: str | None = None  # where a page looks for the recording
     folder: str | None = None  # where the output lies, for a link to the recording
     copy: str | None = None  # of the recording, beside a page
     has_picture: bool = False
     part: Mapping[str, object] = field(default_factory=dict)  # as in `Transcript`
+    recordings: tuple[RecordingId, ...] = ()
 
     @classmethod
     def of(cls, transcript: Transcript) -> "RecordingInfo":
         labelled = any(segment.channel is not None for segment in transcript.segments)
         speakers = any(segment.speaker is not None for segment in transcript.segments)
-        return cls(transcript.model, transcript.file, labelled, speakers, part=transcript.part)
+        info = cls(transcript.model, transcript.file, labelled, speakers, media=transcript.file)
+        return replace(info, part=transcript.part, recordings=transcript.recordings)
 
 
 class Writer:
@@ -77,7 +80,7 @@ class WholeWriter(Writer):
 
     def close(self, duration: float) -> None:
         transcript = transcript_of(self._events, duration, self._info.model, self._info.file)
-        self._sink(self._whole(replace(transcript, part=self._info.part)))
+        self._sink(self._whole(replace(transcript, part=self._info.part, recordings=self._info.recordings)))
 
     def _whole(self, transcript: Transcript) -> str:
         raise NotImplementedError

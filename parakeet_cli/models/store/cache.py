@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from parakeet_cli.caches import cache_home
 from parakeet_cli.errors import ModelError, reason
-from parakeet_cli.private import cache_home
 
 _STAMP, _UNFINISHED = "stamp.json", "unfinished"
 _ABANDONED_SECONDS = 600  # a living builder writes something more often than this

@@ -2,11 +2,12 @@
 
 import json
 import time
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing, closing
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing, asynccontextmanager, closing, suppress
 from dataclasses import replace
 from typing import Any
 
+from starlette.datastructures import FormData
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
@@ -14,7 +15,7 @@ from starlette.types import Receive, Scope, Send
 from parakeet_cli.audio.decode.track import Stall
 from parakeet_cli.audio.recording import Recording, open_recording
 from parakeet_cli.engine.transcription import transcribe_all
-from parakeet_cli.errors import ParakeetError
+from parakeet_cli.errors import ParakeetError, temporary_files
 from parakeet_cli.events import Gap, Progress, Segment
 from parakeet_cli.options import Selection
 from parakeet_cli.serve.refusals import as_refusal
@@ -35,7 +36,7 @@ class Uploads:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         with self._service.transcription():
-            async with request.form(max_files=1, max_fields=_MAX_FIELDS, max_part_size=MAX_MESSAGE_BYTES) as form:
+            async with _form_of(request) as form:
                 wanted = read_form(form, self._service)
                 answer = Answer(wanted)
                 async with aclosing(self._segments(request, wanted, answer)) as segments:
@@ -78,6 +79,18 @@ class Uploads:
                 yield block
 
         return replace(recording, blocks=limited(recording.blocks))
+
+
+@asynccontextmanager
+async def _form_of(request: Request) -> AsyncIterator[FormData]:
+    """A large upload waits in the temporary folder."""
+    with temporary_files():
+        form = await request.form(max_files=1, max_fields=_MAX_FIELDS, max_part_size=MAX_MESSAGE_BYTES)
+    try:
+        yield form
+    finally:
+        with suppress(OSError):
+            await form.close()
 
 
 async def _as_events(segments: AsyncGenerator[Segment | None, None], answer: Answer) -> AsyncGenerator[str, None]:

@@ -2,12 +2,14 @@
 
 import logging
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import numpy as np
 import onnx
 import soundfile
 
+from parakeet_cli.errors import temporary_files
 from parakeet_cli.models.onnx.session import quantisation_tools
 from parakeet_cli.models.voice import fbank
 from parakeet_cli.package_data import EXAMPLE
@@ -19,6 +21,13 @@ _NOISES = (0, 0.01)  # the ranges of the activations have to hold a noisy room t
 
 def quantise_voice_model(source: Path, target: Path) -> None:
     """The convolutions only, with their ranges measured on the example. Seven bits of weight are safe on any CPU."""
+    with temporary_files(), TemporaryDirectory() as folder:  # the library keeps its own files there too
+        _quantise(source, quantised := Path(folder, target.name))
+        data = quantised.read_bytes()
+    target.write_bytes(data)
+
+
+def _quantise(source: Path, target: Path) -> None:
     tools, model, random = quantisation_tools(), onnx.load(source), np.random.default_rng(0)
     speech, _ = soundfile.read(EXAMPLE, dtype="float32")
     clips = [speech[at : at + _CLIP_SAMPLES] for at in range(0, len(speech) - _CLIP_SAMPLES, _CLIP_SAMPLES)]

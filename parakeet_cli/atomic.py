@@ -1,0 +1,99 @@
+"""Writing a file so that it appears whole or not at all, and no more readable than what it was made from."""
+
+import os
+import re
+import secrets
+import stat
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from parakeet_cli.errors import writing
+
+_MAX_NAME_BYTES = 255  # of all the usual file systems
+_TEMPORARY = re.compile(r"(\.parakeet-[0-9a-f]+)(\.lock)?")
+
+
+@contextmanager
+def replacing(path: Path, sources: Sequence[Path] = (), private: bool = False) -> Iterator[BinaryIO]:
+    """Yield a temporary file that takes the place of `path`, and its permissions, once it has been written whole.
+
+    Those who cannot read one of the `sources` cannot read it. Only its owner can read a `private` file.
+    """
+    with writing(path):
+        real = resolved(path)
+        real.parent.mkdir(parents=True, exist_ok=True)
+        with _claimed(real.parent / f".parakeet-{secrets.token_hex(6)}") as temporary:
+            mode = _mode_for(real, temporary, sources) & (0o700 if private else 0o777)
+            with open(temporary, "xb", opener=partial(os.open, mode=0o600)) as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            with suppress(PermissionError):  # on a disk that has no permissions
+                temporary.chmod(mode)
+            temporary.replace(real)
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Delete the temporary files that killed runs have left in a folder. Those of living runs are locked."""
+    with suppress(OSError):
+        for name in {found[1] for found in map(_TEMPORARY.fullmatch, os.listdir(folder)) if found}:
+            with suppress(OSError), _claimed(folder / name, timeout=0):
+                pass
+
+
+@contextmanager
+def _claimed(temporary: Path, timeout: float = -1) -> Iterator[Path]:
+    """Lock a temporary name, and delete whatever has that name afterwards."""
+    from filelock import FileLock
+
+    lock = FileLock(_lock_of(temporary), timeout)
+    lock.acquire()
+    try:
+        yield temporary
+    finally:
+        temporary.unlink(missing_ok=True)
+        lock.release()
+        with suppress(OSError):
+            _lock_of(temporary).unlink()
+
+
+def _lock_of(temporary: Path) -> Path:
+    return temporary.with_name(f"{temporary.name}.lock")
+
+
+def _mode_for(path: Path, temporary: Path, sources: Sequence[Path]) -> int:
+    """The lock file is new, so it shows the mode and the group that a new file gets in this folder."""
+    new_file = _lock_of(temporary).stat()
+    mode = stat.S_IMODE((path.stat() if path.exists() else new_file).st_mode)
+    for source in (source.stat() for source in sources if source.exists()):
+        if not source.st_mode & stat.S_IROTH:
+            mode &= ~stat.S_IRWXO
+            if not source.st_mode & stat.S_IRGRP or source.st_gid != new_file.st_gid:
+                mode &= ~stat.S_IRWXG
+    return mode
+
+
+def resolved(path: Path) -> Path:
+    """Follow links to the file itself. Raises OSError for a loop of links, which `realpath` passes over."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        path.stat()
+    return Path(os.path.realpath(path))
+
+
+def fitted(stem: str, suffix: str, lead: str = "") -> str:
+    """Join a file's name. A stem that would make it too long is cut, and ends in a hash that keeps it apart."""
+    room = _MAX_NAME_BYTES - len(lead + suffix)
+    if len(data := os.fsencode(stem)) > room:
+        tag = f"~{zlib.crc32(data):08x}"
+        stem = data[: room - len(tag)].decode(errors="ignore") + tag
+    return lead + stem + suffix
+
+
+def is_stream(path: Path) -> bool:
+    """Return True for a FIFO or a device, which can be neither replaced nor read twice."""
+    named_descriptor = str(path) == "-" or path.as_posix().startswith(("/dev/std", "/dev/fd/"))
+    return named_descriptor or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path))

@@ -1,0 +1,105 @@
+"""What the outputs of each input are called."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+from parakeet_cli.atomic import fitted
+from parakeet_cli.audio.decode.reader import STDIN
+from parakeet_cli.batch.find import MEDIA
+from parakeet_cli.batch.task import Task
+from parakeet_cli.errors import UsageError
+from parakeet_cli.formats.style import FORMATS
+
+
+def name_outputs(
+    given: Sequence[Path],
+    sources: Sequence[Path],
+    formats: Sequence[str],
+    output: str | None,
+    defaults: Mapping[Path, str] | None = None,
+) -> list[Task]:
+    """Make a task for each source. Without a format, a source gets its default, or txt."""
+    formats = list(dict.fromkeys(formats))
+    wanted = {source: formats or [(defaults or {}).get(source, "txt")] for source in sources}
+    if output is None or output == "-":
+        if len(formats) > 1:
+            raise UsageError("standard output takes one format; give -o FOLDER for more")
+        if len(sources) > 1 and any(kinds[0] in ("srt", "vtt", "ass", "html", "textgrid") for kinds in wanted.values()):
+            raise UsageError("subtitles or pages of several files cannot share stdout; give -o FOLDER")
+        if formats == ["docx"]:
+            raise UsageError("a Word file is no text for stdout; give -o FILE.docx")
+        return [Task(source, dict.fromkeys(kinds)) for source, kinds in wanted.items()]
+    path = Path(output)
+    named_format = path.suffix[1:].lower() in FORMATS
+    is_folder = output.endswith(("/", os.sep)) or os.path.isdir(path)
+    if is_folder or not (named_format or os.path.exists(path) or (path.suffix and len(sources) == 1)):
+        tasks = []
+        for source, stems in _stems_of(given, sources).items():
+            names = [{kind: _with_suffix(path / stem, _suffix(kind)) for kind in wanted[source]} for stem in stems]
+            tasks.append(Task(source, dict(names[0]), names=names, is_in_folder=True))
+        return tasks
+    if len(sources) > 1:
+        raise UsageError(f"-o {output} is one file, for {len(sources)} inputs; give a folder")
+    several = {kind: path.with_suffix(_suffix(kind)) for kind in formats if len(formats) > 1}
+    paths = several or {formats[0] if formats else format_of(path): path}
+    return [Task(sources[0], dict(paths), names=[paths])]
+
+
+def numbered_names(paths: Mapping[str, Path]) -> Iterator[dict[str, Path]]:
+    """Yield the names for a text whose usual name is taken: `x.2.srt`, `x.3.srt` and so on, for each format."""
+    for number in count(2):
+        yield {kind: _with_suffix(path.with_suffix(""), f".{number}{path.suffix}") for kind, path in paths.items()}
+
+
+def format_of(path: Path) -> str:
+    extension = path.suffix[1:].lower() or "txt"
+    if extension not in FORMATS:
+        raise UsageError(
+            f"{path} ends in none of {', '.join(FORMATS)}; use one of them, give --format, or end a folder with /"
+        )
+    return extension
+
+
+def _with_suffix(stem: Path, suffix: str) -> Path:
+    return stem.with_name(fitted(stem.name, suffix))
+
+
+def _suffix(format: str) -> str:
+    return ".TextGrid" if format == "textgrid" else f".{format}"
+
+
+def _stems_of(given: Sequence[Path], sources: Sequence[Path]) -> dict[Path, list[str]]:
+    """Give each source its path below the folder that all share, without its extension.
+
+    `x.wav` beside `x.mp3` may have either `x` or `x.wav`, since an earlier run may have seen only one of the two.
+    """
+    tops = [os.path.abspath(path if os.path.isdir(path) else path.parent) for path in given if path != STDIN]
+    try:
+        root = os.path.commonpath(tops or [os.getcwd()])
+    except ValueError:
+        raise UsageError("the inputs are on different drives; run once for each") from None
+    full = {source: "stdin" if source == STDIN else os.path.relpath(source, root) for source in sources}
+    short = {source: os.path.splitext(name)[0] for source, name in full.items()}
+    claims = Counter(name.casefold() for source in sources for name in {full[source], short[source]})
+    recordings_by_stem, used = cache(_count_recordings), Counter[str]()
+    stems = {}
+    for source in sources:
+        own = [short[source], full[source]]
+        if claims[short[source].casefold()] > 1:
+            own.reverse()
+        elif recordings_by_stem(source.parent)[source.stem] < 2:
+            own.pop()
+        used[own[0].casefold()] += 1  # some disks merge names that differ only in case
+        stems[source] = own if (number := used[own[0].casefold()]) == 1 else [f"{own[0]}.{number}"]
+    return stems
+
+
+def _count_recordings(folder: Path) -> Counter[str]:
+    with suppress(OSError):
+        return Counter(path.stem for path in folder.iterdir() if path.suffix[1:].lower() in MEDIA)
+    return Counter()

@@ -1,0 +1,113 @@
+"""The one rule for outputs: without `overwrite`, text is never destroyed.
+
+An output is replaced only if it is unedited, and was made from the same recording, which has since grown, or from the
+same transcript, which has since been corrected.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from enum import IntEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from parakeet_cli.atomic import fitted, is_stream
+from parakeet_cli.batch.find import JSON
+from parakeet_cli.batch.records import ALIGNED, RECORDING, OutputRecord, read_record
+from parakeet_cli.engine.journal import digest_of
+from parakeet_cli.errors import InputError
+from parakeet_cli.formats.read import read_transcripts, recordings_named_in
+from parakeet_cli.identity import FileId, has_grown, identify, sha256_of
+
+
+class Status(IntEnum):
+    """What an output is to some inputs. A higher one is a stronger claim to its name."""
+
+    TAKEN = 0  # it holds a text that the inputs cannot give again
+    MISSING = 1
+    UNKNOWN = 2  # nothing says what it was made from
+    OUTDATED = 3  # it may be replaced
+    CURRENT = 4  # it was made from these inputs, and may have been edited since
+
+
+class Inputs(NamedTuple):
+    """The files that a task reads."""
+
+    role: str
+    paths: Sequence[Path]
+    part: str = ""  # as in a record
+    files: Sequence[FileId] = ()  # the same files as they were just before they were read
+
+    @property
+    def are_files(self) -> bool:
+        return bool(self.files) or all(os.path.isfile(path) and not is_stream(path) for path in self.paths)
+
+    def identified(self, known: Sequence[FileId] = ()) -> "Inputs":
+        """Fill in `files`, unless a pipe or a missing file is among them."""
+        if self.files or not self.are_files:
+            return self
+        files = [identify(path, known) for path in self.paths]
+        for index, (path, file) in enumerate(zip(self.paths, files, strict=True)):
+            if self.role == ALIGNED and index:
+                files[index] = file._replace(lineage="text")  # a script has only its path to go by
+            elif self.role != RECORDING and not file.lineage and (self.role != ALIGNED or path.suffix.lower() in JSON):
+                files[index] = file._replace(lineage=_lineage_of(path))
+        return self._replace(files=files)
+
+
+def status_of(output: Path, inputs: Inputs) -> Status:
+    if not os.path.isfile(output):
+        return Status.MISSING
+    record = read_record(output) or OutputRecord({})
+    before = record.inputs.get(inputs.role, [])
+    if not inputs.are_files or (not before and (inputs.role == RECORDING or not record.sha256)):
+        return Status.TAKEN if is_incomplete(output) else Status.UNKNOWN
+    now = inputs.identified(before).files
+    if len(before) != len(now):
+        return Status.TAKEN
+    changed = [(old, new) for old, new in zip(before, now, strict=True) if old.sha256 != new.sha256]
+    if not changed and not is_incomplete(output):
+        return Status.CURRENT
+    can_be_made_again = inputs.role != RECORDING or (record.part == inputs.part and not record.has_corrections)
+    if can_be_made_again and not is_edited(output, record) and all(_is_later_version(*pair) for pair in changed):
+        return Status.OUTDATED
+    return Status.TAKEN if changed else Status.CURRENT
+
+
+def is_edited(output: Path, record: OutputRecord | None) -> bool:
+    return record is None or record.sha256 != sha256_of(output)
+
+
+def is_incomplete(output: Path) -> bool:
+    return os.path.exists(marker_of(output))
+
+
+def marker_of(output: Path) -> Path:
+    return output.with_name(fitted(output.name, ".incomplete", lead="."))
+
+
+def transcript_record(path: Path) -> OutputRecord | None:
+    """Return a saved transcript's record, unless another recording's transcript has been put in its place."""
+    record, named = read_record(path), recordings_named_in(path)
+    recorded = record.inputs.get(RECORDING, []) if record else []
+    if named and [file.sha256 for file in named] != [file.sha256 for file in recorded]:
+        return OutputRecord({RECORDING: [FileId("", file.size, file.sha256) for file in named]})
+    return record
+
+
+def _is_later_version(old: FileId, new: FileId) -> bool:
+    if new.lineage:
+        return old.lineage == new.lineage and old.path in ("", new.path)
+    return has_grown(old, new)
+
+
+def _lineage_of(transcript: Path) -> str:
+    """Without a record, a transcript is known by its recording. If it names none, it is known by its times."""
+    if (record := transcript_record(transcript)) and record.lineage:
+        return record.lineage
+    if named := recordings_named_in(transcript):
+        return digest_of(named)
+    with suppress(InputError):
+        read = read_transcripts(transcript, warn=False)
+        return digest_of([(one.duration, [(s.start, s.end) for s in one.segments]) for one in read])
+    return "unreadable"
