@@ -160,7 +160,8 @@ def test_rendered_files_follow_their_own_transcript_and_no_other(archive, parake
     render = ["render", "out/a.json", "-o", "texts/", "--skip-existing"]
     parakeet(*render), recording("in/a.wav", GROWN), parakeet(*AGAIN), parakeet(*render), correct(), parakeet(*render)
     assert listed("texts") == ["a.txt"] and text("texts/a.txt") == "One too six. nine\n"
-    os.remove("out/a.json"), parakeet(*AGAIN), parakeet(*render)  # the correction is now only in the other formats
+    parakeet(*AGAIN), os.remove("out/a.json")  # the correction is now only in the other formats
+    parakeet(*AGAIN), parakeet(*AGAIN), parakeet(*render)
     assert "too" in text("texts/a.txt") and "too" in text("out/a.srt") and "two" in text("texts/a.2.txt")
     parakeet("transcribe", recording("b.wav", "_ five _"), "-o", "b.json"), shutil.copy("b.json", "out/a.json")
     assert "texts/a.3.txt" in parakeet(*render).err
