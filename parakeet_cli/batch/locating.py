@@ -71,6 +71,7 @@ def _size(path: Path) -> int | None:
 
 def _not_found(saved: Path, name: str | None, other: Path | None) -> InputError:
     if other:
+        other = other.relative_to(Path.cwd()) if other.is_relative_to(Path.cwd()) else other
         cause = f"{other} has changed since {saved} was made, or is another recording"
         return InputError(f"{cause}; put the right one beside the transcript, or transcribe it again")
     return InputError(f"cannot find {name or 'the recording'} for {saved}; put it in the same folder")

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import takewhile
 from pathlib import Path
 
 from parakeet_cli.atomic import is_stream, remove_leftovers, resolved
@@ -54,6 +53,7 @@ class _Planner:
     def __init__(self) -> None:
         self._listing, self._clear = cache(_outputs_by_stem), cache(_clear)
         self._writable: set[Path] = set()
+        self._claimed: set[Path] = set()  # by earlier tasks, since two copies of a recording would fit the same name
         self.unknown: list[Path] = []
 
     def plan(self, task: Task, inputs: Collection[tuple[int, int] | None]) -> Task:
@@ -63,6 +63,7 @@ class _Planner:
         self._clear(next(iter(paths.values())).parent)
         if settings.skip_existing or len(task.names) > 1:
             paths, statuses = self._best_name(task)
+        self._claimed.update(paths.values())
         for path in paths.values():
             refuse_input(path, inputs)
             if not settings.skip_existing:
@@ -77,11 +78,13 @@ class _Planner:
         """Choose the name under which this input's outputs already are, or else the first that is free."""
         names = list(task.names)
         if task.settings.skip_existing:
-            used = len(list(takewhile(self._namesakes, numbered_names(names[0]))))
-            names += [name for name, _ in zip(numbered_names(names[0]), range(used + 1), strict=False)]
+            for paths in numbered_names(names[0]):
+                names.append(paths)
+                if not self._namesakes(paths) and self._claimed.isdisjoint(paths.values()):
+                    break
         best: tuple[Status, int] = Status.TAKEN, 0
         chosen = names[0], dict[Path, Status]()
-        for paths in names:
+        for paths in (paths for paths in names if self._claimed.isdisjoint(paths.values())):
             # The other formats count too, so that one name never stands for two recordings.
             others = self._namesakes(paths) if task.role == RECORDING else []
             statuses = {path: status_of(path, task.inputs) for path in {*paths.values(), *others}}
@@ -89,7 +92,7 @@ class _Planner:
             is_anothers = Status.TAKEN in statuses.values() and Status.CURRENT not in statuses.values()
             if Status.TAKEN in own or is_anothers or (Status.UNKNOWN in own and paths is not names[0]):
                 continue
-            claim = max(*own, Status.MISSING, *(status for status in statuses.values() if status > Status.UNKNOWN))
+            claim = max(*own, *(status for status in statuses.values() if status is not Status.UNKNOWN))
             if (score := (claim, own.count(Status.CURRENT))) > best:
                 best, chosen = score, (paths, statuses)
         return chosen

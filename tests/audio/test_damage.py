@@ -275,3 +275,9 @@ def test_a_joined_wav_that_is_cut_off_or_of_another_format_is_named():
     assert "is cut off at 0:01.5" in take(one + one[:-RATE]).error
     other = take(one + wav_of(np.full(RATE, 0.25), 8000))
     assert "goes on at 0:01.0" in other.error and other.seconds > 0.9
+
+
+@pytest.mark.parametrize("kind", [*KINDS.items(), ("a.aiff", ""), ("a.wma", ""), ("a.wav", "-c:a adpcm_ima_wav")])
+def test_no_second_file_is_passed_over_silently(kind):
+    taken = take(sweep(*kind) * 2)
+    assert taken.seconds > 2 * SECONDS - 1 or "another file joined to it at 0:30" in taken.error

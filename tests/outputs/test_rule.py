@@ -85,6 +85,12 @@ def test_one_name_never_stands_for_two_recordings(archive, parakeet, recording):
     assert listed() == ["a.2.vtt", "a.json", "a.srt"]
 
 
+def test_a_copy_keeps_a_text_of_its_own_when_the_original_grows(archive, parakeet, recording):
+    recording("in/a.wav", OTHER), parakeet(*AGAIN), shutil.copy("in/a.wav", "in/a.2.wav")
+    recording("in/a.wav", OTHER + " five _"), parakeet(*AGAIN)
+    assert parakeet(*AGAIN).err == "0 transcribed, 2 already done\n"
+
+
 def test_json_without_a_record_still_knows_its_recording(parakeet, recording):
     parakeet("transcribe", recording("mon/a.wav", FIRST), "-f", "json,srt", "-o", "out/a.json")
     recording("in/a.wav", OTHER)

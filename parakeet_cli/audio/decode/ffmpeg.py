@@ -17,7 +17,7 @@ from parakeet_cli.audio.decode.reader import ByteReader
 from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS, Track, check_shape, damage, stretched
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
-from parakeet_cli.units import Floats
+from parakeet_cli.units import Floats, clock
 
 _SLACK_SECONDS = 0.06  # containers round their timestamps
 _DRIFT_SECONDS = 0.03  # further from the packets' clock than this, the audio is stretched or squeezed back to it
@@ -74,6 +74,9 @@ class _TrackReader:
             raise
         yield from self._flush()
         yield from self._missing_end()
+        if self._packets.has_another_file():
+            cause = f"{self._name} has another file joined to it at {clock(self._seconds)}, which cannot be read"
+            raise InputError(f"{cause}; transcribe the parts, or join them with ffmpeg")
 
     def _read(self) -> Iterator[Floats | Gap]:
         """This runs forty times for each second of audio, so a frame that is on time only joins those that wait."""

@@ -1,5 +1,6 @@
 """The packets of one audio track, and the signs of damage between them."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -15,6 +16,9 @@ _CLOCKLESS = ("mp3", "aac", "ac3", "eac3", "amr", "wav")  # bare frames, whose t
 _MAX_STALLS = 100  # errors in a row without a byte read: the demuxer is stuck
 _HEADER_BYTES = 128  # the most that a container puts between two packets, until it has shown more
 _MAX_FRAME_BYTES = 4096  # a longer packet of bare frames has swallowed junk
+_END_AT_THEIR_SIZE = ("wav", "aiff", "avi", "mov", "asf")
+_FILE_START = re.compile(rb"RIFF....(WAVE|AVI )|FORM....AIF|\0\0\0.ftyp|\x30\x26\xb2\x75\x8e\x66\xcf\x11", re.DOTALL)
+_MAX_TRAILER_BYTES = 1 << 24  # the index and tags after the last packet
 
 
 class Packets:
@@ -113,6 +117,13 @@ class Packets:
         if self.is_broken and self._lost_seconds() > MIN_LOSS_SECONDS:
             return self._lost_seconds()
         return 0.0 if self.kind == "ogg" and ends_inside_ogg_page(self._reader) else None
+
+    def has_another_file(self) -> bool:
+        """Return True if a file of the same kind follows the last packet. Some demuxers stop there without a word."""
+        if not self.is_seekable or not self._next_byte or not self.kind.startswith(_END_AT_THEIR_SIZE):
+            return False
+        self._reader.seek(self._next_byte)
+        return bool(_FILE_START.search(self._reader.read_all(_MAX_TRAILER_BYTES)))
 
     def _lost_seconds(self) -> float:
         return self._bytes * self._good_seconds / self._good_bytes if self._good_bytes else 0.0
