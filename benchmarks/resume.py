@@ -14,8 +14,8 @@ from pathlib import Path
 TIMED = """
 import atexit, os, sys, time
 from parakeet_cli.cli.main import run
-from parakeet_cli.engine import journal, streams
-from parakeet_cli.batch import sources
+from parakeet_cli import caches, identity
+from parakeet_cli.engine import journal
 spent = []
 def timed(owner, name):
     def call(*arguments, inner=getattr(owner, name)):
@@ -25,10 +25,10 @@ def timed(owner, name):
         return result
     setattr(owner, name, call)
 for owner, name in [(journal, "digest_of"), (journal, "_window_record"), (journal, "_array_record"),
-                    (journal.Journal, "_append"), (sources, "note")]:
+                    (caches.PrivateCache, "get"), (caches.PrivateCache, "commit"), (identity, "_hashed")]:
     timed(owner, name)
 run(sys.argv[1:])
-print(f"the journal and the notes take {sum(spent) / time.process_time():.2%} of the CPU time")
+print(f"the journal and the recording's hash take {sum(spent) / time.process_time():.2%} of the CPU time")
 """
 
 

@@ -3,6 +3,7 @@
 python benchmarks/search.py HOURS TRANSCRIPT.json ...
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -32,6 +33,10 @@ def main(hours: str, *paths: str) -> None:
         (first := Path(folder, "0.json")).write_text(render(transcript, "json"), "utf-8")
         for number in range(1, round(float(hours) * 3600 / transcript.duration)):
             os.link(first, first.with_stem(str(number)))
+        began = time.perf_counter()
+        for path in Path(folder).glob("*.json"):
+            json.loads(path.read_bytes())
+        print(f"parsing the JSON: {time.perf_counter() - began:.2f} s")
         for search in SEARCHES:
             line, began = [sys.executable, "-m", "parakeet_cli", "search", *search, folder], time.perf_counter()
             with tempfile.TemporaryFile() as out:
@@ -39,6 +44,7 @@ def main(hours: str, *paths: str) -> None:
                 usage, seconds = os.wait4(process.pid, 0)[2], time.perf_counter() - began
                 out.seek(0)
                 print(f"{search}: {sum(1 for _ in out)} matches in {seconds:.2f} s, {usage.ru_maxrss // 1024} MB")
+        print(f"the index: {sum(path.stat().st_size for path in Path(folder).glob('.cache/*/*')) / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

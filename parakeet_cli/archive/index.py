@@ -6,8 +6,10 @@ import math
 import os
 import sys
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +30,18 @@ class Sentence(NamedTuple):
     end: float
 
 
+class Sentences(NamedTuple):
+    """A file's sentences, each of which is unpacked only if it is wanted."""
+
+    first_words: list[int]  # the count of words before each
+    packed: list[bytes]
+
+    def holding(self, first_word: int, last_word: int) -> tuple[list[Sentence], int]:
+        """Return the sentences that have these words, and the count of words before them."""
+        low, high = (bisect_right(self.first_words, word) - 1 for word in (first_word, last_word))
+        return [Sentence(*marshal.loads(packed)) for packed in self.packed[low : high + 1]], self.first_words[low]
+
+
 class Index:
     """Each file has two entries, so that its sentences are read only if its text has a match."""
 
@@ -39,9 +53,8 @@ class Index:
         """Return the file's words, folded, with a space after each, or a line end where the speaker changes."""
         return self._entry("text", path).decode()
 
-    def sentences(self, path: Path) -> list[Any]:
-        """Return the fields of each `Sentence`."""
-        return list(marshal.loads(self._entry("sentences", path)))
+    def sentences(self, path: Path) -> Sentences:
+        return Sentences(*marshal.loads(self._entry("sentences", path)))
 
     def close(self) -> None:
         """Drop the text of files that have changed or are gone, so that none outlives its file here."""
@@ -61,7 +74,9 @@ class Index:
         if (found := self._latest.get(keys[kind]) or self._cache.get(keys[kind])) is not None:
             return found
         sentences = _plain_sentences(path) or list(_read_sentences(path))
-        entries = {"text": _text_of(sentences).encode(), "sentences": marshal.dumps(list(map(tuple, sentences)))}
+        first_words = [0, *accumulate(len(sentence.starts) for sentence in sentences)]
+        packed = [marshal.dumps(tuple(sentence)) for sentence in sentences]
+        entries = {"text": _text_of(sentences).encode(), "sentences": marshal.dumps((first_words, packed))}
         self._latest = {keys[own]: value for own, value in entries.items()}
         for key, value in self._latest.items() if os.path.isfile(real) else ():
             self._cache.put(key, value)

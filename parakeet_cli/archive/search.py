@@ -3,15 +3,14 @@
 import os
 import re
 import unicodedata
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import accumulate, islice, pairwise
+from itertools import islice, pairwise
 from operator import add
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from parakeet_cli.archive.index import Index, Sentence
+from parakeet_cli.archive.index import Index, Sentences
 from parakeet_cli.archive.spelling import folded, letters_of, pattern_of
 from parakeet_cli.batch.find import JSON, SUBTITLES, files_in
 from parakeet_cli.errors import InputError, NoTranscriptError, UsageError
@@ -105,17 +104,15 @@ def _near(wanted: list[str], text: str) -> list[tuple[int, int]]:
     return sorted(spans)
 
 
-def _found(path: Path, text: str, rows: list[Any], spans: Iterable[tuple[int, int]]) -> Iterator[Found]:
+def _found(path: Path, text: str, every: Sentences, spans: Iterable[tuple[int, int]]) -> Iterator[Found]:
     """Turn places in the folded text, which come in order, into sentences and times."""
     text = text.replace("\n", " ")
-    first_words = [0, *accumulate(len(starts) for *_, starts, _ in rows)]
     first_word = counted = 0
     for start, end in spans:
         first_word, counted = first_word + text.count(" ", counted, start), start
         count = text.count(" ", start, end) + 1
-        low, high = (bisect_right(first_words, word) - 1 for word in (first_word, first_word + count - 1))
-        sentences = list(map(Sentence._make, rows[low : high + 1]))
-        matched = slice(first_word - first_words[low], first_word - first_words[low] + count)
+        sentences, before_them = every.holding(first_word, first_word + count - 1)
+        matched = slice(first_word - before_them, first_word - before_them + count)
         times = [time for sentence in sentences for time in sentence.starts][matched]
         if any(after - before > _MAX_PAUSE_SECONDS for before, after in pairwise(times)):
             continue
