@@ -65,6 +65,14 @@ def sha256_of(path: Path) -> str:
     return "unreadable"
 
 
+def digest_of(*parts: object) -> str:
+    """Hash values by the way that Python writes them, and memory by its bytes."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part if isinstance(part, memoryview) else ascii(part).encode())
+    return digest.hexdigest()[:32]
+
+
 @lru_cache(maxsize=256)
 def _hashed(path: str, size: int, times: str) -> FileId:
     """Identify the first `size` bytes of a file."""

@@ -22,7 +22,7 @@ LAYERS = [
     {"windows"},
     {"transcript"},
     {"formats"},
-    {"speakers", "align"},
+    {"speakers", "align", "outputs"},
     {"engine"},
     {"batch"},
     {"api", "bench", "serve", "dictation", "archive"},

@@ -9,9 +9,9 @@ from pathlib import Path
 from parakeet_cli.archive.recordings import SavedRecording
 from parakeet_cli.archive.search import Found
 from parakeet_cli.atomic import fitted, remove_leftovers, replacing
-from parakeet_cli.batch.plan import check_writable, refuse_existing
 from parakeet_cli.formats.read import read_transcripts
 from parakeet_cli.identity import sha256_of
+from parakeet_cli.outputs.checks import check_writable, refuse_existing
 
 
 class Cutter:

@@ -13,10 +13,10 @@ import soundfile
 
 from parakeet_cli.audio.live.wav_writer import WavWriter
 from parakeet_cli.audio.recording import excerpt, open_conversation, open_recording
-from parakeet_cli.batch.locating import recordings_of
 from parakeet_cli.errors import temporary_files
 from parakeet_cli.events import Transcript
 from parakeet_cli.options import Selection
+from parakeet_cli.outputs.locating import recordings_of
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 _ROOM_SECONDS = 0.2  # around a quote, since word times are rough

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from parakeet_cli.archive.index import Index, Sentences
 from parakeet_cli.archive.spelling import folded, letters_of, pattern_of
-from parakeet_cli.batch.find import JSON, SUBTITLES, files_in
+from parakeet_cli.batch.find import files_in
 from parakeet_cli.errors import InputError, NoTranscriptError, UsageError
+from parakeet_cli.formats.extensions import JSON, SUBTITLES
 
 _LETTERS_AN_EDIT = 4  # with more edits, common words begin to stand in for one another
 _MOST_EDITS = 4

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from parakeet_cli.archive.recordings import SavedRecording
-from parakeet_cli.batch.find import JSON, SUBTITLES
 from parakeet_cli.batch.saving import amend
 from parakeet_cli.engine.speakers import Voices
 from parakeet_cli.errors import InputError, UsageError
 from parakeet_cli.events import Transcript
+from parakeet_cli.formats.extensions import JSON, SUBTITLES
 from parakeet_cli.formats.read import read_one_transcript, read_transcripts
 from parakeet_cli.formats.read.documents import Record, read_records
 from parakeet_cli.formats.write.paragraphs import speaker_of

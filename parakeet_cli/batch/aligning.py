@@ -10,12 +10,13 @@ from pathlib import Path
 
 from parakeet_cli.align import Heard, align, read_text
 from parakeet_cli.align.retiming import Retimed
-from parakeet_cli.batch.find import JSON, SUBTITLES, files_in, find
-from parakeet_cli.batch.outputs import write_outputs
+from parakeet_cli.batch.find import files_in, find
 from parakeet_cli.batch.rendering import damage_of, media_of
 from parakeet_cli.batch.task import Task, TaskResult
+from parakeet_cli.batch.writing import write_outputs
 from parakeet_cli.errors import InputError, ModelError, ParakeetError, UsageError
 from parakeet_cli.events import Transcript
+from parakeet_cli.formats.extensions import JSON, SUBTITLES
 from parakeet_cli.formats.read import read_one_transcript, scripts, subtitles
 from parakeet_cli.formats.write import Replay
 from parakeet_cli.formats.write.writer import RecordingInfo

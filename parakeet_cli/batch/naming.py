@@ -10,9 +10,9 @@ from pathlib import Path
 
 from parakeet_cli.atomic import fitted
 from parakeet_cli.audio.decode.reader import STDIN
-from parakeet_cli.batch.find import MEDIA
 from parakeet_cli.batch.task import Task
 from parakeet_cli.errors import UsageError
+from parakeet_cli.formats.extensions import MEDIA
 from parakeet_cli.formats.style import FORMATS
 
 

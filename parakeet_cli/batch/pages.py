@@ -10,12 +10,12 @@ from pathlib import Path
 from parakeet_cli.atomic import fitted, replacing
 from parakeet_cli.audio.recording import open_conversation, open_recording
 from parakeet_cli.batch.naming import numbered_names
-from parakeet_cli.batch.records import RECORDING, OutputRecord, read_record, records_locked, write_record
-from parakeet_cli.batch.status import Inputs, Status, status_of
 from parakeet_cli.errors import InputError
 from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.identity import sha256_of
 from parakeet_cli.options import Selection
+from parakeet_cli.outputs.records import RECORDING, OutputRecord, read_record, records_locked, write_record
+from parakeet_cli.outputs.status import Inputs, Status, status_of
 
 _UNPLAYABLE = "browsers cannot play %s, or seek in it exactly"
 _log = logging.getLogger(__name__)

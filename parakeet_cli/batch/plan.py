@@ -2,22 +2,22 @@
 
 import logging
 import os
-import secrets
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from parakeet_cli.atomic import is_stream, remove_leftovers, resolved
-from parakeet_cli.batch import records
+from parakeet_cli.atomic import is_stream, remove_leftovers
 from parakeet_cli.batch.naming import numbered_names
-from parakeet_cli.batch.records import RECORDING, TRANSCRIPT, OutputRecord, read_record
-from parakeet_cli.batch.status import Inputs, Status, is_edited, is_incomplete, status_of, transcript_record
 from parakeet_cli.batch.task import Settings, Task
-from parakeet_cli.errors import InputError, NoTranscriptError, OutputError, UsageError, writing
+from parakeet_cli.errors import InputError, NoTranscriptError, OutputError, UsageError
 from parakeet_cli.formats.read import read_transcripts
 from parakeet_cli.formats.style import FORMATS
+from parakeet_cli.outputs import records
+from parakeet_cli.outputs.checks import check_writable, inode_of, refuse_existing, refuse_input
+from parakeet_cli.outputs.records import RECORDING, TRANSCRIPT, OutputRecord, read_record
+from parakeet_cli.outputs.status import Inputs, Status, is_edited, is_incomplete, status_of, transcript_record
 
 _log = logging.getLogger(__name__)
 
@@ -78,9 +78,9 @@ class _Planner:
         """Choose the name under which this input's outputs already are, or else the first that is free."""
         names = list(task.names)
         if task.settings.skip_existing:
-            for paths in numbered_names(names[0]):
-                names.append(paths)
-                if not self._namesakes(paths) and self._claimed.isdisjoint(paths.values()):
+            for numbered in numbered_names(names[0]):
+                names.append(numbered)
+                if not self._namesakes(numbered) and self._claimed.isdisjoint(numbered.values()):
                     break
         best: tuple[Status, int] = Status.TAKEN, 0
         chosen = names[0], dict[Path, Status]()
@@ -157,40 +157,3 @@ def _renew_record(output: Path, inputs: Inputs) -> None:
             with suppress(OutputError), records.records_locked(output.parent):  # the folder may be read-only
                 if (read_record(output) or OutputRecord({})) == record:
                     records.write_record(output, record._replace(inputs=record.inputs | {inputs.role: now}))
-
-
-def inode_of(path: Path) -> tuple[int, int] | None:
-    """Return what all the names of one file have in common."""
-    with suppress(OSError):
-        facts = os.stat(0 if str(path) == "-" else path)
-        return facts.st_dev, facts.st_ino
-    return None
-
-
-def refuse_input(path: Path, inputs: Collection[tuple[int, int] | None]) -> None:
-    if os.path.isfile(path) and inode_of(path) in inputs:
-        raise OutputError(f"{path} is an input; write to another name")
-
-
-def refuse_existing(path: Path, overwrite: bool, options: str = "--overwrite") -> None:
-    if os.path.isfile(path) and not overwrite and not is_stream(path):
-        raise OutputError(f"{path} exists; give {options}")
-
-
-def check_writable(paths: Iterable[Path], checked: set[Path] | None = None) -> None:
-    """Try each folder that is not among those `checked`. One that is still to be made is judged by its parent."""
-    checked = set() if checked is None else checked
-    for path in paths:
-        with writing(path):
-            if path.is_dir():
-                raise IsADirectoryError("it is a folder")
-            folder = next(parent for parent in resolved(path).parents if parent.exists())
-            if folder not in checked and not is_stream(path):
-                new_probe(folder).unlink()
-                checked.add(folder)
-
-
-def new_probe(folder: Path) -> Path:
-    """Make an empty hidden file. On Windows, `tempfile` would go on trying in a folder that it cannot write to."""
-    (probe := folder / f".parakeet-probe-{secrets.token_hex(6)}").touch(exist_ok=False)
-    return probe

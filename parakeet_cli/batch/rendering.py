@@ -9,16 +9,16 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from parakeet_cli.audio.decode.reader import STDIN, name_of
-from parakeet_cli.batch.locating import recordings_of
-from parakeet_cli.batch.outputs import write_outputs
-from parakeet_cli.batch.records import RECORDING, read_record
-from parakeet_cli.batch.status import is_incomplete
 from parakeet_cli.batch.task import Task, TaskResult
+from parakeet_cli.batch.writing import write_outputs
 from parakeet_cli.errors import InputError, ParakeetError
 from parakeet_cli.events import Transcript
 from parakeet_cli.formats.read import read_transcripts
 from parakeet_cli.formats.write import Replay
 from parakeet_cli.formats.write.writer import RecordingInfo
+from parakeet_cli.outputs.locating import recordings_of
+from parakeet_cli.outputs.records import RECORDING, read_record
+from parakeet_cli.outputs.status import is_incomplete
 from parakeet_cli.text.replacements import Replacements, replacements_for
 from parakeet_cli.textfile import Sink
 from parakeet_cli.transcript.replacing import replaced_in

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from parakeet_cli.audio.decode.reader import STDIN, name_of
 from parakeet_cli.audio.recording import Recording
-from parakeet_cli.batch.outputs import users_error, write_outputs
 from parakeet_cli.batch.task import Task, TaskResult, open_task
+from parakeet_cli.batch.writing import users_error, write_outputs
 from parakeet_cli.engine.journal import Journal, expire_journals
 from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.transcription import Opener, Transcription, transcribe_all

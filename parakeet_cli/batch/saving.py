@@ -10,7 +10,10 @@ from pathlib import Path
 
 from parakeet_cli.atomic import replacing
 from parakeet_cli.batch.naming import numbered_names
-from parakeet_cli.batch.records import (
+from parakeet_cli.batch.task import Task
+from parakeet_cli.errors import InputError, OutputError, writing
+from parakeet_cli.identity import sha256_of
+from parakeet_cli.outputs.records import (
     RECORDING,
     TRANSCRIPT,
     OutputRecord,
@@ -19,10 +22,7 @@ from parakeet_cli.batch.records import (
     records_locked,
     write_record,
 )
-from parakeet_cli.batch.status import Inputs, Status, is_edited, marker_of, status_of, transcript_record
-from parakeet_cli.batch.task import Task
-from parakeet_cli.errors import InputError, OutputError, writing
-from parakeet_cli.identity import sha256_of
+from parakeet_cli.outputs.status import Inputs, Status, is_edited, marker_of, status_of, transcript_record
 
 
 def save_outputs(task: Task, texts: Mapping[str, bytes], is_whole: bool) -> str | None:

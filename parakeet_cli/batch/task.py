@@ -7,13 +7,13 @@ from pathlib import Path
 from parakeet_cli.atomic import is_stream
 from parakeet_cli.audio.decode.reader import name_of
 from parakeet_cli.audio.recording import Recording, open_conversation, open_recording
-from parakeet_cli.batch.records import RECORDING, TRANSCRIPT
-from parakeet_cli.batch.status import Inputs
-from parakeet_cli.engine.journal import digest_of
 from parakeet_cli.errors import ParakeetError
 from parakeet_cli.events import Mark, RecordingId
 from parakeet_cli.formats.style import WHOLE_FORMATS, Style
+from parakeet_cli.identity import digest_of
 from parakeet_cli.options import Options, Selection
+from parakeet_cli.outputs.records import RECORDING, TRANSCRIPT
+from parakeet_cli.outputs.status import Inputs
 
 
 @dataclass(frozen=True)

@@ -43,12 +43,12 @@ def align(
     from parakeet_cli.batch.aligning import align_tasks, pair_up
     from parakeet_cli.batch.naming import name_outputs
     from parakeet_cli.batch.plan import still_to_do
-    from parakeet_cli.batch.records import ALIGNED
     from parakeet_cli.batch.task import Settings, Task
     from parakeet_cli.cli.batch import report, show_progress
     from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
     from parakeet_cli.engine.transcription import hearing
     from parakeet_cli.formats.style import SUBTITLE_FORMATS
+    from parakeet_cli.outputs.records import ALIGNED
 
     console.set_verbosity(given["quiet"], given["verbose"])
     options, choice, selection = (

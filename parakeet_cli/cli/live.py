@@ -17,7 +17,6 @@ from parakeet_cli.audio.live.capture import Capture
 from parakeet_cli.audio.live.source import Source
 from parakeet_cli.audio.live.wav_writer import WavWriter
 from parakeet_cli.batch.naming import format_of
-from parakeet_cli.batch.plan import check_writable, inode_of, refuse_existing, refuse_input
 from parakeet_cli.cli import console, signals
 from parakeet_cli.cli.gaps import span_of, warn_of_marks
 from parakeet_cli.engine.live import run_live
@@ -29,6 +28,7 @@ from parakeet_cli.formats.style import WHOLE_FORMATS, Style
 from parakeet_cli.formats.write import open_writer
 from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.options import Options
+from parakeet_cli.outputs.checks import check_writable, inode_of, refuse_existing, refuse_input
 from parakeet_cli.textfile import direct_sink, open_in_place
 from parakeet_cli.transcript.losses import Losses
 from parakeet_cli.units import Floats

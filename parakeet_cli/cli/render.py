@@ -36,10 +36,10 @@ def render(
     from parakeet_cli.batch.find import find_transcripts
     from parakeet_cli.batch.naming import name_outputs
     from parakeet_cli.batch.plan import still_to_do
-    from parakeet_cli.batch.records import TRANSCRIPT
     from parakeet_cli.batch.rendering import list_saved, render_tasks, without_pointless
     from parakeet_cli.batch.task import Settings
     from parakeet_cli.cli.batch import report
+    from parakeet_cli.outputs.records import TRANSCRIPT
     from parakeet_cli.text.replacements import replacements_for
 
     console.set_verbosity(given["quiet"])

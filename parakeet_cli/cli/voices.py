@@ -80,9 +80,10 @@ def apply(
     """Name the numbered speakers of saved transcripts, from their recordings."""
     from parakeet_cli.archive.voices import name_speakers
     from parakeet_cli.atomic import remove_leftovers
-    from parakeet_cli.batch.find import JSON, files_in
+    from parakeet_cli.batch.find import files_in
     from parakeet_cli.cpu import usable_cores
     from parakeet_cli.engine.speakers import Voices, warn_of_unusable_voices
+    from parakeet_cli.formats.extensions import JSON
 
     console.set_verbosity(given["quiet"])
     files = [file for path in paths for file in (files_in(path, JSON) if os.path.isdir(path) else [path])]

@@ -5,7 +5,6 @@ is the one that would have been computed.
 """
 
 import base64
-import hashlib
 import io
 import json
 import logging
@@ -18,6 +17,7 @@ from numpy.typing import NDArray
 
 from parakeet_cli.caches import PrivateCache, remove_expired
 from parakeet_cli.decode.words import DecodedWord
+from parakeet_cli.identity import digest_of
 from parakeet_cli.models.interface import State, Work
 from parakeet_cli.units import Floats
 from parakeet_cli.windows.chunkers import Window
@@ -42,7 +42,7 @@ class Journal:
         return self._remembered(key, work, _window_record, _window_from)
 
     def embedding(self, samples: Floats, work: Work[Floats]) -> Work[Floats]:
-        return self._remembered(digest_of(samples), work, _array_record, _array_from)
+        return self._remembered(digest_of(np.ascontiguousarray(samples).data), work, _array_record, _array_from)
 
     def keep(self) -> bool:
         """Write the latest results too. Returns True if there is a journal to go on from."""
@@ -68,16 +68,9 @@ def expire_journals() -> None:
     remove_expired(_KIND, _KEPT_SECONDS)
 
 
-def digest_of(*parts: object) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else ascii(part).encode())
-    return digest.hexdigest()[:32]
-
-
 def window_key(key_before: str, window: Window, samples: Floats) -> str:
     """A window's result depends on those before it, and so does its key."""
-    return digest_of(key_before, *vars(window).values(), samples)
+    return digest_of(key_before, *vars(window).values(), np.ascontiguousarray(samples).data)
 
 
 def _window_record(result: Recognised) -> list[Any]:

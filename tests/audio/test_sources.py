@@ -12,10 +12,10 @@ import pytest
 
 from parakeet_cli import textfile
 from parakeet_cli.audio.recording import open_recording
-from parakeet_cli.batch import plan
 from parakeet_cli.batch.find import find
 from parakeet_cli.errors import OutputError, ParakeetError, ReaderGoneError
 from parakeet_cli.options import Selection
+from parakeet_cli.outputs import checks
 from parakeet_cli.package_data import EXAMPLE
 from tests.places import ffmpeg, read
 from tests.scripted import RATE, hush, tone
@@ -116,5 +116,5 @@ def test_on_windows_a_closed_pipe_is_an_invalid_argument(monkeypatch, platform, 
 def test_a_folder_that_denies_writing_is_tried_once(monkeypatch):
     monkeypatch.setattr(os, "open", denied := Mock(side_effect=PermissionError(errno.EACCES, "Access is denied")))
     with pytest.raises(OutputError, match="denied"):
-        plan.check_writable([Path("a.txt")])
+        checks.check_writable([Path("a.txt")])
     assert denied.call_count == 1

@@ -67,8 +67,8 @@ def test_a_copy_is_protected_like_an_output_and_is_no_recording(parakeet, record
     ffmpeg("-i", recording("in.wav", "_ One two six. _"), "a.aiff")
     os.remove("in.wav")
     Path("a.html.mp4").write_text("mine")
-    parakeet("transcribe", ".", "-f", "html", "-o", ".").refused(4, "a.html.mp4 exists")
-    assert Path("a.html.mp4").read_text() == "mine" and not Path("a.html").exists()
+    assert "plays a.2.html.mp4" in parakeet("transcribe", ".", "-f", "html", "-o", ".").err
+    assert Path("a.html.mp4").read_text() == "mine" and "a.2.html.mp4" in Path("a.html").read_text("utf-8")
     assert "a.html.mp4" in parakeet("transcribe", ".", "-f", "html", "-o", ".", "--overwrite").err
     assert parakeet("transcribe", ".", "-f", "html", "-o", ".", "--overwrite") == (0, "", "")
     assert "give -o FILE.html" in parakeet("transcribe", "a.aiff", "-f", "html").err

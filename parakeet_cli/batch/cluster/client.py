@@ -18,12 +18,12 @@ from distributed import Client, Future, KilledWorker
 from parakeet_cli.atomic import is_stream
 from parakeet_cli.batch.cluster.remote import remote_call, result_of
 from parakeet_cli.batch.cluster.worker import MAX_ATTEMPTS, Order, check_disk, killer, work
-from parakeet_cli.batch.plan import new_probe
 from parakeet_cli.batch.sharing import longest_first
 from parakeet_cli.batch.task import Settings, Task, TaskResult, open_task
 from parakeet_cli.engine.loading import Store
 from parakeet_cli.errors import ModelError, ParakeetError, UsageError, reason, writing
 from parakeet_cli.options import ModelChoice
+from parakeet_cli.outputs.checks import new_probe
 
 _CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 5, 10
 _CHECK_SECONDS = 1.0

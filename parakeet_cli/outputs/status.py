@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parakeet_cli.atomic import fitted, is_stream
-from parakeet_cli.batch.find import JSON
-from parakeet_cli.batch.records import ALIGNED, RECORDING, OutputRecord, read_record
-from parakeet_cli.engine.journal import digest_of
 from parakeet_cli.errors import InputError
+from parakeet_cli.formats.extensions import JSON
 from parakeet_cli.formats.read import read_transcripts, recordings_named_in
-from parakeet_cli.identity import FileId, has_grown, identify, sha256_of
+from parakeet_cli.identity import FileId, digest_of, has_grown, identify, sha256_of
+from parakeet_cli.outputs.records import ALIGNED, RECORDING, OutputRecord, read_record
 
 
 class Status(IntEnum):

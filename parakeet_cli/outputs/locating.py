@@ -6,13 +6,13 @@ from contextlib import closing, suppress
 from pathlib import Path, PurePath
 
 from parakeet_cli.audio.recording import open_recording
-from parakeet_cli.batch.find import JSON, MEDIA
-from parakeet_cli.batch.records import RECORDING, OutputRecord
-from parakeet_cli.batch.status import transcript_record
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Transcript
+from parakeet_cli.formats.extensions import JSON, MEDIA
 from parakeet_cli.identity import FileId, identify
 from parakeet_cli.options import Selection
+from parakeet_cli.outputs.records import RECORDING, OutputRecord
+from parakeet_cli.outputs.status import transcript_record
 
 _SLACK_SECONDS = 2.0  # by which the length in a header may be off
 
