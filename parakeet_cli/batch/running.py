@@ -122,5 +122,5 @@ def _info_of(task: Task, recording: Recording, model: str, position: int | None)
     part = {"track": track, "channel": selection.channel, "end": selection.end < math.inf and selection.end}
     part = {name: value for name, value in part.items() if value}
     sides = {"sides": "files" if task.others else "tracks"} if recording.speakers else {}
-    info = RecordingInfo(model, name_of(task.source), split, speakers, position, media=media, folder=str(folder))
+    info = RecordingInfo(model, name_of(task.source), split, speakers, position, media=media)
     return replace(info, part=part | sides, recordings=task.recordings)

@@ -48,7 +48,7 @@ def write_outputs(
             if verbatim and kind in verbatim:
                 sink(verbatim[kind])
             else:
-                folder = str(path.parent) if path else info.folder
+                folder = str(path.parent) if path else str(settings.folder)
                 writers.append(open_writer(kind, sink, settings.style, replace(info, folder=folder)))
         try:
             write_events(events, writers)

@@ -13,6 +13,7 @@ from parakeet_cli.identity import FileId, identify
 from parakeet_cli.options import Selection
 from parakeet_cli.outputs.records import RECORDING, OutputRecord
 from parakeet_cli.outputs.status import transcript_record
+from parakeet_cli.units import SAMPLE_RATE
 
 _SLACK_SECONDS = 2.0  # by which the length in a header may be off
 
@@ -43,11 +44,18 @@ def _by_name_and_length(saved: Path, transcript: Transcript) -> Path:
     places = [*_places(saved, transcript.file or ""), *(path for stem in stems for path in beside if path.stem == stem)]
     is_whole = saved.suffix.lower() == JSON[0] and transcript.file and not transcript.part.keys() & {"end", "track"}
     last_start = max((segment.start for segment in transcript.segments), default=0)
+
+    def fits(seconds: float) -> bool:
+        return (abs(seconds - transcript.duration) if is_whole else last_start - seconds) < _SLACK_SECONDS
+
     for path in filter(os.path.isfile, places):
-        with closing(open_recording(path, Selection())) as recording:
-            length = recording.duration
-        if not length or (abs(length - transcript.duration) if is_whole else last_start - length) < _SLACK_SECONDS:
-            return path
+        with closing(open_recording(path, Selection())) as recording:  # a header's length may be only an estimate
+            if (
+                not recording.duration
+                or fits(recording.duration)
+                or fits(sum(map(len, recording.mono())) / SAMPLE_RATE)
+            ):
+                return path
     raise _not_found(saved, transcript.file, next(filter(os.path.isfile, places), None))
 
 

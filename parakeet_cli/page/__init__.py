@@ -7,7 +7,7 @@ from string import Template
 from typing import Any
 
 # They share one scope, and each uses only those before it.
-_SCRIPTS = ("words", "transcript", "files", "storage", "saving", "text", "player", "editing", "finding", "tools")
+_SCRIPTS = "words transcript files storage history saving text player editing finding tools".split()  # noqa: SIM905
 
 
 def page_of(title: str, language: str, data: dict[str, Any]) -> str:

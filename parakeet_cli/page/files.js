@@ -14,34 +14,35 @@ function crc32(bytes) {
 const crcOf = (text) => crc32(utf8(text)).toString(16).padStart(8, "0");
 const checkOf = (texts) => texts.map((text) => crcOf(text).slice(-2)).join("");
 
-function segmentsOf({ speaker, channel, opens, words }) {
+// A paragraph as segments of the JSON. Words that were moved out of their order begin a segment of their own.
+function segmentsOf({ speaker, channel, words }) {
   const runs = [];
   for (const word of spoken(words)) {
-    if (runs.length && runs.at(-1)[0].segment === word.segment) runs.at(-1).push(word);
+    const last = runs.at(-1)?.at(-1);
+    if (last && last.segment === word.segment && last.start <= word.start && !last.eou) runs.at(-1).push(word);
     else runs.push([word]);
   }
-  return runs.map((run, index) => {
-    const old = original.segments[run[0].segment] ?? { language: original.language, channel };
-    const isItsEnd = run.at(-1).end >= old.words?.at(-1).start;
-    return {
-      ...old,
-      ...(isItsEnd ? {} : { eou: undefined, eou_time: undefined, eou_probability: undefined }),
-      start: run[0].start,
-      end: run.at(-1).end,
-      text: textOf(run),
-      words: run.map(({ segment, joined, ...word }) => ({ ...word, speaker })),
-      speaker,
-      paragraph: index ? (run[0].joined || old.paragraph !== undefined ? false : undefined) : opens,
-      check: `${checkOf([speaker ?? ""])}:${checkOf(textOf(run).split(/\s+/))}`,
-      crc: `${crcOf(speaker ?? "")}:${crcOf(textOf(run).replace(/\s+/g, " "))}`,
-    };
-  });
+  return runs.map((run, index) => ({
+    start: run[0].start,
+    end: run.at(-1).end,
+    text: textOf(run),
+    language: run[0].language === undefined ? original.language : run[0].language,
+    words: run.map(({ word, start, end, confidence, aligned }) => ({ word, start, end, confidence, speaker, aligned })),
+    channel: run[0].channel ?? channel,
+    speaker,
+    paragraph: !index,
+    check: `${checkOf([speaker ?? ""])}:${checkOf(textOf(run).split(/\s+/))}`,
+    crc: `${crcOf(speaker ?? "")}:${crcOf(textOf(run).replace(/\s+/g, " "))}`,
+    ...run.at(-1).eou,
+  }));
 }
 
-function asJson() {
-  const segments = paragraphs.flatMap(segmentsOf);
-  const gaps = paragraphs.flatMap(({ words }) => words.flatMap((word) => word.gap ?? [])).sort((a, b) => a.start - b.start);
-  return `${JSON.stringify({ ...original, text: segments.map(({ text }) => text).join(" "), gaps, segments })}\n`;
+// `about` has the fields of an earlier version that are not those of this page, such as its duration.
+function asJson(list, about = {}) {
+  if (isSame(list, unedited)) return `${JSON.stringify(original)}\n`;
+  const segments = list.flatMap(segmentsOf);
+  const gaps = list.flatMap(({ words }) => words.flatMap((word) => word.gap ?? [])).sort((a, b) => a.start - b.start);
+  return `${JSON.stringify({ ...original, ...about, text: segments.map(({ text }) => text).join(" "), gaps, segments })}\n`;
 }
 
 // A saved segment as its speakers' turns. Whichever of its `text` and `words` was changed by hand wins, as in `render`.
@@ -51,27 +52,35 @@ function turnsOf(segment, index, segments) {
   const room = { from: start, until: segment.end ?? start, own: [start, segment.end ?? start] };
   const texts = segment.text?.split(/\s+/).filter(Boolean);
   const isTextNewer = texts && textSum !== (segment.crc ? crcOf(texts.join(" ")) : checkOf(texts));
-  const words = isTextNewer ? retyped(segment.words ?? [], tokensOf(segment.text).map(([token]) => token), room) : segment.words;
+  const words = isTextNewer ? retyped(segment.words ?? [], textsOf(segment.text), room) : segment.words;
   const isRenamed = !speakerSum || !crcOf(segment.speaker ?? "").endsWith(speakerSum);
   const turns = [];
   for (const word of words) {
     if (typeof word.word !== "string" || !(word.start <= word.end)) throw new Error("a word lacks its text or its times");
     const speaker = isRenamed ? segment.speaker ?? word.speaker : word.speaker ?? turns.at(-1)?.speaker ?? segment.speaker;
     if (!turns.length || turns.at(-1).speaker !== speaker) turns.push({ ...segment, speaker, start: word.start, words: [] });
-    const joined = segment.paragraph === false && word === words[0] ? { joined: true } : {};
-    turns.at(-1).words.push({ ...word, segment: segmentAt(word.start, segment.channel), ...joined });
-    turns.at(-1).end = word.end;
+    Object.assign(turns.at(-1), { end: word.end, eou: word === words.at(-1) && segment.eou }).words.push({ confidence: 1, ...word });
   }
   return turns;
 }
 
+// Two texts are of one recording if they give the same hash for it, or if most words of the other are said here at their time.
+function isOfThisRecording(recordings, words) {
+  if (recordings?.[0] && recordings[0].sha256 === original.recordings?.[0].sha256) return true;
+  const markOf = ({ word, start }) => `${Math.round(start)} ${keyOf(word)}`;
+  const marks = new Set(original.segments.flatMap((segment) => segment.words.map(markOf)));
+  return 2 * spoken(words).filter((word) => marks.has(markOf(word))).length > Math.min(spoken(words).length, marks.size);
+}
+
 function fromJson(text) {
+  if (!/^\s*\{/.test(text)) throw new Error("it is not JSON; make JSON of it with `parakeet render FILE -o NEW.json`");
   const saved = JSON.parse(text);
-  if (!Array.isArray(saved?.segments)) throw new Error("it is not a transcript");
-  if (Math.abs(saved.duration - original.duration) > 1) throw new Error(`it is of another recording, ${clock(saved.duration)} long`);
+  if (!Array.isArray(saved.segments)) throw new Error("it is not a transcript");
   const opened = paragraphsOf(saved.segments.flatMap(turnsOf), saved.gaps ?? []);
   if (!opened.length) throw new Error("it has no words");
-  return opened.map((paragraph) => ({ ...paragraph, isNamed: true }));
+  const isAnother = saved.recordings && original.recordings && !isOfThisRecording(saved.recordings, opened.flatMap(({ words }) => words));
+  if (isAnother || Math.abs(saved.duration - original.duration) > 1) throw new Error("it is of another recording");
+  return opened;
 }
 
 // As word.py writes it.
@@ -82,7 +91,7 @@ function asDocx() {
   const run = (text, style = "") => `<w:r><w:rPr>${style}</w:rPr><w:t xml:space="preserve">${escaped(text)}</w:t></w:r>`;
   const spelling = (language) => (language ? `<w:lang w:val="${escaped(language)}"/>` : "");
   const said = ({ text, eou, language }) => run(` ${text}${eou ? " [EOU]" : ""}`, spelling(language));
-  const body = grouped(paragraphs.flatMap(segmentsOf)).map((group) => run(headOf(group[0], group[0].start), "<w:b/>") + group.map(said).join(""));
+  const body = paragraphs.map(segmentsOf).filter(({ length }) => length).map((group) => run(headOf(group[0], group[0].start), "<w:b/>") + group.map(said).join(""));
   const title = original.file ? [`<w:pPr><w:pStyle w:val="Heading1"/></w:pPr>${run(document.title)}`] : [];
   const parts = {
     document: `<w:body>${[...title, ...body].map((runs) => `<w:p>${runs}</w:p>`).join("")}</w:body>`,
@@ -124,7 +133,7 @@ function zipped(files) {
   return new Blob([...entries, new Uint8Array([...directory, ...end])]);
 }
 
-function download(content, extension) {
+function download(content, name) {
   const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: `${data.name}.corrected.${extension}` }).click();
+  Object.assign(document.createElement("a"), { href, download: name }).click();
 }

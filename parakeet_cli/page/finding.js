@@ -1,118 +1,154 @@
-// Finding and replacing, by the rules of replacements.py: whole words in any case, whatever marks stand around them.
-const PHRASE_PAUSE_SECONDS = 2;
-const PARTS = /^(["'«“„‘([¿¡]*)(.*?)([,.?!…;:"'»“”’)\]]*)$/s;
-let found = null; // the match that is shown
+// Finding as a browser does, but passing over accents, fillers and punctuation, as spelling.py does. And replacing.
+const PLAIN_LETTERS = { œ: "oe", æ: "ae", ø: "o", ł: "l", đ: "d", ħ: "h", ı: "i", й: "й", ї: "ї", "’": "'", ʼ: "'" };
+const [MARK, BREAK] = ["[^\\p{L}\\p{N} ]", "[^\\p{L}\\p{N}]+"];
+const FILLER = "(?:u+[hm]+|e+[hm]+|e+r+m*|a+h+m*|h*m+|h?euh?m?|o+h+m*|yy+|э+м*|хм+)";
+const MOST_LIT = 500; // matches around the one that is shown; a browser goes through all lit ranges at every change
+const foldings = new WeakMap(); // of each paragraph
+let found = null; // the match that is shown: the `index` of its paragraph, and its place `from` and `to` in the text
+let cursor = null; // where the cursor was before a field took it
+let typedField = null; // the field that was typed in since the last change, whose own Undo comes first
 
-const partsOf = (text) => PARTS.exec(text).slice(1);
-const folded = (text) => text.normalize().toUpperCase().toLowerCase().replaceAll("’", "'");
-const phraseOf = (text) => text.split(/[\s-]+/).map((word) => folded(partsOf(word)[1])).filter(Boolean);
 const isCapital = (text) => text.slice(0, 1) !== text.slice(0, 1).toLowerCase();
-const capitalised = (text) => text.replace(PARTS, (_, lead, bare, tail) => lead + bare.slice(0, 1).toUpperCase() + bare.slice(1) + tail);
+const capitalised = (text) => text.replace(/\p{L}/u, (letter) => letter.toUpperCase());
+const phraseOf = (text) => text.toLowerCase().replaceAll("’", "'").match(/[\p{L}\p{N}]+('\p{L}+)*/gu)?.join(" ");
 
-// Each has the `places` of its words, and those `before` and `after` it in the same turn.
+// The text without case and accents, and the place in the original of each of its characters.
+function folded(text) {
+  const [letters, places] = [[], []];
+  for (const { 0: character, index } of text.matchAll(/\P{M}\p{M}*/gu)) {
+    const lower = character.normalize().toUpperCase().toLowerCase();
+    const plain = PLAIN_LETTERS[lower] ?? lower.normalize("NFKD").replace(/\p{M}/gu, "");
+    letters.push(plain);
+    places.push(...Array(plain.length).fill(index));
+  }
+  return { source: text, text: letters.join(""), places: [...places, text.length] };
+}
+
+// Punctuation counts only at the ends of what is looked for. 1,000 is 1000, but 1.5 is not 15.
+function patternOf(typed) {
+  const [, lead, middle, tail] = /^([^\p{L}\p{N}]*)(.*?)([^\p{L}\p{N}]*)$/u.exec(folded(typed).text);
+  const loose = middle.replace(/([\p{L}\p{N}])([^\p{L}\p{N}]*)(?=(.+))/gu, (_, letter, between, rest) => {
+    if (/\d/.test(letter) && /^\d/.test(rest)) return letter + (/^(\d{3})+(\D|$)/.test(rest) ? "[^\\p{L}\\p{N}]?" : between && BREAK);
+    return letter + (between.includes(" ") ? `${BREAK}(?:${FILLER}${BREAK})*?` : between ? `(?:${BREAK})?` : `${MARK}?`);
+  });
+  const literal = (marks) => marks.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return new RegExp(literal(lead) + loose + literal(tail), "gu");
+}
+
+function matchesIn(text, pattern) {
+  return [...text.text.matchAll(pattern)].map(({ index, 0: { length } }) =>
+    ({ from: text.places[index], to: text.places.find((place, n) => n >= index + length && place > text.places[index]) }));
+}
+
 function matches() {
-  const wanted = phraseOf($("find").value).join(" ");
-  const all = paragraphs.flatMap((paragraph, index) =>
-    paragraph.words.flatMap((word, at) => (word.gap ? [] : { word, index, at, name: nameOf(paragraph) })));
-  const result = [];
-  for (let first = 0; wanted && first < all.length; first++) {
-    const inTurn = (place) => (place?.name === all[first].name ? place : null);
-    let phrase = "";
-    for (let last = first; inTurn(all[last]); last++) {
-      if (last > first && all[last].word.start - all[last - 1].word.end > PHRASE_PAUSE_SECONDS) break;
-      phrase = [phrase, ...phraseOf(all[last].word.word)].filter(Boolean).join(" ");
-      if (phrase === wanted) {
-        result.push({ places: all.slice(first, last + 1), before: inTurn(all[first - 1]), after: inTurn(all[last + 1]) });
-        first = last;
-      }
-      if (!phrase || !wanted.startsWith(`${phrase} `)) break;
-    }
-  }
-  return result;
+  const pattern = patternOf($("find").value);
+  return ($("find").value.trim() ? views : []).flatMap(({ paragraph, text }, index) => {
+    if (foldings.get(paragraph)?.source !== text.textContent) foldings.set(paragraph, folded(text.textContent));
+    return matchesIn(foldings.get(paragraph), pattern).map((match) => ({ ...match, index }));
+  });
 }
 
-function rangeOfMatch({ places }) {
-  const { index, at } = places[0];
-  const range = wordRange(views[index], at);
-  const end = wordRange(views[index], places.findLast((place) => place.index === index).at);
-  range.setEnd(end.endContainer, end.endOffset);
-  return range;
+const rangeOfMatch = ({ index, from, to }) => rangeOf(views[index], from, to);
+
+function allowQuoting() {
+  $("quote").disabled = !found && (getSelection().isCollapsed || !main.contains(getSelection().anchorNode));
 }
 
-// The match is lit, and the focus stays where it is, so that the next key goes on finding or replacing.
-function findNext(after = found?.places[0]) {
-  const all = matches();
-  const isLater = ({ places: [{ index, at }] }) => !after || index > after.index || (index === after.index && at > after.at);
-  found = all.find(isLater) ?? all[0] ?? null;
-  $("found").value = found ? `${all.indexOf(found) + 1} of ${all.length}` : "not found";
-  highlights.found.clear();
+function showMatch(match) {
+  found = match;
+  for (const kind of ["found", "match"]) highlights[kind].clear();
+  if (match) highlights.found.add(rangeOfMatch(match));
+  allowQuoting();
+}
+
+// Show the match before or after the present place, or with a step of 0 the first from there on. The focus stays where it is.
+function findNext(step, here = found ?? selected() ?? cursor) {
+  const start = here && views[here.index] && (here === found || step || isInView(rangeOfMatch(here))) ? here : { index: firstInView(), from: 0, to: 0 };
+  const [all, offset] = [matches(), step > 0 ? start.to : start.from];
+  const earlier = lastReached(all, ({ index, from }) => index < start.index || (index === start.index && from < offset)) + 1;
+  const number = (earlier - (step < 0) + all.length) % all.length;
+  showMatch(all[number] ?? null);
+  $("found").value = found ? `${number + 1} of ${all.length}` : $("find").value.trim() && "not found";
   if (!found) return;
+  for (const match of all.slice(Math.max(number - MOST_LIT, 0), number + MOST_LIT)) highlights.match.add(rangeOfMatch(match));
   follow(false);
-  highlights.found.add(rangeOfMatch(found));
-  reveal(views[found.places[0].index], rangeOfMatch(found));
+  reveal(views[found.index], rangeOfMatch(found));
+  if (main.contains(document.activeElement)) leaveFinding();
 }
 
-function replace(chosen) {
-  const texts = tokensOf($("replacement").value).map(([token]) => token);
-  const changes = new Map(); // the words that take the place of each
-  const now = (place) => place && (changes.get(place.word) ?? [place.word]).at(-1);
-  const retype = (place, text) => changes.set(place.word, (changes.get(place.word) ?? [place.word]).with(-1, { ...now(place), word: text }));
-  let previous = null;
-  for (const { places, before: beside, after } of chosen) {
-    const before = beside && !now(beside) ? previous : beside; // past words that have just been deleted
-    const [first, last] = [now(places[0]), places.findLast(({ index }) => index === places[0].index).word];
-    const [[lead, bare], tail, earlier] = [partsOf(first.word), partsOf(places.at(-1).word.word)[2], now(before)?.word];
-    const opensSentence = !earlier || /[.?!]$/.test(earlier);
-    for (const { word } of places) changes.set(word, []);
-    previous = before;
-    if (texts.length) {
-      const written = [...texts];
-      if (isCapital(bare) && opensSentence && written[0] === written[0].toLowerCase()) written[0] = capitalised(written[0]);
-      written[0] = lead + written[0];
-      written[written.length - 1] += written.at(-1).endsWith(".") ? tail.replace(/^\./, "") : tail;
-      changes.set(places[0].word, spread(written, first.start, last.end, first.segment));
-      continue;
-    }
-    const stop = tail.replaceAll(",", "") && tail;
-    if (after && (lead || (opensSentence && isCapital(bare)))) {
-      retype(after, lead + (opensSentence && isCapital(bare) ? capitalised(after.word.word) : after.word.word));
-    }
-    if (!opensSentence && (stop || (tail && !isCapital(earlier)))) retype(before, earlier.replace(/,$/, "") + stop);
-  }
-  const isChanged = ({ words }) => words.some((word) => changes.has(word));
-  change(paragraphs.map((old) => (isChanged(old) ? { ...old, words: old.words.flatMap((word) => changes.get(word) ?? word) } : old)));
+// The text with a stretch replaced. Capitals and stops are mended as in replacements.py.
+function spliced(text, { from, to }, typed) {
+  const [before, old, after] = [text.slice(0, from), text.slice(from, to), text.slice(to)];
+  const opensSentence = /(^|[.?!] )["'«“„‘([¿¡]*$/.test(before);
+  const cased = (words) => (opensSentence && isCapital(old) && words[0] === words[0]?.toLowerCase() ? capitalised(words) : words);
+  if (typed) return before + (typed === typed.toLowerCase() ? cased(typed) : typed) + after.slice(/[,.?!]$/.test(typed) && /^[,.?!]/.test(after));
+  if (/\p{L}$/u.test(before) || /^[\p{L}'’]/u.test(after)) return before + after; // a part of a word
+  const [, tail, rest] = /^([,.?!…;:"»“”)\]]*) ?(.*)/s.exec(after);
+  if (opensSentence) return before + cased(rest);
+  const [stop, earlier] = [tail.replaceAll(",", "") && tail, before.trimEnd()];
+  const losesComma = stop || (tail && !isCapital(textsOf(earlier).at(-1) ?? ""));
+  return `${losesComma ? earlier.replace(/,$/, "") : earlier}${stop} ${rest}`;
+}
+
+// The paragraph with one match replaced, or as it was if the match reaches into a gap.
+function replaced(paragraph, text, match) {
+  const typed = textsOf($("replacement").value).join(" ");
+  const [old, texts] = [paragraph.words, textsOf(spliced(text, match, typed))];
+  const [first, stop] = [match.from + 1, match.to].map((offset) => wordsBefore({ tokens: tokensOf(text) }, offset));
+  const gone = old.slice(first - 1, stop);
+  if (!gone.length || gone.some(({ gap }) => gap)) return paragraph;
+  const added = timed(texts.slice(first - 1, texts.length - (old.length - stop)), gone, spanOf(gone), gone[0]);
+  return { ...paragraph, words: old.toSpliced(first - 1, gone.length, ...added).map((word, n) => reworded(word, texts[n])) };
 }
 
 function replaceOne() {
-  const place = found?.places[0];
-  if (found) replace([found]);
-  findNext(place && { index: place.index, at: place.at + tokensOf($("replacement").value).length - 1 });
+  if (!found) return findNext(0);
+  const [match, text] = [found, views[found.index].text.textContent];
+  change(paragraphs.with(match.index, replaced(paragraphs[match.index], text, match)));
+  const end = Math.max(views[match.index].text.textContent.length - (text.length - match.to), 0);
+  findNext(1, { index: match.index, from: end, to: end });
 }
 
+// All takes only whole words that are spelt as typed, since nobody has looked at each. "Jon's" has one, and so has "l'ami".
 function replaceAll() {
-  const all = matches();
-  if (all.length) replace(all);
-  $("found").value = `${all.length} replaced`;
+  const [pattern, wanted, all] = [patternOf($("find").value), phraseOf($("find").value), matches()];
+  const isExact = (text, { from, to }) => phraseOf(text.slice(from, to)) === wanted && (!wanted
+    || (/(^|[^\p{L}\p{N}'’-]|(^|\P{L})(\p{L}|qu)?['’])$/u.test(text.slice(0, from)) && /^($|[^\p{L}\p{N}'’-]|['’]s?(\P{L}|$))/u.test(text.slice(to))));
+  const [next, indices] = [[...paragraphs], new Set(all.map(({ index }) => index))];
+  let count = 0;
+  for (const index of indices) {
+    for (let left = Infinity; ; ) { // the characters after the last match that was tried
+      const [old, text] = [next[index], textOf(next[index].words)];
+      const match = matchesIn(folded(text), pattern).find((one) => text.length - one.from <= left && isExact(text, one));
+      if (!match) break;
+      [next[index], left] = [replaced(old, text, match), text.length - match.to];
+      count += next[index] !== old;
+    }
+  }
+  if (count) change(next);
+  $("found").value = `${count} replaced${all.length > count ? `, ${all.length - count} similar left` : ""}`;
 }
 
-function forgetMatch() {
-  found = null;
-  highlights.found.clear();
+function startFinding(field) {
+  cursor = selected() ?? cursor;
+  field.focus();
+  field.select();
 }
 
 // From the fields back to the text, with the match selected.
 function leaveFinding() {
-  if (found) select(views[found.places[0].index], rangeOfMatch(found));
-  else main.focus();
-  forgetMatch();
+  const place = found ?? (cursor && views[cursor.index] ? cursor : { index: firstInView(), from: 0, to: 0 });
+  showMatch(null);
+  if (views.length) select(views[place.index], rangeOfMatch(place));
 }
 
-watchers.push(forgetMatch);
-$("tools").addEventListener("submit", (event) => {
-  event.preventDefault();
-  if (document.activeElement === $("replacement")) replaceOne();
-  else findNext();
-});
-$("find").addEventListener("input", forgetMatch);
+addEventListener("corrected", () => (typedField = null));
+let searched = paragraphs;
+watchers.push(() => searched !== (searched = paragraphs) && showMatch(null));
+main.addEventListener("pointerdown", () => showMatch(null));
+$("tools").addEventListener("input", ({ target }) => (typedField = target));
+$("find").addEventListener("input", () => findNext(0));
+$("findPrevious").addEventListener("click", () => findNext(-1));
+$("findNext").addEventListener("click", () => findNext(1));
 $("replaceOne").addEventListener("click", replaceOne);
 $("replaceAll").addEventListener("click", replaceAll);

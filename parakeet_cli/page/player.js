@@ -6,15 +6,19 @@ const OTHER_LENGTH_SECONDS = 2;
 const CONVERT = "Make a copy with `ffmpeg -i RECORDING copy.mp4`, and choose it:";
 const SETTLE_MILLISECONDS = 400; // after the page has scrolled itself, while the text there is laid out
 const LOOK_BACK_PARAGRAPHS = 50;
+const TYPING_MILLISECONDS = 3000; // after a key in the text, the page does not scroll away from it
+const EXACT_FILES = /\.(mp4|m4a|webm|wav|flac|ogg|opus)$/i; // browsers may seek seconds off in others, such as an mp3
 const untried = [...data.links];
 let heard = null; // the latest word: its paragraph's view, its index there, and its range
-let [isFollowing, isPointerDown] = [true, false];
+let [isFollowing, isPointerDown, typedAt] = [true, false, -Infinity];
+let checkedAt = null; // the place to check that was last gone to
 
 function playFrom(seconds) {
   player.currentTime = Math.max(seconds, 0);
   player.play().catch(() => {}); // a missing recording has its own message
   follow(true);
   light();
+  [isCursorNewer, typedAt] = [false, -Infinity];
 }
 
 function togglePlay() {
@@ -54,10 +58,12 @@ function light(isStale = false) {
   const now = wordAt(time);
   const isLit = Boolean(now) && time < now.word.end + LINGER_SECONDS;
   if (!isStale && now?.word === heard?.word && isLit === highlights.spoken.size > 0) return;
+  const isStillAtPlace = checkedAt !== null && Math.abs(time - checkedAt) < STEP_SECONDS;
+  const isTyping = performance.now() - typedAt < TYPING_MILLISECONDS;
+  if (!isStale && !isStillAtPlace && now?.word !== heard?.word) isCursorNewer = false;
   heard = now && { ...now, range: wordRange(now.view, now.index) };
   highlights.spoken.clear();
   if (isLit) highlights.spoken.add(heard.range);
-  const isTyping = isEditing && document.activeElement.isContentEditable;
   if (isLit && isFollowing && !isTyping && !isStale && !isPointerDown) reveal(heard.view, heard.range);
 }
 
@@ -100,9 +106,10 @@ function faultOfRecording() {
   if (!isChosen && !(player.seekable.length && player.seekable.end(0) > player.duration - 1)) {
     return "The server sends this recording only whole, so a click cannot play its word. Download it, and choose it:";
   }
-  if (!isChosen && data.hasCopy && untried.length < data.links.length - 1) {
-    return `${readable(data.links[0])} is missing, and without it a click may not play its word. Choose it:`;
-  }
+  const [chosen] = $("chooser").files;
+  const isOriginal = isChosen ? chosen.size === original.recordings?.[0].size || chosen.name === document.title : untried.length < data.links.length - 1;
+  if (isOriginal && data.hasCopy) return `${readable(data.links[0])} is missing, and without it a click may not play its word. Choose it:`;
+  if (isChosen && !isOriginal && !EXACT_FILES.test(chosen.name)) return `In this file a click may not play its word. ${CONVERT}`;
   return data.hasPicture && !player.videoWidth ? `This browser cannot show the recording's picture. ${CONVERT}` : "";
 }
 
@@ -136,12 +143,13 @@ $("follow").addEventListener("click", () => {
 });
 // However the reader has moved away from the lit word, the page stays there until it is asked to follow.
 main.addEventListener("scroll", () => {
-  const [box, frame] = [heard?.range.getBoundingClientRect(), main.getBoundingClientRect()];
   const isOurs = performance.now() - revealedAt < SETTLE_MILLISECONDS;
-  if (box && !isOurs && !player.paused && (box.bottom < frame.top || box.top > frame.bottom)) follow(false);
+  const isTyping = performance.now() - typedAt < TYPING_MILLISECONDS;
+  if (heard && !isOurs && !isTyping && !player.paused && !isInView(heard.range)) follow(false);
 });
 main.addEventListener("wheel", () => (revealedAt = -Infinity), { passive: true });
-main.addEventListener("pointerdown", () => (isPointerDown = true));
+main.addEventListener("keydown", ({ key }) => (typedAt = isEditing && !/^(F\d|Escape)/.test(key) ? performance.now() : -Infinity));
+main.addEventListener("pointerdown", () => (isPointerDown = isCursorNewer = true));
 for (const kind of ["pointerup", "pointercancel"]) {
   addEventListener(kind, () => {
     if (isPointerDown && !player.paused && !getSelection().isCollapsed) follow(false);

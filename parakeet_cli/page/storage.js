@@ -1,140 +1,118 @@
-// Keeping corrections in the browser. An entry has the paragraphs, with an index in the place of words that are unchanged.
-// Version 1 had only those. It is read, and is left as it is for the pages that wrote it.
-const layout = crcOf(unedited.map(({ words }) => words.length).join());
-const STORAGE_KEY = `parakeet:2:${data.id}:${layout}`;
-const STORE_MILLISECONDS = 250; // after a key, so that typing never waits
-const SAME_WORD_SECONDS = 0.3;
-const uneditedIndex = new Map(unedited.map(({ words }, index) => [words, index]));
-let [stored, storing, cannotStore] = [unedited, null, false];
-let seen = []; // other entries that have been taken over or declined, each as it then was
-let saved = { paragraphs: unedited, as: null }; // the latest to go to a file: its name, or that it was a download
+// Keeping corrections in the browser. An entry holds one whole text, and belongs to exactly one transcript.
+const STORAGE_KEY = `parakeet:3:${data.id}`;
+const encodings = new WeakMap(); // of each paragraph, so that a key press encodes only the one that it has changed
+let lastSeen = null; // the entry as this tab last read or wrote it
+let cannotStore = false; // the storage is full, or turned off
+// The file that Save writes, which all tabs share: its `name`, whether it `isSaved`, and where a page can write to it, the
+// `id` of its handle and the time at which we left it `modified`. A download has no name.
+let file = null;
 
-const markOf = (key) => `${key} ${crcOf(JSON.stringify(entryAt(key).paragraphs))}`;
-const isNamed = (brief, entry) => (entry.version ? brief.isNamed : brief.speaker && !/^Speaker \d+$/.test(brief.speaker));
+function encoded(paragraph) {
+  if (!encodings.has(paragraph)) {
+    const words = paragraph.words.map(({ word, start, end, confidence, segment, ...rest }) =>
+      [word, start, end, confidence, segment, ...(JSON.stringify(rest) === "{}" ? [] : [rest])]);
+    encodings.set(paragraph, JSON.stringify({ ...paragraph, words }));
+  }
+  return encodings.get(paragraph);
+}
 
-function entryAt(key) {
+function decoded(paragraph) {
+  const words = paragraph.words.map(([word, start, end, confidence, segment, rest]) =>
+    ({ word, start, end, confidence: confidence ?? undefined, segment: segment ?? undefined, ...rest }));
+  return { ...paragraph, words };
+}
+
+// Paragraphs that the page has already stay the same objects, so that they are not drawn again, and Undo knows them.
+function reused(list) {
+  const known = new Map([...unedited, ...paragraphs].map((paragraph) => [encoded(paragraph), paragraph]));
+  return list.map((paragraph) => known.get(encoded(paragraph)) ?? paragraph);
+}
+
+// The result of a step that needs the browser's storage, or null if that fails.
+function attempt(step) {
   try {
-    const entry = JSON.parse(localStorage.getItem(key));
-    return entry?.paragraphs?.length ? entry : null;
+    return step();
   } catch {
-    return null; // storage is off, or the entry is another program's
+    return null;
   }
 }
+
+// Keep an entry as an earlier version, before something else takes its place.
+const setAside = (entry) => attempt(() => localStorage.setItem(`${STORAGE_KEY}:${crcOf(entry)}`, entry));
 
 function store() {
-  clearTimeout(storing);
-  storing = null;
-  const briefs = paragraphs.map((paragraph) => ({ ...paragraph, words: uneditedIndex.get(paragraph.words) ?? paragraph.words }));
-  const recording = { name: data.name, duration: original.duration };
-  try {
-    const savedAs = paragraphs === saved.paragraphs ? saved.as : null;
-    localStorage.setItem(STORAGE_KEY, JSON.stringify({ version: 2, recording, at: Date.now(), savedAs, seen, paragraphs: briefs }));
-    [stored, cannotStore] = [paragraphs, false];
-  } catch {
-    cannotStore = true; // it is full, or turned off
-  }
-  dispatchEvent(new Event("stored"));
+  const about = { duration: original.duration, overlaps: original.overlaps, recordings: original.recordings };
+  const head = JSON.stringify({ version: 3, at: Date.now(), isEdited: !isSame(paragraphs, unedited), about, file });
+  const entry = `${head.slice(0, -1)},"text":[${paragraphs.map(encoded)}]}`;
+  cannotStore = !attempt(() => {
+    const present = localStorage.getItem(STORAGE_KEY);
+    if (present && present !== lastSeen) setAside(present);
+    localStorage.setItem(STORAGE_KEY, entry);
+    return (lastSeen = entry);
+  });
+  show(paragraphs);
 }
 
-// What the page now calls whoever speaks at a time.
-function speakerAt(time, channel) {
-  return original.segments[segmentAt(time + 0.001, channel)]?.speaker;
-}
-
-// An entry of these very words. Paragraphs that the page has already stay the same objects.
-function expanded(entry, isExact) {
-  const known = new Map([...unedited, ...stored].map((paragraph) => [paragraph.start, paragraph]));
-  return entry.paragraphs.map((brief) => {
-    const base = unedited[brief.words];
-    const speaker = isExact || brief.isNamed ? brief.speaker : base ? base.speaker : speakerAt(brief.start, brief.channel);
-    const made = { ...base, ...brief, speaker, words: base?.words ?? brief.words };
-    if (isExact && speaker !== speakerAt(brief.start, brief.channel)) made.isNamed = true;
-    const old = known.get(brief.start);
-    const fields = ({ speaker, opens, end, words }) => [speaker, opens, end, uneditedIndex.get(words) ?? words];
-    return old && isSame(fields(old), fields(made)) ? old : made;
+// Show what another tab has stored since this one last looked. Returns true if there was anything.
+function refresh() {
+  return attempt(() => {
+    const present = localStorage.getItem(STORAGE_KEY);
+    if (!present || present === lastSeen || cannotStore) return false;
+    const entry = JSON.parse(present);
+    const list = reused(entry.text.map(decoded));
+    [lastSeen, file] = [present, entry.file];
+    show(list);
+    return true;
   });
 }
 
-// An entry of another text of this recording: each of its corrected paragraphs takes the place of what is said then.
-function overlaid(entry) {
-  let result = paragraphs;
-  entry.paragraphs.forEach((brief, index) => {
-    const sameSide = ({ channel }) => !channel || !brief.channel || channel === brief.channel;
-    const until = entry.paragraphs.slice(index + 1).find(sameSide)?.start ?? Infinity;
-    const isThen = ({ start, end }) => (start + end) / 2 >= brief.start && (start + end) / 2 < until;
-    const named = isNamed(brief, entry) ? { speaker: brief.speaker, isNamed: true } : {};
-    if (!Array.isArray(brief.words)) {
-      if (named.speaker) result = result.map((p) => (sameSide(p) && isThen(p.words[0] ?? p) ? { ...p, ...named } : p));
-      return;
+// Versions 1 and 2 have a number in the place of a paragraph's words, if nobody changed them. They are read, and are left
+// as they are. Those words are taken from this page: that very paragraph, or else what is said in its time.
+function fromOldEntry({ paragraphs: stored }) {
+  const said = unedited.flatMap(({ words, channel }) => words.map((word) => [word, channel]));
+  const byEnd = new Map(said.map(([word]) => [word.end, word]));
+  return stored.map(({ speaker, channel, start, end, words }, n) => {
+    const until = end ?? stored.slice(n + 1).find((next) => next.channel === channel)?.start ?? original.duration;
+    if (Array.isArray(words)) {
+      const own = words.map(({ speaker: _, joined, ...word }) => ({ ...word, language: byEnd.get(word.end)?.language, eou: byEnd.get(word.end)?.eou }));
+      return { speaker, channel, words: own, start, end: until };
     }
-    const words = brief.words.map((word) => ({ ...word, segment: segmentAt((word.start + word.end) / 2, brief.channel) }));
-    const made = { ...brief, speaker: speakerAt((words[0] ?? brief).start, brief.channel) ?? brief.speaker, ...named, words, isOverlaid: true };
-    const rest = result.flatMap((old) => {
-      if (!sameSide(old) || old.isOverlaid || !old.words.some(isThen)) return old;
-      const parts = [old.words.filter((w) => !isThen(w) && w.start < brief.start), old.words.filter((w) => !isThen(w) && w.start >= brief.start)];
-      return parts.filter(({ length }) => length).map((part) => ({ ...old, start: part[0].start, end: part.at(-1).end, words: part }));
-    });
-    result = rest.toSpliced(rest.findLastIndex(({ start }) => start <= brief.start) + 1, 0, made);
+    const same = unedited[words];
+    if (same?.start === start && same.end === (end ?? same.end)) return { ...same, speaker };
+    const inTime = said.filter(([word, own]) => own === channel && word.start >= start && word.start < until);
+    return { speaker, channel, words: inTime.map(([word]) => word), start, end: until };
   });
-  return result.map((paragraph) => (paragraph.isOverlaid ? { ...paragraph, isOverlaid: undefined } : paragraph));
 }
 
-// By its name and length or, if it may have been renamed, by what is said when.
-function isOfThisRecording({ recording, paragraphs: briefs }) {
-  const isAsLong = !recording || Math.abs(recording.duration - original.duration) < 1;
-  if (!isAsLong || recording?.name === data.name) return isAsLong;
-  const words = briefs.flatMap(({ words }) => (Array.isArray(words) ? spoken(words) : []));
-  const isSaid = (word) => original.segments.some(({ start, end, words: own }) => start < word.end + 1 && end > word.start - 1
-    && own.some((other) => Math.abs(other.start - word.start) < SAME_WORD_SECONDS && keyOf(other.word) === keyOf(word.word)));
+// The entry that an earlier release stored for exactly this transcript. In version 2, the key leaves out the speakers.
+function oldOwnEntry() {
+  const layout = crcOf(unedited.map(({ words }) => words.length).join());
+  const [second, first] = [`2:${data.secondVersionId}:${layout}`, data.firstVersionId].map((id) => JSON.parse(localStorage.getItem(`parakeet:${id}`)));
+  const isOurs = ({ words, speaker, isNamed }) => isNamed || Array.isArray(words) || unedited[words].speaker === speaker;
+  return second ? second.paragraphs.every(isOurs) && second : first;
+}
+
+// The other corrected texts of this recording that the browser has, the latest first.
+function earlierVersions() {
   const starts = new Set(original.segments.map(({ start }) => start));
-  const hasOurStarts = briefs.length > 2 && 2 * briefs.filter(({ start }) => starts.has(start)).length > briefs.length;
-  return hasOurStarts || 2 * words.slice(0, 100).filter(isSaid).length > Math.min(words.length, 100);
+  const wording = (list) => JSON.stringify(list.flatMap(({ speaker, words }) => words.map(({ word, start }) => [speaker, word, start])));
+  const shown = new Set([paragraphs, unedited].map(wording));
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith("parakeet:") && key !== STORAGE_KEY);
+  return keys.flatMap((key) => attempt(() => {
+    const entry = JSON.parse(localStorage.getItem(key));
+    const stored = entry.text?.map(decoded) ?? entry.paragraphs;
+    const words = stored.flatMap((paragraph) => (Array.isArray(paragraph.words) ? paragraph.words : []));
+    const hasOurStarts = !entry.text && stored.length > 2 && 2 * stored.filter(({ start }) => starts.has(start)).length > stored.length;
+    const isOurs = [data.id, data.secondVersionId, data.firstVersionId].some((id) => key.includes(id));
+    if (entry.isEdited === false || !(isOurs || hasOurStarts || isOfThisRecording(entry.about?.recordings, words))) return null;
+    const list = entry.text ? stored : fromOldEntry(entry);
+    return !shown.has(wording(list)) && shown.add(wording(list)) ? { key, at: entry.at ?? 0, about: entry.about, list } : null;
+  }) ?? []).sort((a, b) => b.at - a.at);
 }
 
-// The key of the latest entry with corrections that this page lacks, if there is one.
-function otherCorrections() {
-  const shown = (list) => list.flatMap(({ speaker, words }) => spoken(words).map(({ word }) => [speaker, word]));
-  try {
-    const keys = Object.keys(localStorage).filter((key) => key.startsWith("parakeet:") && key !== STORAGE_KEY);
-    const entries = keys.map((key) => [key, entryAt(key)]).filter(([, entry]) => entry && isOfThisRecording(entry));
-    const unseen = entries.filter(([key]) => !seen.includes(markOf(key))).sort(([, a], [, b]) => (b.at ?? 0) - (a.at ?? 0));
-    return unseen.find(([, entry]) => !isSame(shown(overlaid(entry)), shown(paragraphs)))?.[0];
-  } catch {
-    return undefined;
-  }
-}
-
-function offer() {
-  const key = otherCorrections();
-  $("offer").hidden = !key;
-  const answer = (isWanted) => () => {
-    seen.push(markOf(key), ...(entryAt(key).seen ?? []));
-    if (isWanted) change(overlaid(entryAt(key)));
-    store();
-    offer();
-  };
-  [$("takeOffer").onclick, $("declineOffer").onclick] = [answer(true), answer(false)];
-}
-
-// At the start, and whenever another tab has stored something. What has been typed here meanwhile stays.
 function restore() {
-  const firstKey = `parakeet:${data.firstVersionId}`;
-  const [own, first] = [entryAt(STORAGE_KEY), entryAt(firstKey)];
-  if (own) seen = own.seen;
-  else if (first) seen = [markOf(firstKey)];
-  const [before, entry] = [stored, own ?? first];
-  const theirs = entry ? expanded(entry, !own) : unedited;
-  const isTheirs = (list) => list.length === theirs.length && list.every((paragraph, n) => paragraph === theirs[n]);
-  stored = [before, unedited].find(isTheirs) ?? theirs;
-  if (entry?.savedAs) saved = { paragraphs: stored, as: entry.savedAs };
-  show(patched(before, stored) ?? paragraphs);
+  if (!refresh()) show(attempt(() => reused(fromOldEntry(oldOwnEntry()))) ?? unedited);
 }
 
-watchers.push(() => {
-  if (paragraphs !== stored) storing ??= setTimeout(store, STORE_MILLISECONDS);
-});
-addEventListener("storage", ({ key }) => {
-  if (key === STORAGE_KEY && entryAt(key)) restore();
-  else if (!entryAt(STORAGE_KEY) && paragraphs !== unedited && [STORAGE_KEY, null].includes(key)) store(); // it was cleared
-});
-document.addEventListener("visibilitychange", () => storing && store());
+addEventListener("storage", ({ key }) => (key === null && lastSeen ? store() : refresh())); // null: it was cleared
+for (const kind of ["pageshow", "focus", "visibilitychange"]) addEventListener(kind, refresh);

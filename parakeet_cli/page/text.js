@@ -3,13 +3,14 @@ const DOUBTFUL = 0.7; // of confidence: ordinary words are over 0.9, and mishear
 const COLOURS = 8; // in page.css
 const main = document.querySelector("main");
 const highlights = {};
-for (const name of ["overlap", "doubtful", "gap", "spoken", "found"]) {
+for (const name of ["overlap", "doubtful", "gap", "spoken", "match", "found"]) {
   highlights[name] = window.Highlight ? new Highlight() : new Set();
   CSS.highlights?.set(name, highlights[name]);
 }
 const views = []; // for each paragraph: its elements, and what they show
 const colours = new Map();
 let isEditing = false;
+let isCursorNewer = false; // than the word that was last heard
 let revealedAt = -Infinity; // when the page last scrolled itself
 
 let noticeTimer = null;
@@ -62,12 +63,15 @@ function selected() {
   return { index, view, from, to, wordIndex, word: view.paragraph.words[wordIndex] };
 }
 
+function isInView(range) {
+  const [box, frame] = [range.getBoundingClientRect(), main.getBoundingClientRect()];
+  return box.height > 0 && box.top >= frame.top && box.bottom <= frame.bottom;
+}
+
+const firstInView = () => Math.min(lastReached(views, ({ section }) => section.offsetTop < main.scrollTop) + 1, views.length - 1);
+
 function reveal(view, range) {
-  const isInView = () => {
-    const [box, frame] = [range.getBoundingClientRect(), main.getBoundingClientRect()];
-    return box.height > 0 && box.top >= frame.top && box.bottom <= frame.bottom;
-  };
-  if (isInView()) return;
+  if (isInView(range)) return;
   revealedAt = performance.now();
   view.section.scrollIntoView({ block: "nearest" }); // which has it laid out
   main.scrollTop += range.getBoundingClientRect().top - main.getBoundingClientRect().top - main.clientHeight / 3;
@@ -77,19 +81,21 @@ function select(view, range) {
   (isEditing ? view.text : main).focus({ preventScroll: true });
   getSelection().setBaseAndExtent(range.startContainer, range.startOffset, range.endContainer, range.endOffset);
   reveal(view, range);
+  isCursorNewer = true;
 }
 
-function allowEditing({ text, name }) {
+// The whole text is one stop for the Tab key.
+function allowEditing({ text }) {
   text.contentEditable = isEditing ? "plaintext-only" : "false";
-  if (isEditing) Object.assign(name, { tabIndex: 0, role: "button" });
-  else for (const attribute of ["tabindex", "role"]) name.removeAttribute(attribute);
+  if (isEditing) text.tabIndex = -1;
+  else text.removeAttribute("tabindex");
 }
 
 function newView() {
   const [section, head, time, name, text] = ["section", "h2", "time", "b", "p"].map((tag) => document.createElement(tag));
   head.append(time, " ", name);
   section.append(head, text);
-  allowEditing({ text, name });
+  allowEditing({ text });
   return { section, time, name, text, marks: [] };
 }
 
@@ -118,9 +124,9 @@ function draw(view, paragraph) {
   view.section.className = name ? `speaker-${colours.get(name)}` : "";
   view.time.textContent = clock(startOf(paragraph));
   view.name.textContent = name;
-  view.text.lang = original.segments[paragraph.words[0]?.segment]?.language ?? "";
+  view.text.lang = paragraph.words[0]?.language ?? original.language ?? "";
   view.tokens = tokensOf(view.text.textContent);
-  if (view.tokens.map(([token]) => token).join(" ") !== textOf(paragraph.words)) { // else it is being typed
+  if (textsOf(view.text.textContent).join(" ") !== textOf(paragraph.words)) { // else it is being typed
     view.text.textContent = textOf(paragraph.words);
     view.tokens = tokensOf(view.text.textContent);
   }

@@ -12,8 +12,6 @@ function placesToCheck() {
   return [...words, ...overlaps].sort((a, b) => a.start - b.start);
 }
 
-let checkedAt = null; // the place that was last gone to
-
 function check({ start, view, index }) {
   checkedAt = start;
   playFrom(start - LEAD_SECONDS);
@@ -22,7 +20,7 @@ function check({ start, view, index }) {
 
 // From the place that was last gone to while the cursor is still there, or else from the cursor, or from what is heard.
 function checkNext(isBackward = false) {
-  const [places, cursor] = [placesToCheck(), isEditing || chosen ? selected()?.word?.start : undefined];
+  const [places, cursor] = [placesToCheck(), isCursorNewer ? selected()?.word?.start : undefined];
   const here = cursor ?? player.currentTime;
   const isStillThere = checkedAt !== null && here >= checkedAt - LEAD_SECONDS - 0.1 && here < checkedAt + STEP_SECONDS;
   const from = isStillThere ? checkedAt : here - 0.001;
@@ -44,13 +42,14 @@ function listPlaces() {
   }));
 }
 
-// Each paragraph's part of the selection, with the time of its own first word.
+// Each paragraph's part of the match or the selection, with the time of its own first word, and a mark for each gap.
 function quotation() {
-  const range = getSelection().getRangeAt(0);
+  const range = found ? rangeOfMatch(found) : getSelection().getRangeAt(0);
   return views.filter(({ text }) => range.intersectsNode(text)).flatMap((view) => {
     const [from, to] = [offsetIn(view, range.startContainer, range.startOffset), offsetIn(view, range.endContainer, range.endOffset)];
-    const words = spoken(view.paragraph.words.filter((_, n) => view.tokens[n].index < to && view.tokens[n].index + view.tokens[n][0].length > from));
-    return words.length ? `${headOf(view.paragraph, words[0].start)} ${textOf(words)}` : [];
+    const words = view.paragraph.words.filter((_, n) => view.tokens[n].index < to && view.tokens[n].index + view.tokens[n][0].length > from);
+    const text = words.map(({ gap, word }) => (gap ? (gap.speech === false ? "[…]" : "[inaudible]") : word)).join(" ");
+    return spoken(words).length ? `${headOf(view.paragraph, words[0].start)} ${text}` : [];
   }).join("\n");
 }
 
@@ -70,22 +69,20 @@ async function quote() {
   notify("Copied");
 }
 
-// While reading, the arrows move from the word that was last chosen, or heard if that was later.
-let chosen = null;
-
+// While reading, the arrows go on from the cursor or from the word that was heard, or else from the top of the screen.
 function move(words, paragraphCount) {
-  const from = chosen ?? heard ?? { view: views[0], index: -1 };
-  let [at, index] = [views.indexOf(from.view) + paragraphCount, paragraphCount ? 0 : from.index + words];
+  const place = isCursorNewer && selected();
+  const from = place ? { view: place.view, index: place.wordIndex } : heard;
+  const isSeen = from?.view.tokens[from.index] && isInView(wordRange(from.view, from.index));
+  let [at, index] = isSeen ? [views.indexOf(from.view) + paragraphCount, paragraphCount ? 0 : from.index + words] : [firstInView(), 0];
   if (index < 0) index = (views[--at]?.tokens.length ?? 0) - 1;
   else if (index >= views[at]?.tokens.length) [at, index] = [at + 1, 0];
-  if (!views[at]?.tokens[index]) return;
-  chosen = { view: views[at], index };
-  select(chosen.view, wordRange(chosen.view, index));
+  if (views[at]?.tokens[index]) select(views[at], wordRange(views[at], index));
 }
 
 function playSelected() {
-  const word = found?.places[0].word ?? selected()?.word;
-  if (word) playFrom(word.start);
+  if (found) leaveFinding();
+  if (selected()?.word) playFrom(selected().word.start);
 }
 
 const READING_KEYS = {
@@ -105,15 +102,30 @@ const KEYS = {
   F8: ({ shiftKey }) => checkNext(shiftKey),
   F9: quote,
 };
-const CONTROL_KEYS = { enter: playSelected, s: save, e: () => setEditing(!isEditing), f: () => ($("find").focus(), $("find").select()) };
-const EDITING_CONTROL_KEYS = { z: ({ shiftKey }) => undoOrRedo(!shiftKey), y: () => undoOrRedo(false) };
+const CONTROL_KEYS = {
+  enter: playSelected,
+  s: save,
+  o: openFile,
+  e: () => setEditing(!isEditing || (!isCursorNewer && Boolean(heard))), // while listening, it goes to the word that was heard
+  f: () => startFinding($("find")),
+  g: ({ shiftKey }) => findNext(shiftKey ? -1 : 1),
+  h: () => (setEditing(true), startFinding($("find").value ? $("replacement") : $("find"))),
+};
+const EDITING_CONTROL_KEYS = {
+  z: ({ shiftKey }) => undoOrRedo(!shiftKey),
+  y: () => undoOrRedo(false),
+  k: () => void (selected() && askForName(selected().index)),
+};
+for (let n = 1; n <= 9; n++) EDITING_CONTROL_KEYS[n] = () => void nameSpeaker(selected()?.index, speakers()[n - 1], false);
 
 function actionOf({ key, code, target, altKey, ctrlKey, metaKey, shiftKey }) {
   if (altKey || $("naming").open) return null;
-  const isField = target.matches("input:not([type=range]), select");
-  const letter = (/^[\x20-\x7e]+$/.test(key) ? key : code.replace("Key", "")).toLowerCase(); // by its place, on other scripts' layouts
-  if (ctrlKey || metaKey) return CONTROL_KEYS[letter] ?? (isEditing && !isField && EDITING_CONTROL_KEYS[letter]);
-  if (key === "Enter" && target.matches("h2 b")) return () => askForName(viewAt(target));
+  const isByPlace = code.startsWith("Digit") || !/^[\x20-\x7e]+$/.test(key); // as on other scripts' layouts
+  const letter = (isByPlace ? code.replace(/Key|Digit/, "") : key).toLowerCase();
+  if (key.startsWith("Arrow") && !shiftKey && target.isContentEditable) return () => crossEdge(key, ctrlKey);
+  if (ctrlKey || metaKey) return CONTROL_KEYS[letter] ?? (isEditing && target !== typedField && EDITING_CONTROL_KEYS[letter]);
+  if (key === "Enter" && target === $("find")) return () => findNext(shiftKey ? -1 : 1);
+  if (key === "Enter" && target === $("replacement")) return shiftKey ? replaceAll : replaceOne;
   if (key === "Escape" && $("tools").contains(target)) return leaveFinding;
   if (key === " " && target.matches("#position")) return togglePlay;
   return KEYS[key] ?? (!shiftKey && target.matches("main, body") && READING_KEYS[key]);
@@ -121,9 +133,7 @@ function actionOf({ key, code, target, altKey, ctrlKey, metaKey, shiftKey }) {
 
 document.addEventListener("keydown", (event) => {
   const action = !event.isComposing && actionOf(event);
-  if (!action) return;
-  event.preventDefault();
-  action(event);
+  if (action && action(event) !== false) event.preventDefault();
 });
 
 let clicking = null;
@@ -137,9 +147,20 @@ main.addEventListener("click", ({ target, detail }) => {
   else if (isEditing && place?.word?.gap) select(place.view, wordRange(place.view, place.wordIndex));
   else if (!isEditing && target.matches("p") && place?.word) clicking = setTimeout(playFrom, DOUBLE_CLICK_MILLISECONDS, place.word.start);
 });
-for (const kind of ["play", "pause"]) player.addEventListener(kind, () => (chosen = null));
-document.addEventListener("selectionchange", () => {
-  $("quote").disabled = getSelection().isCollapsed || !main.contains(getSelection().anchorNode);
+// A drag that leaves the text ends at the text's edge, and not at the start or the end of the page.
+for (const kind of ["pointermove", "pointerup"]) {
+  addEventListener(kind, ({ clientX, clientY }) => {
+    const [frame, isDragging] = [main.getBoundingClientRect(), isPointerDown];
+    if (!isDragging || (clientX < frame.right && clientY > frame.top) || !main.contains(getSelection().anchorNode)) return;
+    const place = document.caretPositionFromPoint(Math.min(clientX, frame.left + main.clientWidth - 20), Math.max(clientY, frame.top + 1));
+    requestAnimationFrame(() => main.contains(place?.offsetNode) && getSelection().extend(place.offsetNode, place.offset));
+  }, true);
+}
+document.addEventListener("selectionchange", allowQuoting);
+// Tab from the fields goes back to the cursor, and Shift+Tab from the text to the fields.
+main.addEventListener("focus", ({ relatedTarget }) => {
+  if (isEditing && main.contains(relatedTarget) && !isPointerDown) startFinding($("find"));
+  else if ($("tools").contains(relatedTarget) && !isPointerDown) leaveFinding();
 });
 $("quote").addEventListener("click", quote);
 // A click on a control leaves the keys, and the selection, with the text.
@@ -162,7 +183,8 @@ watchers.push(() => {
 });
 
 restore();
-offer();
+listVersions();
+$("versions").open = isSame(paragraphs, unedited);
 $("checks").open = $("help").open = matchMedia("(min-width: 48rem)").matches;
 listPlaces();
 showTime();

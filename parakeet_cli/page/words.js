@@ -1,10 +1,12 @@
-// Words and their times. A word is as in the JSON, with the index of its `segment`. A gap is a word that has `gap`.
+// Words and their times. A word is as in the JSON, with the number of its `segment`. A gap is a word that has `gap`.
+// A word has a `language` or a `channel` if that is not the usual one, and `eou` if an utterance ends with it.
 const NEW_WORD_SECONDS = 0.4; // the most that an added word takes of a pause
 
 const keyOf = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "") || text;
 const textOf = (words) => words.map((word) => word.word).join(" ");
 const spoken = (words) => words.filter((word) => !word.gap);
 const tokensOf = (text) => [...text.matchAll(/[^ \t\n\r]+/g)];
+const textsOf = (text) => tokensOf(text).map(([token]) => token);
 
 function clock(seconds) {
   const [hours, minutes, rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
@@ -42,12 +44,17 @@ function common(old, typed) {
 
 const rounded = (seconds) => Math.round(seconds * 1000) / 1000;
 
-// New words, which share the time by their lengths.
-function spread(texts, start, end, segment) {
+// Give times to new words. As many as are `gone` take one's place each; others share the span by their lengths.
+function timed(texts, gone, [start, end], { segment, language, channel } = {}) {
   const at = (count) => rounded(start + ((end - start) * texts.slice(0, count).join("").length) / texts.join("").length);
-  return texts.map((word, n) => ({ word, start: at(n), end: at(n + 1), confidence: 1, segment }));
+  return texts.map((word, n) => {
+    if (texts.length === gone.length && !gone[n].gap) return reworded(gone[n], word);
+    const eou = n === texts.length - 1 ? gone.at(-1)?.eou : undefined;
+    return { word, start: at(n), end: at(n + 1), confidence: 1, segment, language, channel, eou };
+  });
 }
 
+const spanOf = (words) => [words[0].start, Math.max(words[0].start, words.at(-1).end)];
 const reworded = (word, text) => (word.gap || word.word === text ? word : { ...word, word: text, confidence: 1 });
 
 // Words that are left keep their times. New ones share those of the words that they replace, or the pause beside them.
@@ -65,12 +72,12 @@ function retyped(old, texts, room, kept = { head: 0, tail: 0 }) {
     const [gone, added, before, after] = [old.slice(i, a), texts.slice(j, b), old[i - 1], old[a]];
     const wanted = NEW_WORD_SECONDS * added.length;
     let span = room.own;
-    if (gone.length) span = [gone[0].start, gone.at(-1).end];
+    if (gone.length) span = spanOf(gone);
     else if (before) {
       const start = Math.min(before.end, after?.start ?? Infinity);
       span = [start, Math.min(start + wanted, Math.max(after?.start ?? room.until, start))];
     } else if (after) span = [Math.max(after.start - wanted, Math.min(room.from, after.start)), after.start];
-    words.push(...spread(added, ...span, (gone[0] ?? before ?? after ?? room).segment));
+    words.push(...timed(added, gone, span, gone[0] ?? before ?? after));
     if (after) words.push(reworded(after, texts[b]));
     [i, j] = [a + 1, b + 1];
   }

@@ -24,11 +24,12 @@ TEXTS = [
 ]
 
 
-def chromium(downloads):
+def chromium(downloads, display=None):
+    """Without an X display, it is headless."""
     options = webdriver.ChromeOptions()
     options.binary_location = program("chromium")
     flags = [
-        "headless=new",
+        "ozone-platform=x11" if display else "headless=new",
         "mute-audio",
         "disable-background-networking",
         "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -40,7 +41,8 @@ def chromium(downloads):
         "profile.default_content_setting_values.automatic_downloads": 1,
     }
     options.add_experimental_option("prefs", settings)
-    return webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver")))
+    service = webdriver.ChromeService(program("chromedriver"), env=os.environ | {"DISPLAY": display or ""})
+    return webdriver.Chrome(options, service)
 
 
 def firefox(downloads):
@@ -121,11 +123,29 @@ class Page:
     def wait_until_stored(self, text):
         self.wait_for(f"Object.values(localStorage).some((value) => value.includes('{text}'))")
 
+    def choose(self, path):
+        """Give a file to Open, in a browser that has no file handles."""
+        self.run("document.querySelector('#opener').hidden = false")
+        self.find("#opener").send_keys(str(Path(path).absolute()))
+
+    def words(self):
+        """List each word that is shown, with its times and its speaker."""
+        script = """return [...document.querySelectorAll('section')].flatMap(({view}) => {
+            const shown = view.text.textContent.split(' ').filter(Boolean), name = view.name.textContent;
+            return shown.flatMap((text, n) => {
+                const {gap, start, end} = view.paragraph.words[n];
+                return gap ? [] : [[text, start, end, name]] }) })"""
+        return list(map(tuple, self.run(script)))
+
     def is_asking_to_stay(self):
         return self.run("return !dispatchEvent(new Event('beforeunload', {cancelable: true}))")
 
     def saved_words(self):
         return [(w.text, w.start, w.end) for w in read_transcripts(self.download("#save"))[0].words]
+
+
+def words_in(path):
+    return [(word.text, word.start, word.end, word.speaker) for word in read_transcripts(path)[0].words]
 
 
 def made(said=SAID, **fields):

@@ -13,7 +13,7 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 
 from parakeet_cli import Transcript, read_transcripts, render
-from tests.page.browsers import NAME, TEXTS, made
+from tests.page.browsers import NAME, TEXTS, made, words_in
 from tests.places import ffmpeg
 
 
@@ -101,7 +101,6 @@ def test_paragraphs_are_split_joined_and_given_to_another_speaker(editing):
 def test_find_and_replace_undo_and_redo(editing):
     editing.find("#find").send_keys("open ai")
     editing.find("#replacement").send_keys("$& OpenAI")
-    editing.find("#findNext").click()
     assert editing.texts("#found") == ["1 of 2"]
     editing.find("#replaceOne").click()
     editing.select(0, 0, 0)
@@ -276,14 +275,14 @@ def test_the_next_place_to_check_is_after_what_is_heard(page):
     assert "sound" in page.run("return String(getSelection())")
 
 
-def test_a_quotation_has_no_gap_and_needs_no_secure_page(page):
+def test_a_quotation_marks_a_gap_and_needs_no_secure_page(page):
     page.run("""Object.defineProperty(navigator, 'clipboard', {value: undefined});
         addEventListener('copy', (event) => (window.copied = event.clipboardData.getData('text/plain')))""")
     page.select(1, 19, 30)
     page.wait_for("!document.querySelector('#quote').disabled")
     page.keys(Keys.F9)
     page.wait_for("notice.textContent == 'Copied'")
-    assert page.run("return window.copied") == "[0:16] <i>Bob: too."
+    assert page.run("return window.copied") == "[0:16] <i>Bob: too. [inaudible]"
 
 
 def test_the_light_follows_a_long_turn_past_interjections(page):
@@ -308,3 +307,76 @@ def test_following_goes_on_after_a_jump_and_waits_during_a_drag(page):
     page.wait_for(f"player.currentTime > {time + 3}")
     assert page.run("return document.querySelector('main').scrollTop") == top
     ActionChains(page.browser).release().perform()
+
+
+def test_words_that_are_cut_and_pasted_keep_their_times(editing):
+    before = editing.words()
+    editing.select(0, TEXTS[0].index("It is"), len(TEXTS[0]))
+    editing.keys("x", held=Keys.CONTROL)
+    editing.select(1, 0, 0)
+    editing.keys("v", held=Keys.CONTROL)
+    moved = [(*word[:3], "<i>Bob" if 6 <= word[1] < 12 else word[3]) for word in before]
+    assert editing.words() == words_in(editing.download("#save")) == moved
+
+
+def test_neighbours_that_are_retyped_one_by_one_keep_their_times(editing):
+    editing.open(made([("Ana", 1 + 2.5 * n, word) for n, word in enumerate(["one", "two", "three"])]))
+    editing.find("#edit").click()
+    for old, new in [("one", "a b"), ("two", "longer"), ("three", "c")]:
+        editing.type_over(old, new)
+    assert editing.saved_words() == [("a", 1, 1.5), ("b", 1.5, 2), ("longer", 3.5, 4.5), ("c", 6, 7)]
+
+
+def test_a_drag_into_the_side_column_quotes_only_as_far_as_it_went(page):
+    page.run("navigator.clipboard.writeText = (text) => (window.copied = text)")
+    y = page.find("main p", 1).rect["y"] + 10
+    drag = page.point_at("maybe", 0.1).click_and_hold()
+    for x in (500, page.find("aside").rect["x"] + 100):
+        drag.w3c_actions.pointer_action.move_to_location(round(x), round(y))
+    drag.pause(0.1).release().pause(0.1).perform()
+    page.keys(Keys.F9)
+    assert page.run("return window.copied") == "[0:13] <i>Bob: maybe open AI too. [inaudible]"
+
+
+def test_a_name_in_another_case_is_the_same_speaker(editing):
+    editing.select(1, 0, 0)
+    editing.keys("k", held=Keys.CONTROL)
+    editing.keys("ana", Keys.TAB, Keys.TAB, Keys.ENTER)
+    assert editing.texts("h2 b") == ["Ana"] * 3
+    editing.keys("z", held=Keys.CONTROL)
+    editing.select(2, 0, 0)
+    editing.keys("2", held=Keys.CONTROL)
+    assert editing.texts("h2 b") == ["Ana", "<i>Bob", "<i>Bob"]
+
+
+def test_editing_begins_at_the_word_that_was_just_heard(page):
+    page.keys(Keys.ARROW_RIGHT, Keys.ENTER)
+    for time, word in [(14.1, "open"), (31.1, "now.")]:  # the second time, it is editing already
+        page.run("player.pause(); player.currentTime = arguments[0]", time)
+        page.wait_for(f"String([...CSS.highlights.get('spoken')]) == '{word}'")
+        page.keys("e", held=Keys.CONTROL)
+        assert page.run("return [String(getSelection()), document.activeElement.isContentEditable]") == [word, True]
+
+
+def test_the_arrows_go_from_paragraph_to_paragraph_while_editing(editing):
+    editing.select(0, 3, 3)
+    editing.keys(Keys.ARROW_DOWN, Keys.ARROW_DOWN, "1 ", Keys.ARROW_UP, Keys.ARROW_UP, "2", Keys.ARROW_RIGHT, "3")
+    editing.keys(Keys.ARROW_LEFT, Keys.ARROW_LEFT, "4", Keys.DELETE)
+    assert editing.texts() == [f"{TEXTS[0]}24 3{TEXTS[1]}", "1 Goodbye now."]
+
+
+def test_an_arrow_starts_from_what_is_on_the_screen(page):
+    page.open(made([("AB"[n % 2], n * 0.3, f"word{n}") for n in range(130)]))
+    page.run("document.querySelector('main').scrollTop = 4000")
+    page.keys(Keys.ARROW_DOWN)
+    assert page.run("return document.querySelector('main').scrollTop") > 3000
+    assert page.run("return String(getSelection())").startswith("word")
+
+
+def test_a_phone_shows_the_time_and_leaves_most_of_its_screen_to_the_text(page):
+    Path("outer.html").write_text('<iframe src="page.html" width="360" height="640"></iframe>')
+    page.browser.get(Path("outer.html").absolute().as_uri())
+    page.browser.switch_to.frame(0)
+    page.find("#edit").click()
+    page.type_over("use", "try")
+    assert page.find("#time").is_displayed() and page.find("main").rect["height"] > 0.7 * 640

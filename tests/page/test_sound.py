@@ -108,3 +108,16 @@ def test_a_server_without_ranges_is_named(page):
         page.browser.get(f"http://127.0.0.1:{server.server_port}/page.html")
         page.wait_for("trouble.textContent.includes('only whole')")
         server.shutdown()
+
+
+def test_choosing_the_inexact_recording_in_the_place_of_its_copy_leaves_a_warning(page, command):
+    sweeps("a.mp3", "-q:a", 0)
+    command("render", "a.json", "-o", "a.html"), os.rename("a.html.mp4", "copy.mp4")
+    os.link("a.mp3", "renamed.mp3")
+    page.browser.get(Path("a.html").absolute().as_uri())
+    for name in ("a.mp3", "renamed.mp3", "copy.mp4"):
+        page.wait_for("!trouble.hidden")
+        before = page.run("return player.src")
+        page.find("#chooser").send_keys(str(Path(name).absolute()))
+        page.wait_for(f"player.src != '{before}' && player.readyState > 1")
+        assert ("may not play its word" in page.texts("#trouble")[0]) == name.endswith("mp3")

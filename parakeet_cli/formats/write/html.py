@@ -17,8 +17,9 @@ class HtmlWriter(WholeWriter):
     def _whole(self, transcript: Transcript) -> str:
         file, document = PurePath(self._info.file or "Transcript"), document_of(transcript)
         data = {
-            # The browser keeps corrections under these. The first stays the same when names or folders change.
-            "id": _hash([[(w.text, w.start, w.end) for w in transcript.words], document["gaps"]]),
+            # The browser keeps corrections under the first of these, and earlier releases kept them under the others.
+            "id": _hash([document["segments"], document["gaps"]]),
+            "secondVersionId": _hash([[(w.text, w.start, w.end) for w in transcript.words], document["gaps"]]),
             "firstVersionId": _hash(_as_first_stored(document)),
             "name": file.stem,
             "links": [*([quote(os.fsencode(self._info.copy))] if self._info.copy else []), *self._links()],
@@ -29,14 +30,17 @@ class HtmlWriter(WholeWriter):
         return page_of(file.name, transcript.language or "", data)
 
     def _links(self) -> list[str]:
-        """Relative, so that the page and its recording can be moved together; or else beside the page."""
+        """Relative, so that the page and its recording can be moved together; or else beside the page.
+
+        If a file of that name is beside the page already, it is either the first link or another recording.
+        """
         if (media := self._info.media) is None or media == "standard input":
             return []
         try:
             link = quote(os.fsencode(PurePath(os.path.relpath(media, self._info.folder or ".")).as_posix()))
         except ValueError:  # they are on different drives
             link = Path(media).absolute().as_uri()
-        is_name_taken = os.path.exists(Path(self._info.folder or ".", PurePath(media).name))  # by it, or by another
+        is_name_taken = self._info.folder and os.path.exists(Path(self._info.folder, PurePath(media).name))
         return [link] if is_name_taken else list(dict.fromkeys([link, link.rpartition("/")[2]]))
 
 
