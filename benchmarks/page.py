@@ -15,12 +15,13 @@ from parakeet_cli import Segment, Transcript, read_transcripts, render
 from tests.page.browsers import chromium
 from tests.places import ffmpeg
 
-FRAMES = """const [isTyping, done] = arguments, times = [], text = [...document.querySelectorAll("main p")];
+FRAMES = """const [isTyping, isScrolling, done] = arguments, times = [], text = [...document.querySelectorAll("main p")];
     const middle = text[text.length >> 1];
     middle.previousSibling.firstChild.click();
     if (isTyping) { document.querySelector("#edit").click(); middle.focus(); }
     const frame = (now) => {
         if (isTyping && times.length % 6 == 0) document.execCommand("insertText", false, "ab "[times.length / 6 % 3]);
+        if (isScrolling) document.querySelector("main").scrollTop += 400;
         if (times.push(now) < 330) return requestAnimationFrame(frame);
         const gaps = times.slice(30).map((time, n) => time - times[n + 29]).sort((a, b) => a - b);
         done([gaps[150], gaps[297]]);
@@ -50,8 +51,8 @@ def main(saved: Path) -> None:
             browser.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
             print(f"{seconds} s of speech open in {time.perf_counter() - began:.2f} s")
             browser.find_element("id", "play").click()  # a page may play only after a real click
-            for name, is_typing in (("playing", False), ("playing and typing", True)):
-                median, slow = browser.execute_async_script(FRAMES, is_typing)
+            for name in ("playing", "scrolling", "playing and typing"):
+                median, slow = browser.execute_async_script(FRAMES, "typing" in name, name == "scrolling")
                 print(f"  a frame while {name}: median {median:.0f} ms, 99th percentile {slow:.0f} ms")
 
 

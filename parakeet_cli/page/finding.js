@@ -1,7 +1,7 @@
 // Finding as a browser does, but passing over accents, fillers and punctuation, as spelling.py does. And replacing.
 const PLAIN_LETTERS = { œ: "oe", æ: "ae", ø: "o", ł: "l", đ: "d", ħ: "h", ı: "i", й: "й", ї: "ї", "’": "'", ʼ: "'" };
 const [MARK, BREAK] = ["[^\\p{L}\\p{N} ]", "[^\\p{L}\\p{N}]+"];
-const FILLER = "(?:u+[hm]+|e+[hm]+|e+r+m*|a+h+m*|h*m+|h?euh?m?|o+h+m*|yy+|э+м*|хм+)";
+const FILLER = `(?:${folded(data.fillers).text})`;
 const MOST_LIT = 500; // matches around the one that is shown; a browser goes through all lit ranges at every change
 const foldings = new WeakMap(); // of each paragraph
 let found = null; // the match that is shown: the `index` of its paragraph, and its place `from` and `to` in the text
@@ -56,6 +56,7 @@ function allowQuoting() {
 
 function showMatch(match) {
   found = match;
+  $("found").value = "";
   for (const kind of ["found", "match"]) highlights[kind].clear();
   if (match) highlights.found.add(rangeOfMatch(match));
   allowQuoting();
@@ -72,8 +73,8 @@ function findNext(step, here = found ?? selected() ?? cursor) {
   if (!found) return;
   for (const match of all.slice(Math.max(number - MOST_LIT, 0), number + MOST_LIT)) highlights.match.add(rangeOfMatch(match));
   follow(false);
-  reveal(views[found.index], rangeOfMatch(found));
-  if (main.contains(document.activeElement)) leaveFinding();
+  reveal(rangeOfMatch(found));
+  if (main.contains(document.activeElement)) select(views[found.index], rangeOfMatch(found));
 }
 
 // The text with a stretch replaced. Capitals and stops are mended as in replacements.py.
@@ -146,6 +147,7 @@ addEventListener("corrected", () => (typedField = null));
 let searched = paragraphs;
 watchers.push(() => searched !== (searched = paragraphs) && showMatch(null));
 main.addEventListener("pointerdown", () => showMatch(null));
+main.addEventListener("keydown", ({ key }) => /^(Arrow|Page|Home|End|F8)/.test(key) && showMatch(null));
 $("tools").addEventListener("input", ({ target }) => (typedField = target));
 $("find").addEventListener("input", () => findNext(0));
 $("findPrevious").addEventListener("click", () => findNext(-1));

@@ -4,7 +4,7 @@ const LINGER_SECONDS = 0.5; // keeps the light from flickering between words
 const STEP_SECONDS = 3;
 const OTHER_LENGTH_SECONDS = 2;
 const CONVERT = "Make a copy with `ffmpeg -i RECORDING copy.mp4`, and choose it:";
-const SETTLE_MILLISECONDS = 400; // after the page has scrolled itself, while the text there is laid out
+const SETTLE_MILLISECONDS = 400; // in which a scroll event is taken for the page's own
 const LOOK_BACK_PARAGRAPHS = 50;
 const TYPING_MILLISECONDS = 3000; // after a key in the text, the page does not scroll away from it
 const EXACT_FILES = /\.(mp4|m4a|webm|wav|flac|ogg|opus)$/i; // browsers may seek seconds off in others, such as an mp3
@@ -22,8 +22,9 @@ function playFrom(seconds) {
 }
 
 function togglePlay() {
-  if (player.paused) player.play().catch(() => {});
-  else player.pause();
+  if (!player.paused) return player.pause();
+  player.play().catch(() => {});
+  follow(true);
 }
 
 function step(seconds) {
@@ -64,7 +65,7 @@ function light(isStale = false) {
   heard = now && { ...now, range: wordRange(now.view, now.index) };
   highlights.spoken.clear();
   if (isLit) highlights.spoken.add(heard.range);
-  if (isLit && isFollowing && !isTyping && !isStale && !isPointerDown) reveal(heard.view, heard.range);
+  if (isLit && isFollowing && !isTyping && !isStale && !isPointerDown) reveal(heard.range);
 }
 
 function animate() {
@@ -139,7 +140,7 @@ $("position").addEventListener("input", ({ target }) => {
 });
 $("follow").addEventListener("click", () => {
   follow(true);
-  if (heard) reveal(heard.view, heard.range);
+  if (heard) reveal(heard.range);
 });
 // However the reader has moved away from the lit word, the page stays there until it is asked to follow.
 main.addEventListener("scroll", () => {

@@ -24,9 +24,12 @@ function notify(message) {
 
 const viewAt = (node) => views.findIndex(({ section }) => section.contains(node));
 
+// Fillers are often doubtful, and are not worth a look.
+const isDoubtful = ({ word, confidence }) => confidence < DOUBTFUL && !new RegExp(`^(${data.fillers})$`).test(keyOf(word));
+
 function kindOf(word) {
   if (word.gap) return "gap";
-  if (word.confidence < DOUBTFUL) return "doubtful";
+  if (isDoubtful(word)) return "doubtful";
   const overlap = original.overlaps[lastReached(original.overlaps, ({ start }) => start < word.end)];
   return overlap?.end > word.start ? "overlap" : null;
 }
@@ -70,17 +73,16 @@ function isInView(range) {
 
 const firstInView = () => Math.min(lastReached(views, ({ section }) => section.offsetTop < main.scrollTop) + 1, views.length - 1);
 
-function reveal(view, range) {
+function reveal(range) {
   if (isInView(range)) return;
   revealedAt = performance.now();
-  view.section.scrollIntoView({ block: "nearest" }); // which has it laid out
   main.scrollTop += range.getBoundingClientRect().top - main.getBoundingClientRect().top - main.clientHeight / 3;
 }
 
 function select(view, range) {
   (isEditing ? view.text : main).focus({ preventScroll: true });
   getSelection().setBaseAndExtent(range.startContainer, range.startOffset, range.endContainer, range.endOffset);
-  reveal(view, range);
+  reveal(range);
   isCursorNewer = true;
 }
 

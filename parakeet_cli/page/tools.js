@@ -4,7 +4,7 @@ const LEAD_SECONDS = 1; // heard before a place to check
 
 // In order of time: each gap and doubtful word, and each overlap.
 function placesToCheck() {
-  const isListed = (word) => word.gap || word.confidence < DOUBTFUL;
+  const isListed = (word) => word.gap || isDoubtful(word);
   const words = views.flatMap((view) => view.paragraph.words.flatMap((word, index) =>
     isListed(word) ? { start: word.start, label: word.word, kind: kindOf(word), view, index } : []));
   const overlaps = original.overlaps.map(({ start, end }) =>
@@ -24,7 +24,8 @@ function checkNext(isBackward = false) {
   const here = cursor ?? player.currentTime;
   const isStillThere = checkedAt !== null && here >= checkedAt - LEAD_SECONDS - 0.1 && here < checkedAt + STEP_SECONDS;
   const from = isStillThere ? checkedAt : here - 0.001;
-  const next = isBackward ? places.findLast(({ start }) => start < from) : places.find(({ start }) => start > from);
+  const others = places.filter(({ view, index }) => !isStillThere || view?.paragraph.words[index] !== selected()?.word);
+  const next = isBackward ? others.findLast(({ start }) => start < from) : others.find(({ start }) => start > from);
   if (places.length) check(next ?? places.at(isBackward ? -1 : 0));
 }
 
@@ -80,6 +81,11 @@ function move(words, paragraphCount) {
   if (views[at]?.tokens[index]) select(views[at], wordRange(views[at], index));
 }
 
+function turnPage(step) {
+  main.scrollTop += step * main.clientHeight * 0.8;
+  placeCaret(firstInView(), 0);
+}
+
 function playSelected() {
   if (found) leaveFinding();
   if (selected()?.word) playFrom(selected().word.start);
@@ -122,7 +128,11 @@ function actionOf({ key, code, target, altKey, ctrlKey, metaKey, shiftKey }) {
   if (altKey || $("naming").open) return null;
   const isByPlace = code.startsWith("Digit") || !/^[\x20-\x7e]+$/.test(key); // as on other scripts' layouts
   const letter = (isByPlace ? code.replace(/Key|Digit/, "") : key).toLowerCase();
-  if (key.startsWith("Arrow") && !shiftKey && target.isContentEditable) return () => crossEdge(key, ctrlKey);
+  if (target.isContentEditable && !shiftKey) {
+    if (key.startsWith("Arrow")) return () => crossEdge(key, ctrlKey);
+    if (key.startsWith("Page") && !ctrlKey) return () => turnPage(key === "PageUp" ? -1 : 1);
+    if (ctrlKey && ["Home", "End"].includes(key)) return () => (key === "Home" ? placeCaret(0, 0) : placeCaret(views.length - 1, Infinity));
+  }
   if (ctrlKey || metaKey) return CONTROL_KEYS[letter] ?? (isEditing && target !== typedField && EDITING_CONTROL_KEYS[letter]);
   if (key === "Enter" && target === $("find")) return () => findNext(shiftKey ? -1 : 1);
   if (key === "Enter" && target === $("replacement")) return shiftKey ? replaceAll : replaceOne;

@@ -84,7 +84,12 @@ def _is_filler(words: Sequence[Word], index: int, language: str | None) -> bool:
     is_name = bare.istitle() and not _opens_sentence(words, index) and bare.lower() in ("em", "ah", "hum")
     if is_unit or is_acronym or is_name or (bare == "em" and before and words[index - 1].text[-1].isalnum()):
         return False
-    return any(re.fullmatch(kind, bare.lower()) for kind in (_FILLERS_EVERYWHERE, _FILLERS.get(language or "", "uh")))
+    return bool(re.fullmatch(filler_pattern(language), bare.lower()))
+
+
+def filler_pattern(language: str | None) -> str:
+    """Return a regular expression for the language's fillers in lower case. The page uses it too."""
+    return f"{_FILLERS_EVERYWHERE}|{_FILLERS.get(language or '', 'uh')}"
 
 
 def _stutter_length(words: Sequence[Word], index: int, language: str | None) -> int:

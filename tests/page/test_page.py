@@ -12,7 +12,7 @@ import docx
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from parakeet_cli import Transcript, read_transcripts, render
+from parakeet_cli import Overlap, Transcript, read_transcripts, render
 from tests.page.browsers import NAME, TEXTS, made, words_in
 from tests.places import ffmpeg
 
@@ -380,3 +380,19 @@ def test_a_phone_shows_the_time_and_leaves_most_of_its_screen_to_the_text(page):
     page.find("#edit").click()
     page.type_over("use", "try")
     assert page.find("#time").is_displayed() and page.find("main").rect["height"] > 0.7 * 640
+
+
+def test_a_filler_is_not_listed_and_one_word_is_checked_once(page):
+    (segment,) = made([("Ana", 28, "Um, so maybe not maybe")]).segments
+    words = (replace(segment.words[0], confidence=0.2), *segment.words[1:])
+    page.open(replace(made(overlaps=(Overlap(30.2, 30.8),)), segments=(replace(segment, words=words),), gaps=()))
+    assert page.texts("#checks li") == ["0:30 maybe", "0:30 0.6 s: two at once", "0:32 maybe"]
+    page.keys(Keys.F8, Keys.F8)
+    assert page.run("return getSelection().anchorOffset") == len("Um, so maybe not ")
+
+
+def test_page_down_and_ctrl_end_take_the_cursor_along(page):
+    page.open(made([("AB"[n % 2], n * 0.3, "word") for n in range(130)]))
+    page.keys("e", held=Keys.CONTROL), page.keys(Keys.PAGE_DOWN, "x"), page.keys(Keys.END, held=Keys.CONTROL)
+    page.keys("y")
+    assert 3 < page.texts().index("xword") < 12 and page.texts()[-1] == "wordy"

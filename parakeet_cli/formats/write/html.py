@@ -11,6 +11,7 @@ from parakeet_cli.events import Transcript
 from parakeet_cli.formats.write.records import document_of
 from parakeet_cli.formats.write.writer import WholeWriter
 from parakeet_cli.page import page_of
+from parakeet_cli.text.disfluencies import filler_pattern
 
 
 class HtmlWriter(WholeWriter):
@@ -22,6 +23,7 @@ class HtmlWriter(WholeWriter):
             "secondVersionId": _hash([[(w.text, w.start, w.end) for w in transcript.words], document["gaps"]]),
             "firstVersionId": _hash(_as_first_stored(document)),
             "name": file.stem,
+            "fillers": filler_pattern(transcript.language or "en"),
             "links": [*([quote(os.fsencode(self._info.copy))] if self._info.copy else []), *self._links()],
             "hasCopy": bool(self._info.copy),
             "hasPicture": self._info.has_picture,
