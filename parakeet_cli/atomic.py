@@ -32,7 +32,7 @@ def replacing(path: Path, sources: Sequence[Path] = (), private: bool = False) -
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            with suppress(PermissionError):  # on a disk that has no permissions
+            with suppress(OSError):  # on a disk that has no permissions
                 temporary.chmod(mode)
             temporary.replace(real)
 

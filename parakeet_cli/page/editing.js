@@ -116,6 +116,9 @@ function pasteMoved({ index, view, from, to }, text) {
   if (from < to || !clipped?.words.length || textsOf(text).join(" ") !== textOf(clipped.words).replaceAll("\u00a0", " ")) return false;
   if (!clipped.words.every(isGone)) return false;
   const [paragraph, count] = [paragraphs[index], wordsBefore(view, from)];
+  const [{ segment, start }] = clipped.words;
+  const isReordered = paragraph.words.some((word, n) => word.segment === segment && n < count === word.start > start);
+  if (isReordered) return false; // within its own sentence, which subtitles would put back in the order of time
   const words = paragraph.words.toSpliced(count, 0, ...onChannel(clipped.words, clipped.paragraph, paragraph));
   change(paragraphs.with(index, { ...paragraph, words }));
   placeCaret(index, textOf(words.slice(0, count + clipped.words.length)).length);

@@ -298,6 +298,13 @@ def test_an_output_that_is_replaced_keeps_its_permissions(archive, parakeet, mod
     assert stat.S_IMODE(os.stat("out/a.srt").st_mode) == mode
 
 
+@pytest.mark.parametrize("umask", [0o002, 0o077])
+def test_a_new_output_follows_the_umask(parakeet, recording, umask, request):
+    os.chmod(recording("in/a.wav"), 0o644)
+    request.addfinalizer(partial(os.umask, os.umask(umask)))
+    assert parakeet(*AGAIN).code == 0 and stat.S_IMODE(os.stat("out/a.srt").st_mode) == 0o666 & ~umask
+
+
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o644])
 def test_no_output_is_more_readable_than_its_recording(parakeet, recording, mode, request):
     request.addfinalizer(partial(os.umask, os.umask(0o022)))

@@ -104,9 +104,12 @@ class History:
         number, _ = self.select_a_word()
         self.page.keys("x", held=Keys.CONTROL)
         moved, self.words = self.words[number], self.words[:number] + self.words[number + 1 :]
-        number, _ = self.select_a_word(is_caret=True)
-        self.page.keys("v", held=Keys.CONTROL)
-        self.words.insert(number, (*moved[:3], self.words[number][3]))
+        number, index = self.select_a_word(is_caret=True)
+        texts = self.page.texts()[index].split()
+        there = [word for word in self.words if word[0] in texts]
+        if all(word[1] // 6 != moved[1] // 6 for word in there):  # within its own turn, a word gets a new time
+            self.page.keys("v", held=Keys.CONTROL)
+            self.words.insert(number, (*moved[:3], self.words[number][3]))
 
     def split(self):
         self.select_a_word(is_caret=True), self.page.keys(Keys.ENTER)

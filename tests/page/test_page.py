@@ -319,6 +319,12 @@ def test_words_that_are_cut_and_pasted_keep_their_times(editing):
     assert editing.words() == words_in(editing.download("#save")) == moved
 
 
+def test_words_that_change_places_in_a_sentence_stay_so_in_subtitles(editing):
+    editing.select(0, 3, 7), editing.keys("x", held=Keys.CONTROL)
+    editing.select(0, 8, 8), editing.keys("v", held=Keys.CONTROL)
+    assert "We open use ai here." in render(read_transcripts(editing.download("#save"))[0], "srt")
+
+
 def test_neighbours_that_are_retyped_one_by_one_keep_their_times(editing):
     editing.open(made([("Ana", 1 + 2.5 * n, word) for n, word in enumerate(["one", "two", "three"])]))
     editing.find("#edit").click()
