@@ -15,7 +15,8 @@ from parakeet_cli import Segment, Transcript, read_transcripts, render
 from tests.page.browsers import chromium
 from tests.places import ffmpeg
 
-FRAMES = """const [isTyping, isScrolling, done] = arguments, times = [], text = [...document.querySelectorAll("main p")];
+FRAMES = """const [isTyping, isScrolling, done] = arguments, times = [];
+    const text = [...document.querySelectorAll("main p")];
     const middle = text[text.length >> 1];
     middle.previousSibling.firstChild.click();
     if (isTyping) { document.querySelector("#edit").click(); middle.focus(); }

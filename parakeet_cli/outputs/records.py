@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from filelock import FileLock
+
 from parakeet_cli.atomic import fitted, replacing
 from parakeet_cli.errors import writing
 from parakeet_cli.formats.read import recordings_named_in
@@ -61,8 +63,6 @@ def has_stored_record(output: Path) -> bool:
 @contextmanager
 def records_locked(folder: Path) -> Iterator[None]:
     """Keep other runs from judging or writing the outputs of this folder meanwhile."""
-    from filelock import FileLock
-
     with writing(folder / FOLDER):
         if not (folder / FOLDER).is_dir():
             (folder / FOLDER).mkdir(parents=True, exist_ok=True)

@@ -21,9 +21,10 @@ from tests.desktop import running, wait_for
 from tests.page.browsers import Page, chromium, made, words_in
 from tests.places import program
 
-DIALOGS = """const handle = async () => (await navigator.storage.getDirectory()).getFileHandle(arguments[0], {create: true});
+DIALOGS = """const folder = navigator.storage.getDirectory();
+    const handle = async () => (await folder).getFileHandle(arguments[0], {create: true});
     window.confirm = () => true;
-    if (window.showSaveFilePicker) [window.showSaveFilePicker, window.showOpenFilePicker] = [handle, async () => [await handle()]]"""
+    if (window.showSaveFilePicker) [showSaveFilePicker, showOpenFilePicker] = [handle, async () => [await handle()]]"""
 FILES = """return navigator.storage.getDirectory().then(async (folder) => {
     const files = {};
     for await (const [name, handle] of folder) files[name] = await (await handle.getFile()).text();
