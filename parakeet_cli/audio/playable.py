@@ -53,9 +53,10 @@ def playback_of(path: Path, track: int | None, has_sides: bool) -> Playback:
         picture = next((s for s in container.streams.video if not s.disposition & s.disposition.attached_pic), None)
         sound, shown = _codec(audio), picture and _codec(picture)
         is_exact = sound in _EXACT.get(kind, ()) and len(audios) == 1 and not has_sides
-        if kind == "wav":  # of several that are joined, a browser plays only the first
+        if kind == "wav" and is_exact:  # of several that are joined, a browser plays only the first
             with closing(open_recording(path, Selection())) as recording:
-                is_exact &= (recording.duration or 0) < (container.duration or 0) / av.time_base + MIN_LOSS_SECONDS
+                seconds = min(recording.duration or 0, 8 * path.stat().st_size / audio.bit_rate)  # it may be cut off
+            is_exact = seconds < (container.duration or 0) / av.time_base + MIN_LOSS_SECONDS
         if kind == "matroska":
             is_exact &= bool(container.duration) and shown in (None, *_HOLDS["webm"])
         if is_exact and (kind != "mp3" or _is_constant(container.demux(audio))):

@@ -121,3 +121,9 @@ def test_choosing_the_inexact_recording_in_the_place_of_its_copy_leaves_a_warnin
         page.find("#chooser").send_keys(str(Path(name).absolute()))
         page.wait_for(f"player.src != '{before}' && player.readyState > 1")
         assert ("may not play its word" in page.texts("#trouble")[0]) == name.endswith("mp3")
+
+
+def test_joined_wavs_get_a_copy_with_all_their_sound(parakeet, recording):
+    Path("joined.wav").write_bytes(recording("a.wav", "_ One two six. _").read_bytes() * 3)
+    assert parakeet("transcribe", "joined.wav", "-o", "a.html").code == 0
+    assert len(read("a.html.mp4")) == pytest.approx(3 * len(read("a.wav")), abs=2000)
