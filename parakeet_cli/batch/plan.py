@@ -80,7 +80,8 @@ class _Planner:
         if task.settings.skip_existing:
             for numbered in numbered_names(names[0]):
                 names.append(numbered)
-                if not self._namesakes(numbered) and self._claimed.isdisjoint(numbered.values()):
+                is_used = self._namesakes(numbered) or any(map(os.path.exists, numbered.values()))
+                if not is_used and self._claimed.isdisjoint(numbered.values()):
                     break
         best: tuple[Status, int] = Status.TAKEN, 0
         chosen = names[0], dict[Path, Status]()

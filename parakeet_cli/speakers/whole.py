@@ -1,7 +1,8 @@
 """Labelling a whole recording. Its text is held back, since the speakers are known only at the end."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -63,14 +64,13 @@ class WholeLabeller:
         if not isinstance(event, Progress):
             return []
         self._audio.forget_before(min(event.time, self._order.held_from))
-        self._collect()
+        self._collect(0)
         return [event]
 
     def finish(self, timeout: float | None = None) -> list[Event]:
         """Words whose embeddings are not ready within the `timeout` get no speaker."""
         self._hold(self._order.finish())
-        wait([job.future for job in self._jobs], timeout)
-        self._collect()
+        self._collect(timeout)
         names = self._name_of_each_word()
         segments: list[Segment] = []
         for segment in self._segments:
@@ -112,8 +112,14 @@ class WholeLabeller:
                 future = self._embed(self._audio.of(piece, segment.channel))
                 self._jobs.append(_Job(piece, segment.channel, future, piece in long, piece in short))
 
-    def _collect(self) -> None:
-        while self._jobs and self._jobs[0].future.done():
+    def _collect(self, timeout: float | None) -> None:
+        """Take the embeddings that become ready in time. `futures.wait` would not wake for one that is cancelled."""
+        began = time.monotonic()
+        while self._jobs:
+            try:
+                self._jobs[0].future.exception(timeout and max(began + timeout - time.monotonic(), 0))
+            except TimeoutError:
+                return
             job = self._jobs.pop(0)
             if job.is_short:
                 self._embedded.append(_Embedded(job.piece, job.channel, job.future.result()))

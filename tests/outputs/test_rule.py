@@ -80,6 +80,17 @@ def test_recordings_of_one_name_each_keep_their_text(parakeet, command, recordin
     assert command("transcribe", "wed", "-o", "t/", "--skip-existing", store=never_fetched) == DONE
 
 
+def test_an_output_with_an_extension_of_its_own_is_numbered_too(parakeet, recording):
+    for word in ("One", "two", "three", "two"):
+        recording("a.wav", f"_ {word} _")
+        assert parakeet("transcribe", "a.wav", "-f", "txt", "-o", "out/x.log", "--skip-existing").code == 0
+    assert {name: text(f"out/{name}") for name in listed()} == {
+        "x.log": "One\n",
+        "x.2.log": "two\n",
+        "x.3.log": "three\n",
+    }
+
+
 def test_one_name_never_stands_for_two_recordings(archive, parakeet, recording):
     parakeet("transcribe", recording("tue/a.wav", OTHER), "-f", "vtt", "-o", "out/", "--skip-existing")
     assert listed() == ["a.2.vtt", "a.json", "a.srt"]

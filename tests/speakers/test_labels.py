@@ -1,13 +1,17 @@
 import json
+from concurrent.futures import CancelledError, Future
 from pathlib import Path
+from threading import Thread
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from parakeet_cli import Model, Word, Words
+from parakeet_cli import Model, Options, Word, Words
 from parakeet_cli.bench.speakers import Turn, score_speakers
 from parakeet_cli.speakers.clusters import Clusters, unit
-from parakeet_cli.speakers.whole import _Embedded, _speaker_of_each_word
+from parakeet_cli.speakers.whole import WholeLabeller, _Embedded, _speaker_of_each_word
+from parakeet_cli.transcript.segments import BySegment
 from tests import scripted
 from tests.models.graphs import write_voice
 
@@ -185,3 +189,20 @@ def test_two_voices_down_one_line_are_told_apart_in_half_a_minute(seconds, cosin
     for mean in ([1, 0], [cosine, (1 - cosine**2) ** 0.5]):
         clusters.add(np.float32(0.7) * np.array(mean, np.float32), seconds)
     assert len(clusters.speakers(2)) == count
+
+
+def test_waiting_for_the_last_embeddings_ends_when_the_engine_cancels_them():
+    embedding, errors = Future(), []
+    audio = SimpleNamespace(of=lambda *_: None)
+    labeller = WholeLabeller(BySegment([None], 1), audio, lambda _: embedding, None, Options())
+    labeller.push(Words((Word("One.", 0, 1, 1),)))
+
+    def finish():
+        try:
+            labeller.finish()
+        except CancelledError as error:
+            errors.append(error)
+
+    (thread := Thread(target=finish, daemon=True)).start()
+    embedding.cancel(), thread.join(10)
+    assert errors
