@@ -66,7 +66,7 @@ def _lock_of(temporary: Path) -> Path:
 
 
 def _mode_for(path: Path, temporary: Path, sources: Sequence[Path]) -> int:
-    """The lock file is new, so it shows the mode and the group that a new file gets in this folder."""
+    """Choose the file's permissions. The lock file is new, so it shows those that a new file gets in this folder."""
     new_file = _lock_of(temporary).stat()
     mode = stat.S_IMODE((path.stat() if path.exists() else new_file).st_mode)
     for source in (source.stat() for source in sources if source.exists()):

@@ -98,7 +98,7 @@ def writing(name: object) -> Iterator[None]:
 
 @contextmanager
 def temporary_files() -> Iterator[None]:
-    """For work that keeps files in the system's temporary folder, which may be small."""
+    """Turn an OSError into an error that names the system's temporary folder, which is often small."""
     try:
         yield
     except OSError as error:

@@ -36,6 +36,10 @@ def identify(path: Path, known: Iterable[FileId] = ()) -> FileId:
         return FileId(os.path.abspath(path), 0, "")
 
 
+def have_same_content(files: Iterable[FileId], others: Iterable[FileId]) -> bool:
+    return [file.sha256 for file in files] == [file.sha256 for file in others]
+
+
 def has_grown(before: FileId, now: FileId) -> bool:
     """Return True if the file is longer than before, and begins with all that it had."""
     if now.size > before.size > 0:
@@ -43,7 +47,7 @@ def has_grown(before: FileId, now: FileId) -> bool:
             start = _hashed(now.path, before.size, now.times)
             if before.body_crc:
                 return start.body_crc == before.body_crc
-            return before.sha256 in (start.sha256, _as_shorter_wav(now.path, before.size))
+            return before.sha256 == start.sha256 or before.sha256 == _as_shorter_wav(now.path, before.size)
     return False
 
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from parakeet_cli.archive.spelling import folded
 from parakeet_cli.caches import PrivateCache, remove_expired
+from parakeet_cli.formats.extensions import JSON
 from parakeet_cli.version import __version__
 
 _KIND = "search"
@@ -84,7 +85,7 @@ class Index:
 
 
 def _key(kind: str, path: str) -> str:
-    """An edit that puts the file's time back still changes its ctime."""
+    """Return a key that changes with the file. An edit that puts the file's time back still changes its ctime."""
     facts = os.stat(path) if os.path.isfile(path) else None
     stamp = facts and (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
     return f"{kind} {json.dumps([path, stamp, __version__, sys.hexversion])}"
@@ -99,7 +100,7 @@ def _text_of(sentences: list[Sentence]) -> str:
 def _plain_sentences(path: Path) -> list[Sentence] | None:
     """Take one recording's JSON at its word, unless it was edited by hand. The full reader is 30 times as slow."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        if path.suffix.lower() not in (".json", ".jsonl") or not 0 < path.stat().st_size < _MAX_PLAIN_BYTES:
+        if path.suffix.lower() not in JSON or not 0 < path.stat().st_size < _MAX_PLAIN_BYTES:
             return None
         if path.suffix.lower() == ".json":
             segments = json.loads(path.read_bytes())["segments"]

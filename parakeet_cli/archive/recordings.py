@@ -58,7 +58,7 @@ class SavedRecording:
 
     @cached_property
     def _lined_up(self) -> BinaryIO:
-        """A conversation's times are those of its sides once lined up, so they become the channels of one file."""
+        """Write a conversation's sides as the channels of one WAV, lined up as they were for its transcript."""
         selection = Selection(self._track, channel=self._channel)
         with closing(open_conversation(self.paths, selection, list(map(str, self.paths)))) as sides, temporary_files():
             file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115

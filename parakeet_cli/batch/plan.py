@@ -14,6 +14,7 @@ from parakeet_cli.batch.task import Settings, Task
 from parakeet_cli.errors import InputError, NoTranscriptError, OutputError, UsageError
 from parakeet_cli.formats.read import read_transcripts
 from parakeet_cli.formats.style import FORMATS
+from parakeet_cli.identity import have_same_content
 from parakeet_cli.outputs import records
 from parakeet_cli.outputs.checks import check_writable, inode_of, refuse_existing, refuse_input
 from parakeet_cli.outputs.records import RECORDING, TRANSCRIPT, OutputRecord, read_record
@@ -140,7 +141,7 @@ def _outputs_by_stem(folder: Path) -> dict[str, list[Path]]:
 def _can_stand_in(saved: Path, task: Task) -> bool:
     """Return True if other formats should come from this JSON, and not from the model."""
     if (record := transcript_record(saved)) and (named := record.inputs.get(RECORDING)):
-        is_same = [file.sha256 for file in named] == [file.sha256 for file in task.inputs.identified(named).files]
+        is_same = have_same_content(named, task.inputs.identified(named).files)
         return is_same and (record.options == task.settings.fingerprint or is_edited(saved, record))
     try:
         return [Path(one.file or "").name for one in read_transcripts(saved, warn=False)] == [task.source.name]
@@ -153,7 +154,7 @@ def _renew_record(output: Path, inputs: Inputs) -> None:
     record = read_record(output) or OutputRecord({})
     before = record.inputs.get(inputs.role, [])
     if now := list(inputs.identified(before).files):
-        is_same = not before or [file.sha256 for file in before] == [file.sha256 for file in now]
+        is_same = not before or have_same_content(before, now)
         if is_same and now != before:
             with suppress(OutputError), records.records_locked(output.parent):  # the folder may be read-only
                 if (read_record(output) or OutputRecord({})) == record:

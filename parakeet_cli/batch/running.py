@@ -17,7 +17,7 @@ from parakeet_cli.batch.writing import users_error, write_outputs
 from parakeet_cli.engine.journal import Journal, expire_journals
 from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.transcription import Opener, Transcription, transcribe_all
-from parakeet_cli.errors import ModelError, OutputError, ReaderGoneError, UnreadableError
+from parakeet_cli.errors import ReaderGoneError
 from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.identity import identify
 from parakeet_cli.textfile import Sink, encoded
@@ -59,7 +59,7 @@ def run_tasks(
             begun.append(task.with_identities())
             yield partial(open_task, task)
 
-    def journal_for(recording: Recording) -> Journal | None:
+    def journal_for() -> Journal | None:
         return _journal_of(engine, begun[-1])
 
     with closing(transcribe_all(engine, settings.options, openers(), journal_for=journal_for)) as transcriptions:
@@ -74,7 +74,7 @@ def run_tasks(
             info = _info_of(task, recording, engine.name, next(positions) if settings.shares_stdout else None)
             with _resumable(task, transcription, is_first=not index):
                 result = write_outputs(task, transcription, info, stdout, task.inputs.paths)
-            if journal and isinstance(result.error, OutputError | ModelError | UnreadableError):
+            if journal and result.is_worth_retrying:
                 journal.keep()
             elif journal:
                 journal.delete()

@@ -116,7 +116,7 @@ def _save(task: Task, path: Path, data: bytes, record: OutputRecord | None, is_w
 
 
 def _put(path: Path, data: bytes, record: OutputRecord | None, sources: list[Path]) -> None:
-    """The record is written first, so that a run that stops between the two leaves no output without one."""
+    """Write the record and then the output, so that a run that stops between them leaves no output without one."""
     old = (read_record(path) or OutputRecord({})) if record and os.path.isfile(path) else None
     with replacing(path, sources) as file:
         file.write(data)

@@ -7,7 +7,7 @@ from pathlib import Path
 from parakeet_cli.atomic import is_stream
 from parakeet_cli.audio.decode.reader import name_of
 from parakeet_cli.audio.recording import Recording, open_conversation, open_recording
-from parakeet_cli.errors import ParakeetError
+from parakeet_cli.errors import ModelError, OutputError, ParakeetError, UnreadableError
 from parakeet_cli.events import Mark, RecordingId
 from parakeet_cli.formats.style import WHOLE_FORMATS, Style
 from parakeet_cli.identity import digest_of
@@ -93,6 +93,11 @@ class TaskResult:
     error: ParakeetError | None = None
     stdout: bytes = b""  # from `run_task`, which has none of its own
     notices: tuple[str | None, ...] = ()
+
+    @property
+    def is_worth_retrying(self) -> bool:
+        """Whether it failed for a cause that may pass, and not for what is in its input."""
+        return isinstance(self.error, OutputError | ModelError | UnreadableError)
 
 
 def open_task(task: Task) -> Recording:

@@ -21,7 +21,7 @@ from parakeet_cli.batch.watching import Watcher
 from parakeet_cli.cli import console, signals
 from parakeet_cli.cli.gaps import warn_of_marks
 from parakeet_cli.engine.loading import Engine, Store, load_engine, prepare_model
-from parakeet_cli.errors import ExitCode, ModelError, OutputError, ParakeetError, UnreadableError
+from parakeet_cli.errors import ExitCode, OutputError, ParakeetError
 from parakeet_cli.options import ModelChoice
 from parakeet_cli.speakers.store import with_stored_voices
 from parakeet_cli.units import whole_clock
@@ -105,8 +105,7 @@ class Batch:
         watcher, written = Watcher(self.paths), 0
         for ready, present in watcher:
             for result in self._run_ready(engine, ready, present, written):
-                may_pass = isinstance(result.error, OutputError | ModelError | UnreadableError)
-                if not may_pass or watcher.retry(result.source, str(result.error)):
+                if not result.is_worth_retrying or watcher.retry(result.source, str(result.error)):
                     _show(result)
                 if not result.error:
                     written += 1
@@ -114,7 +113,7 @@ class Batch:
             console.clear_status()
 
     def _run_ready(self, engine: Engine, ready: set[Path], present: list[Path], written: int) -> Iterator[TaskResult]:
-        """The names of outputs depend on all the recordings that are `present`."""
+        """Run the recordings that are `ready`. The names of their outputs depend on all that are `present`."""
         failed: dict[Path, OutputError] = {}
         tasks = self.planned([task for task in self.named(present) if task.source in ready], failed)
         yield from (TaskResult(source, error=error) for source, error in failed.items())

@@ -130,7 +130,7 @@ def transcribe_all(
     options: Options,
     openers: Iterable[Opener],
     tap: Tap | None = None,
-    journal_for: Callable[[Recording], Journal | None] = lambda _: None,
+    journal_for: Callable[[], Journal | None] = lambda: None,
 ) -> Generator[Transcription, None, None]:
     """One for each recording, in order. Asking for the next abandons what is left of the one before."""
     queue = JobQueue(engine.batcher)
@@ -138,7 +138,7 @@ def transcribe_all(
 
     def open_session(recording: Recording) -> Session:
         start, channels, speakers = recording.start, recording.channels, recording.speakers
-        journal = begun[-1].journal = journal_for(recording)
+        journal = begun[-1].journal = journal_for()
         return Session(
             engine, options, start=start, channels=channels, speakers=speakers, queue=queue, tap=tap, journal=journal
         )

@@ -9,9 +9,9 @@ from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Transcript
 from parakeet_cli.formats.extensions import JSON, MEDIA
-from parakeet_cli.identity import FileId, identify
+from parakeet_cli.identity import identify
 from parakeet_cli.options import Selection
-from parakeet_cli.outputs.records import RECORDING, OutputRecord
+from parakeet_cli.outputs.records import RECORDING, OutputRecord, file_ids_of
 from parakeet_cli.outputs.status import transcript_record
 from parakeet_cli.units import SAMPLE_RATE
 
@@ -20,8 +20,8 @@ _SLACK_SECONDS = 2.0  # by which the length in a header may be off
 
 def recordings_of(saved: Path, transcript: Transcript) -> list[Path]:
     """Return the recording, or each side of a conversation. Raises InputError if one is missing or has changed."""
-    recorded = (transcript_record(saved) or OutputRecord({})).inputs.get(RECORDING, [])
-    wanted = [FileId("", named.size, named.sha256) for named in transcript.recordings] or recorded
+    recorded = (transcript_record(saved, transcript.recordings) or OutputRecord({})).inputs.get(RECORDING, [])
+    wanted = file_ids_of(transcript.recordings) or recorded
     names = [named.file for named in transcript.recordings] or [transcript.file or ""] * len(wanted)
     if not wanted:
         return [_by_name_and_length(saved, transcript)]
@@ -36,7 +36,7 @@ def recordings_of(saved: Path, transcript: Transcript) -> list[Path]:
 
 
 def _by_name_and_length(saved: Path, transcript: Transcript) -> Path:
-    """Subtitles and older transcripts have no hash. `a.mkv` may be the recording of `a.srt` and of `a.en.srt`."""
+    """Find the recording of subtitles or older JSON, which have no hash. `a.mkv` fits `a.srt` and `a.en.srt`."""
     if transcript.part.get("sides") == "files":
         raise InputError(f"{saved} does not name the sides of its conversation; transcribe it again")
     stems = saved.stem, Path(saved.stem).stem
@@ -60,7 +60,7 @@ def _by_name_and_length(saved: Path, transcript: Transcript) -> Path:
 
 
 def _places(saved: Path, name: str) -> list[Path]:
-    """The name began in the folder where the recording was transcribed, which was probably above the transcript."""
+    """List where a recording of this name may be: beside the transcript, below a folder above it, or here."""
     above = Path(os.path.abspath(saved)).parents
     return [saved.parent / PurePath(name).name, *(folder / name for folder in above), Path(name)] if name else []
 

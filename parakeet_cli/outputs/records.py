@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from parakeet_cli.atomic import fitted, replacing
 from parakeet_cli.errors import writing
+from parakeet_cli.events import RecordingId
 from parakeet_cli.formats.read import recordings_named_in
 from parakeet_cli.identity import FileId, sha256_of
 
@@ -35,8 +36,13 @@ def read_record(output: Path) -> OutputRecord | None:
     for read in (_stored, _from_note):
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return _checked(read(output))
-    recordings = [FileId("", named.size, named.sha256) for named in recordings_named_in(output)]
+    recordings = file_ids_of(recordings_named_in(output))
     return OutputRecord({RECORDING: recordings}) if recordings else None
+
+
+def file_ids_of(recordings: Iterable[RecordingId]) -> list[FileId]:
+    """Turn the recordings that a transcript names into a record's inputs, whose paths are not known."""
+    return [FileId("", recording.size, recording.sha256) for recording in recordings]
 
 
 def write_record(output: Path, *versions: OutputRecord) -> None:
@@ -47,9 +53,9 @@ def write_record(output: Path, *versions: OutputRecord) -> None:
         stored.append(record._asdict() | {"inputs": inputs})
     with replacing(record_path(output)) as file:
         file.write(json.dumps({"version": _VERSION, "records": stored}).encode())
-    for name in (fitted(output.name, ".made", lead="."), fitted(output.stem, ".source", lead=".")):
+    for old in (_note_path(output), output.with_name(fitted(output.stem, ".source", lead="."))):
         with suppress(OSError):
-            output.with_name(name).unlink()  # version 1
+            old.unlink()  # version 1
 
 
 def record_path(output: Path) -> Path:

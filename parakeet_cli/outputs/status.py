@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 from parakeet_cli.atomic import fitted, is_stream
 from parakeet_cli.errors import InputError
+from parakeet_cli.events import RecordingId
 from parakeet_cli.formats.extensions import JSON
 from parakeet_cli.formats.read import read_transcripts, recordings_named_in
-from parakeet_cli.identity import FileId, digest_of, has_grown, identify, sha256_of
-from parakeet_cli.outputs.records import ALIGNED, RECORDING, OutputRecord, read_record
+from parakeet_cli.identity import FileId, digest_of, has_grown, have_same_content, identify, sha256_of
+from parakeet_cli.outputs.records import ALIGNED, RECORDING, OutputRecord, file_ids_of, read_record
 
 
 class Status(IntEnum):
@@ -85,12 +86,14 @@ def marker_of(output: Path) -> Path:
     return output.with_name(fitted(output.name, ".incomplete", lead="."))
 
 
-def transcript_record(path: Path) -> OutputRecord | None:
-    """Return a saved transcript's record, unless another recording's transcript has been put in its place."""
-    record, named = read_record(path), recordings_named_in(path)
-    recorded = record.inputs.get(RECORDING, []) if record else []
-    if named and [file.sha256 for file in named] != [file.sha256 for file in recorded]:
-        return OutputRecord({RECORDING: [FileId("", file.size, file.sha256) for file in named]})
+def transcript_record(path: Path, named: Sequence[RecordingId] | None = None) -> OutputRecord | None:
+    """Return a saved transcript's record, unless another recording's transcript has been put in its place.
+
+    A caller who has read the transcript gives the recordings that are `named` in it, so that it is not read again.
+    """
+    record, files = read_record(path), file_ids_of(recordings_named_in(path) if named is None else named)
+    if files and not (record and have_same_content(files, record.inputs.get(RECORDING, []))):
+        return OutputRecord({RECORDING: files})
     return record
 
 
@@ -101,10 +104,14 @@ def _is_later_version(old: FileId, new: FileId) -> bool:
 
 
 def _lineage_of(transcript: Path) -> str:
-    """Without a record, a transcript is known by its recording. If it names none, it is known by its times."""
-    if (record := transcript_record(transcript)) and record.lineage:
+    """Return a value that stays the same when the transcript is corrected.
+
+    Its record has one. Failing that, it is a hash of the recordings that it names, or else of its segments' times.
+    """
+    named = recordings_named_in(transcript)
+    if (record := transcript_record(transcript, named)) and record.lineage:
         return record.lineage
-    if named := recordings_named_in(transcript):
+    if named:
         return digest_of(named)
     with suppress(InputError):
         read = read_transcripts(transcript, warn=False)

@@ -64,11 +64,13 @@ function turnsOf(segment, index, segments) {
   return turns;
 }
 
+let marks = null; // each word of this page with its second, gathered when first needed
+
 // Two texts are of one recording if they give the same hash for it, or if most words of the other are said here at their time.
 function isOfThisRecording(recordings, words) {
   if (recordings?.[0] && recordings[0].sha256 === original.recordings?.[0].sha256) return true;
   const markOf = ({ word, start }) => `${Math.round(start)} ${keyOf(word)}`;
-  const marks = new Set(original.segments.flatMap((segment) => segment.words.map(markOf)));
+  marks ??= new Set(original.segments.flatMap((segment) => segment.words.map(markOf)));
   return 2 * spoken(words).filter((word) => marks.has(markOf(word))).length > Math.min(spoken(words).length, marks.size);
 }
 

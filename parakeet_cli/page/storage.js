@@ -94,10 +94,11 @@ function oldOwnEntry() {
 
 // The other corrected texts of this recording that the browser has, the latest first.
 function earlierVersions() {
+  const keys = Object.keys(localStorage).filter((key) => key.startsWith("parakeet:") && key !== STORAGE_KEY);
+  if (!keys.length) return [];
   const starts = new Set(original.segments.map(({ start }) => start));
   const wording = (list) => JSON.stringify(list.flatMap(({ speaker, words }) => words.map(({ word, start }) => [speaker, word, start])));
   const shown = new Set([paragraphs, unedited].map(wording));
-  const keys = Object.keys(localStorage).filter((key) => key.startsWith("parakeet:") && key !== STORAGE_KEY);
   return keys.flatMap((key) => attempt(() => {
     const entry = JSON.parse(localStorage.getItem(key));
     const stored = entry.text?.map(decoded) ?? entry.paragraphs;
@@ -106,7 +107,10 @@ function earlierVersions() {
     const isOurs = [data.id, data.secondVersionId, data.firstVersionId].some((id) => key.includes(id));
     if (entry.isEdited === false || !(isOurs || hasOurStarts || isOfThisRecording(entry.about?.recordings, words))) return null;
     const list = entry.text ? stored : fromOldEntry(entry);
-    return !shown.has(wording(list)) && shown.add(wording(list)) ? { key, at: entry.at ?? 0, about: entry.about, list } : null;
+    const text = wording(list);
+    if (shown.has(text)) return null;
+    shown.add(text);
+    return { key, at: entry.at ?? 0, about: entry.about, list };
   }) ?? []).sort((a, b) => b.at - a.at);
 }
 

@@ -25,7 +25,8 @@ function notify(message) {
 const viewAt = (node) => views.findIndex(({ section }) => section.contains(node));
 
 // Fillers are often doubtful, and are not worth a look.
-const isDoubtful = ({ word, confidence }) => confidence < DOUBTFUL && !new RegExp(`^(${data.fillers})$`).test(keyOf(word));
+const FILLER_WORD = new RegExp(`^(${data.fillers})$`);
+const isDoubtful = ({ word, confidence }) => confidence < DOUBTFUL && !FILLER_WORD.test(keyOf(word));
 
 function kindOf(word) {
   if (word.gap) return "gap";

@@ -11,7 +11,7 @@ from tests.scripted import SENTENCES, never_fetched, store
 
 
 def tree(folder):
-    """Without the records of what each output was made from."""
+    """Return the text of each file below the folder, leaving out the records in `.parakeet`."""
     files = (path for path in Path(folder).rglob("*") if path.is_file() and path.parent.name != ".parakeet")
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 

@@ -35,10 +35,6 @@ def texts_in(paths):
     return {found for path in paths for found in UNIQUE.findall(" ".join(path.read_text().split()))}
 
 
-def one_of(things, choice):
-    return things[choice % len(things)]
-
-
 class History:
     """The model of a user. Each step is a method, which makes its own random choices."""
 

@@ -25,7 +25,7 @@ TEXTS = [
 
 
 def chromium(downloads, display=None):
-    """Without an X display, it is headless."""
+    """Start Chromium on the given X display, or headless if there is none."""
     options = webdriver.ChromeOptions()
     options.binary_location = program("chromium")
     flags = [

@@ -21,6 +21,7 @@ from parakeet_cli.events import (
     Words,
     transcript_of,
 )
+from parakeet_cli.formats.extensions import JSON
 from parakeet_cli.formats.read.documents import Record, read_records, records, seconds, text
 from parakeet_cli.formats.read.subtitles import is_subtitles, read_subtitles
 from parakeet_cli.formats.read.words import is_as_written, read_words
@@ -54,7 +55,7 @@ def read_one_transcript(path: Path, warn: bool = True) -> Transcript:
 
 def recordings_named_in(path: Path) -> tuple[RecordingId, ...]:
     """Return the recordings that a JSON transcript identifies. Any other file gives none."""
-    if path.suffix.lower() in (".json", ".jsonl") and os.path.isfile(path):
+    if path.suffix.lower() in JSON and os.path.isfile(path):
         with suppress(InputError):
             return tuple(recording for record in read_records(path, warn=False) for recording in _recordings(record))
     return ()

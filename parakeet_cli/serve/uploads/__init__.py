@@ -83,7 +83,7 @@ class Uploads:
 
 @asynccontextmanager
 async def _form_of(request: Request) -> AsyncIterator[FormData]:
-    """A large upload waits in the temporary folder."""
+    """Read the form, and close it afterwards. A large upload waits in the temporary folder."""
     with temporary_files():
         form = await request.form(max_files=1, max_fields=_MAX_FIELDS, max_part_size=MAX_MESSAGE_BYTES)
     try:
