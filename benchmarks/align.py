@@ -23,7 +23,7 @@ ADDED_WORDS, LEFT_OUT_SECONDS, CHANGED_SHARE, ROUNDS = 60, 60, 0.1, 10
 
 
 def score_text(model: Model, item: Item, foreign: list[str], chance: random.Random) -> Counter:
-    """With its own text; then with words changed, a paragraph added, and a minute left out."""
+    """Align a recording with its own text, and then with words changed, a paragraph added, and a minute left out."""
     words = model.align(item.path, item.text).words
     counts = Counter(words=len(words), aligned=sum(word.aligned for word in words))
     if item.seconds < 2.4 * LEFT_OUT_SECONDS:
@@ -53,11 +53,11 @@ def joined(transcripts: list[Transcript]) -> Transcript:
     return Transcript(tuple(segments), (), start, "")
 
 
-def score_cues(model: Model, heard: Transcript, has_words: bool, chance: random.Random) -> Counter:
-    """Cues that are each a little off, and then late, at another frame rate, and cut twice."""
-    cues = pysubs2.SSAFile.from_string(parakeet_cli.render(heard, "srt"))
+def score_cues(model: Model, decoded: Transcript, has_words: bool, chance: random.Random) -> Counter:
+    """Retime cues that are each a little off, and are then made late, given another frame rate, and cut twice."""
+    cues = pysubs2.SSAFile.from_string(parakeet_cli.render(decoded, "srt"))
     right, offset, ratio = [], chance.uniform(0, 600), chance.choice([25 / 23.976, 23.976 / 25])
-    cuts = [(heard.duration * chance.uniform(low, low + 0.2), chance.uniform(20, 180)) for low in (0.2, 0.6)]
+    cuts = [(decoded.duration * chance.uniform(low, low + 0.2), chance.uniform(20, 180)) for low in (0.2, 0.6)]
     for cue in cues:
         right.append(start := cue.start / 1000 + chance.gauss(0, 0.08))
         late = offset + sum(seconds for at, seconds in cuts if start > at)
@@ -66,7 +66,10 @@ def score_cues(model: Model, heard: Transcript, has_words: bool, chance: random.
         cue.text = cue.text if has_words else re.sub(r"\w+", "ōō", cue.plaintext).replace("\n", " ")
     with tempfile.TemporaryDirectory() as folder:
         cues.save(path := Path(folder, "late.srt"))
-        segments = model.align(heard, path).segments
+        try:
+            segments = model.align(decoded, path).segments
+        except parakeet_cli.ParakeetError:  # it was refused, so none is in place
+            return Counter(cues=len(right))
     limit = 0.25 if has_words else 0.5
     return Counter(
         cues=len(right), in_place=sum(abs(s.start - t) <= limit for s, t in zip(segments, right, strict=True))
@@ -76,9 +79,9 @@ def score_cues(model: Model, heard: Transcript, has_words: bool, chance: random.
 def main(manifest: Path, foreign: list[str]) -> None:
     items, chance = read_dataset([manifest]), random.Random(0)
     print(manifest, dict(sum((score_text(MODEL, item, foreign, chance) for item in items), Counter())))
-    heard = joined([MODEL.transcribe(item.path) for item in items])
+    decoded = joined([MODEL.transcribe(item.path) for item in items])
     for has_words in (True, False):
-        counts = sum((score_cues(MODEL, heard, has_words, chance) for _ in range(ROUNDS)), Counter())
+        counts = sum((score_cues(MODEL, decoded, has_words, chance) for _ in range(ROUNDS)), Counter())
         print("  cues", "with" if has_words else "without", "words:", dict(counts))
 
 

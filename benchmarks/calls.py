@@ -51,8 +51,8 @@ def down_the_line(samples: Floats, codec: str) -> bytes:
 def main(folder: str) -> None:
     model, counts, codecs = parakeet_cli.load(), Counter(), cycle(CODECS)
     for people, samples in (call for path in sorted(Path(folder).glob("*.mp3")) for call in calls(path)):
-        sound, voice_model = down_the_line(samples, next(codecs)), os.environ.get("PARAKEET_SPEAKER_MODEL")
-        words = model.transcribe(sound, speakers=True, speaker_model=voice_model).words
+        sound, speaker_model = down_the_line(samples, next(codecs)), os.environ.get("PARAKEET_SPEAKER_MODEL")
+        words = model.transcribe(sound, speakers=True, speaker_model=speaker_model).words
         counts[people, len({word.speaker for word in words})] += 1
     for (people, found), count in sorted(counts.items()):
         print(f"{people} speaking, {found} found: {count}")

@@ -1,4 +1,4 @@
-"""The speed that this CPU's 8-bit matrix kernel would allow if nothing else took any time.
+"""Measure the speed that this CPU's 8-bit matmul kernel would allow if nothing else took any time.
 
 python benchmarks/ceiling.py
 """
@@ -10,18 +10,18 @@ from pathlib import Path
 
 import numpy as np
 
-from parakeet_cli.cpu import usable_cores
 from parakeet_cli.models.interface import Runtime
 from parakeet_cli.models.onnx.graphs.graph import Graph
 from parakeet_cli.models.onnx.quantise import exact_ranges
 from parakeet_cli.models.onnx.session import OnnxSession
+from parakeet_cli.system.parallel import usable_cores
 
-GOP_PER_AUDIO_SECOND = 14.5  # the products in the 0.6B encoder
-ROWS, INPUTS, OUTPUTS, CALLS = 180, 1024, 4096, 300  # a feed-forward product of the longest window
+GOP_PER_AUDIO_SECOND = 14.5  # the matmuls in the 0.6B encoder
+ROWS, INPUTS, OUTPUTS, CALLS = 180, 1024, 4096, 100  # a feed-forward matmul of the longest window
 
 
 def kernel_gops() -> float:
-    """The rate of all usable cores at once, with the weights in their caches: the best of five."""
+    """Return the rate of all usable cores at once, with the weights in their caches. It is the best of five."""
     random, cores = np.random.default_rng(0), usable_cores()
     with tempfile.TemporaryDirectory() as folder:
         with Path(folder, "weights").open("wb") as data:

@@ -1,4 +1,4 @@
-"""parakeet against its peers and the kernel ceiling: whole processes, one after another in one run.
+"""Compare parakeet with its peers and with the kernel's ceiling, by timing whole processes one after another.
 
     python benchmarks/compare.py MANIFEST CLIP [--peers NAME...] [--release COMMAND] [--rounds N] [--folder FOLDER]
 
@@ -24,12 +24,12 @@ from ceiling import GOP_PER_AUDIO_SECOND, kernel_gops
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.bench.dataset import read_dataset
 from parakeet_cli.bench.scoring import score
-from parakeet_cli.cpu import usable_cores
 from parakeet_cli.options import Selection
+from parakeet_cli.system.parallel import usable_cores
 from parakeet_cli.units import SAMPLE_RATE
 
 HERE = Path(__file__).parent
-PEERS = ("sherpa-onnx", "transcribe-cpp", "onnx-asr-int8", "onnx-asr-fp32", "faster-whisper")
+PEERS = ("sherpa-onnx", "transcribe-cpp", "onnx-asr-int8")
 
 
 class Run(NamedTuple):
@@ -39,18 +39,16 @@ class Run(NamedTuple):
 
 
 def prepare(folder: Path, peers: list[str]) -> None:
-    """Each step leaves a marker, so that an interrupted one is done again."""
+    """Install the peers and convert the model for them. Each step leaves a marker, so an interrupted one is redone."""
     programs = folder / "venv" / "bin"
-    whisper = ["--model", "openai/whisper-small", "--output_dir", folder / "whisper-small", "--force"]
     steps: dict[str, list[str | Path]] = {
         "venv": [sys.executable, "-m", "venv", folder / "venv"],
         "packages": [programs / "pip", "install", "-q", "-r", HERE / "requirements.txt"],
         "vad": [programs / "pip", "install", "-q", "--no-deps", "silero-vad"],  # only for its ONNX file
         "onnx": [programs / "python", HERE.parent / "scripts" / "export_onnx.py", folder / "onnx"],
-        "whisper": [programs / "ct2-transformers-converter", *whisper, "--copy_files", "tokenizer.json"],
         "gguf": [programs / "python", HERE.parent / "scripts" / "export_gguf.py", folder / "q8_0.gguf"],
     }
-    needed_by = {"onnx": "onnx", "whisper": "whisper", "gguf": "cpp"}
+    needed_by = {"onnx": "onnx", "gguf": "cpp"}
     for name, command in steps.items():
         is_needed = any(needed_by.get(name, "") in peer for peer in peers)
         if is_needed and not (marker := folder / f"{name}.done").exists():

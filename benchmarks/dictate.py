@@ -1,8 +1,8 @@
-"""The time from running `parakeet dictate stop` to the text, and what a waiting `dictate` costs. Linux only.
+"""Measure the time from running `parakeet dictate stop` to the text, and what a waiting `dictate` costs. Linux only.
 
-    python benchmarks/dictate.py RECORDING
+    python benchmarks/dictate.py RECORDING SECONDS...
 
-The first 10 s and then 2 minutes of it are played into a sound server of its own.
+Parts of the recording with these lengths are played into a sound server of its own.
 """
 
 import os
@@ -14,8 +14,7 @@ from pathlib import Path
 
 import soundfile
 
-LENGTHS = (10, 10, 10, 120)  # seconds
-IDLE_SECONDS = 10
+IDLE_SHARE = 0.1  # of the time spent dictating
 REACTION_SECONDS = 0.2  # from the last sound to the key
 
 
@@ -24,10 +23,10 @@ def cpu_seconds(process: subprocess.Popen[str]) -> float:
     return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
 
-def measure(dictate: subprocess.Popen[str], recording: str, clip: Path) -> None:
+def measure(dictate: subprocess.Popen[str], recording: str, clip: Path, lengths: list[int]) -> None:
     assert dictate.stdout and dictate.stderr and dictate.stderr.readline().startswith("ready")
     samples, rate = soundfile.read(recording)
-    for index, seconds in enumerate(LENGTHS):
+    for index, seconds in enumerate(lengths):
         soundfile.write(clip, samples[index * 10 * rate :][: seconds * rate], rate)
         subprocess.run(["parakeet", "dictate", "start"], check=True)
         subprocess.run(["paplay", "--latency-msec=50", clip], check=True)
@@ -42,11 +41,11 @@ def measure(dictate: subprocess.Popen[str], recording: str, clip: Path) -> None:
                 *words[-4:],
             )
     before = cpu_seconds(dictate)
-    time.sleep(IDLE_SECONDS)
-    print(f"waiting: {(cpu_seconds(dictate) - before) / IDLE_SECONDS:.1%} of a core")
+    time.sleep(idle_seconds := IDLE_SHARE * sum(lengths))
+    print(f"waiting: {(cpu_seconds(dictate) - before) / idle_seconds:.1%} of a core")
 
 
-def main(recording: str) -> None:
+def main(recording: str, lengths: list[int]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"XDG_RUNTIME_DIR": folder, "PULSE_SERVER": f"unix:{folder}/sound"}
         modules = "module-null-sink norewinds=1", f"module-native-protocol-unix socket={folder}/sound auth-anonymous=1"
@@ -55,13 +54,13 @@ def main(recording: str) -> None:
         time.sleep(1)
         dictate = subprocess.Popen(["parakeet", "dictate"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         try:
-            measure(dictate, recording, Path(folder, "clip.wav"))
+            measure(dictate, recording, Path(folder, "clip.wav"), lengths)
         finally:
             dictate.kill()
             server.kill()
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(sys.argv[1])
+    main(sys.argv[1], list(map(int, sys.argv[2:])))

@@ -1,8 +1,8 @@
-"""An hour of a call in which only the far side speaks, and the microphone overhears it. Any word there is an echo.
+"""Count the echoed words in a call where only the far side speaks, and the microphone picks that up.
 
-    python benchmarks/drift.py RECORDING
+    python benchmarks/drift.py RECORDING SECONDS
 
-The recording is repeated. The clocks are 0.1% apart, and the microphone loses a second after 20 minutes.
+The recording is repeated. The clocks are 0.1% apart, and the microphone loses a second after a third of the call.
 """
 
 import resource
@@ -23,34 +23,40 @@ from parakeet_cli.events import Gap
 from parakeet_cli.options import Selection
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
-SECONDS, LOST_AT, SPEED = 3600, 1200, 1.001
+SPEED = 1.001
 ECHO_GAIN, ECHO_SAMPLES, ROOM = 0.25, 1600, 0.0005  # -12 dB, after 0.1 s
 BLOCK = 640
 
 
-def blocks(samples: Floats, speed: float = 1, lost_at: float = SECONDS) -> Iterator[tuple[float, Floats]]:
-    """Each with the time at which it is complete."""
-    for at in range(0, round(SECONDS * SAMPLE_RATE * speed), BLOCK):
+def blocks(samples: Floats, length: float, speed: float = 1, lost_at: float = np.inf) -> Iterator[tuple[float, Floats]]:
+    """Yield each block with the time at which it is complete."""
+    for at in range(0, round(length * SAMPLE_RATE * speed), BLOCK):
         if not lost_at <= (seconds := (at + BLOCK) / SAMPLE_RATE / speed) < lost_at + 1:
             yield seconds, samples.take(range(at, at + BLOCK), mode="wrap")
 
 
-def from_files(near: Floats, far: Floats) -> Iterator[Floats | Gap]:
-    sides = [Side((b[:, None] for _, b in side), None) for side in (blocks(near, SPEED, LOST_AT), blocks(far))]
+def from_files(near: Floats, far: Floats, length: float) -> Iterator[Floats | Gap]:
+    sides = [
+        Side((b[:, None] for _, b in side), None)
+        for side in (blocks(near, length, SPEED, length / 3), blocks(far, length))
+    ]
     line_up(sides)
     return side_by_side(sides, 0, share_a_clock=False)
 
 
-def live(near: Floats, far: Floats) -> Iterator[Floats | Gap]:
+def live(near: Floats, far: Floats, length: float) -> Iterator[Floats | Gap]:
     sides, crosstalk = Sides([False, True]), Crosstalk(2)
-    devices = ((t, 0, b) for t, b in blocks(near, SPEED, LOST_AT)), ((t, 1, b) for t, b in blocks(far))
+    devices = (
+        ((t, 0, b) for t, b in blocks(near, length, SPEED, length / 3)),
+        ((t, 1, b) for t, b in blocks(far, length)),
+    )
     for seconds, index, block in merge(*devices, key=lambda arrival: arrival[0]):
         yield from (
             item if isinstance(item, Gap) else crosstalk.push(item) for item in sides.push(index, seconds, block)
         )
 
 
-def main(path: str) -> None:
+def main(path: str, length: float) -> None:
     far = np.concatenate(list(open_recording(Path(path), Selection()).mono()))
     far = far[: len(far) // 1000 * 1000]  # so that it is whole samples on both clocks
     near = soxr.resample(ECHO_GAIN * np.roll(far, ECHO_SAMPLES), SAMPLE_RATE, SAMPLE_RATE * SPEED)
@@ -59,7 +65,7 @@ def main(path: str) -> None:
     for way in (from_files, live):
         events, gaps, peaks = [], [], []
         with model.stream(live=way is live) as stream:
-            for item in way(near, far):
+            for item in way(near, far, length):
                 if isinstance(item, Gap):
                     gaps.append(item)
                 elif len(item):
@@ -67,10 +73,10 @@ def main(path: str) -> None:
                     peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
             text = parakeet_cli.render(events + stream.finish())
         print(f"{way.__name__}: lost {[(gap.start, gap.end) for gap in gaps]}; echoed {text.split()}")
-        print(f"  peak memory after 10 minutes {peaks[len(peaks) // 6]} MB, at the end {peaks[-1]} MB", flush=True)
+        print(f"  peak memory after a sixth {peaks[len(peaks) // 6]} MB, at the end {peaks[-1]} MB", flush=True)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) != 3:
         sys.exit(__doc__)
-    main(sys.argv[1])
+    main(sys.argv[1], float(sys.argv[2]))

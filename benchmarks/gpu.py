@@ -1,6 +1,6 @@
-"""Every GPU figure, from one command.
+"""Measure every GPU figure.
 
-    python benchmarks/gpu.py [--device cuda|mps|cpu] [--random]
+    python benchmarks/gpu.py [--device cuda|mps|cpu] [--random] [--model FOLDER]
 
 The real weights are used if the cache has them (`parakeet models pull --backend torch`, and `parakeet models pull
 wespeaker-resnet34`), and seeded random ones if not. The audio is the example recording, repeated, as 44.1 kHz stereo
@@ -26,13 +26,13 @@ import soundfile
 import soxr
 import torch
 
+from parakeet_cli.about import EXAMPLE
 from parakeet_cli.engine.loading import prepare_model
-from parakeet_cli.models.features import Stretch
-from parakeet_cli.models.interface import Encode, Runtime
+from parakeet_cli.models.features import EncoderInput
+from parakeet_cli.models.interface import EncodeRequest, Runtime
 from parakeet_cli.models.store import cache
-from parakeet_cli.models.store.registry import default_name, voice_entry
+from parakeet_cli.models.store.registry import default_name, speaker_model_entry
 from parakeet_cli.options import ModelChoice
-from parakeet_cli.package_data import EXAMPLE
 from parakeet_cli.units import SAMPLE_RATE
 
 MP3_RATE = 44_100
@@ -46,11 +46,11 @@ class Size(NamedTuple):
     batches: int
 
 
-LARGE, SMALL = Size(300, 360, 36, 20), Size(20, 3, 2, 1)
+LARGE, SMALL = Size(300, 360, 36, 20), Size(10, 2, 1, 1)
 
 
 def write_mp3(path: Path, seconds: int) -> None:
-    """With pauses of many lengths between the repeats, so that the windows differ."""
+    """Write the example again and again, with pauses of many lengths, so that the windows differ."""
     random = np.random.default_rng(0)
     repeats = [np.pad(SPEECH, (0, random.integers(SAMPLE_RATE))) for _ in range(seconds // 5)]
     mono = soxr.resample(np.concatenate(repeats)[: seconds * SAMPLE_RATE], SAMPLE_RATE, MP3_RATE)
@@ -88,7 +88,7 @@ def time_commands(device: str, size: Size, scratch: Path) -> None:
     for number, (label, arguments) in enumerate(runs.items()):
         outputs, began = scratch / f"out{number}", time.perf_counter()
         subprocess.run([*command, *arguments, "-f", "json", "-o", f"{outputs}/"], check=True, capture_output=True)
-        seconds, documents = time.perf_counter() - began, [json.loads(p.read_bytes()) for p in outputs.iterdir()]
+        seconds, documents = time.perf_counter() - began, [json.loads(p.read_bytes()) for p in outputs.glob("*.json")]
         audio, words = sum(d["duration"] for d in documents), sum(len(d["text"].split()) for d in documents)
         speed = f"{audio / seconds:,.1f} times real time, with the start-up"
         print(f"{label}: {speed} ({audio / 60:,.0f} min, {words / audio:.1f} words a second, in {seconds:.0f} s)")
@@ -104,10 +104,10 @@ def batch_speed(run: Callable[[], object], rows: int, size: Size) -> str:
 
 
 def time_networks(device: str, size: Size) -> None:
-    """On clips that are already cut and in memory, as published figures are."""
-    prepared = prepare_model(ModelChoice(device=device, backend="torch"))
+    """Time the networks on clips that are already cut and in memory, as published figures do."""
+    prepared = prepare_model(ModelChoice(os.environ.get("PARAKEET_MODEL"), device=device, backend="torch"))
     batches = prepared.source.load(Runtime(prepared.threads, device)).batches
-    requests = [Encode(Stretch(SPEECH))] * (rows := 2 if size is SMALL else batches.size)
+    requests = [EncodeRequest(EncoderInput(SPEECH))] * (rows := 2 if size is SMALL else batches.size)
     print("the encoder alone:", batch_speed(lambda: batches.answer(requests), rows, size))
     if not (find_spec("transformers") and find_spec("librosa")):
         print("transformers' own Parakeet: not installed")
@@ -126,11 +126,14 @@ def time_networks(device: str, size: Size) -> None:
     print("transformers' own Parakeet, from samples to tokens:", batch_speed(transcribe, rows, size))
 
 
-def main(device: str, random: bool) -> None:
+def main(device: str, random: bool, model: str | None) -> None:
+    os.environ |= {"PARAKEET_MODEL": model} if model else {}
     stored, size = cache.stored(), SMALL if device == "cpu" else LARGE
-    has_weights = voice_entry().name in stored and any(f.name == "torch" for f in stored.get(default_name(), []))
+    has_weights = speaker_model_entry().name in stored and any(
+        f.name == "torch" for f in stored.get(default_name(), [])
+    )
     with tempfile.TemporaryDirectory() as scratch:
-        if is_random := random or not has_weights:
+        if is_random := random or not (has_weights or model):
             os.environ["PARAKEET_HOME"] = str(Path(scratch, "cache"))
             random_models.fill_cache()
         name = torch.cuda.get_device_name() if device == "cuda" else device
@@ -143,4 +146,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     parser.add_argument("--random", action="store_true", help="even if the cache has the real weights")
+    parser.add_argument("--model", help="another checkpoint than the default model")
     main(**vars(parser.parse_args()))

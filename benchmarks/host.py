@@ -1,4 +1,4 @@
-"""How fast one process could feed a GPU: everything but the networks, whose answers are replayed from memory.
+"""Measure how fast one process could feed a GPU, by replaying the networks' answers from memory.
 
 OPENBLAS_NUM_THREADS=1 python benchmarks/host.py RECORDING
 """
@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from parakeet_cli import Model, render
 from parakeet_cli.engine.loading import Engine, Setup, load_engine, prepare_model
-from parakeet_cli.models.interface import Cancel, Decode, Encode
+from parakeet_cli.models.interface import Cancel, DecodeRequest, EncodeRequest
 from parakeet_cli.options import ModelChoice
 
 
@@ -17,15 +17,15 @@ class Replay:
     size = 128
 
     def __init__(self, engine: Engine) -> None:
-        self._backend, self._answers = engine.batcher.responder, {}
+        self._backend, self._answers = engine.batcher.runner, {}
 
     def answer(self, requests: list) -> list:
         return [self._answer(request) for request in requests]
 
     def _answer(self, request: tuple) -> object:
-        if isinstance(request, Encode):
-            key = request.stretch.samples[::997].tobytes(), *request.stretch[1:], request.steering is None
-        elif isinstance(request, Decode):
+        if isinstance(request, EncodeRequest):
+            key = request.audio.samples[::997].tobytes(), *request.audio[1:], request.steering is None
+        elif isinstance(request, DecodeRequest):
             key = request.frames[-1].tobytes(), request.mask is None or request.mask.tobytes()
         else:
             key = request.frame.tobytes()

@@ -1,6 +1,6 @@
-"""Time the page of a transcript that is repeated to a minute and to three hours, in Chromium.
+"""Time the page of a transcript that is repeated to each of these lengths, in Chromium.
 
-    PYTHONPATH=. python benchmarks/page.py TRANSCRIPT.json
+    PYTHONPATH=. python benchmarks/page.py TRANSCRIPT.json SECONDS...
 
 It needs the test extra and ffmpeg.
 """
@@ -23,9 +23,9 @@ FRAMES = """const [isTyping, isScrolling, done] = arguments, times = [];
     const frame = (now) => {
         if (isTyping && times.length % 6 == 0) document.execCommand("insertText", false, "ab "[times.length / 6 % 3]);
         if (isScrolling) document.querySelector("main").scrollTop += 400;
-        if (times.push(now) < 330) return requestAnimationFrame(frame);
+        if (times.push(now) < 130) return requestAnimationFrame(frame);
         const gaps = times.slice(30).map((time, n) => time - times[n + 29]).sort((a, b) => a - b);
-        done([gaps[150], gaps[297]]);
+        done([gaps[50], gaps[98]]);
     };
     requestAnimationFrame(frame);"""
 
@@ -40,11 +40,11 @@ def repeated(transcript: Transcript, seconds: int) -> Transcript:
     return Transcript(tuple(segments), (), seconds, transcript.model, file="silence.flac")
 
 
-def main(saved: Path) -> None:
+def main(saved: Path, lengths: list[int]) -> None:
     with tempfile.TemporaryDirectory() as folder, chromium(folder) as browser:
         browser.set_window_size(1366, 768)
-        ffmpeg("-f", "lavfi", "-i", "anullsrc=r=8000:cl=mono:d=10800", Path(folder, "silence.flac"))
-        for seconds in (60, 10_800):
+        ffmpeg("-f", "lavfi", "-i", f"anullsrc=r=8000:cl=mono:d={max(lengths)}", Path(folder, "silence.flac"))
+        for seconds in lengths:
             page = Path(folder, f"{seconds}.html")
             page.write_text(render(repeated(read_transcripts(saved)[0], seconds), "html"), "utf-8")
             began = time.perf_counter()
@@ -58,6 +58,6 @@ def main(saved: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), list(map(int, sys.argv[2:])))

@@ -10,18 +10,20 @@ import sys
 from importlib.metadata import distribution
 from pathlib import Path
 
-SILERO = Path(str(distribution("silero-vad").locate_file("silero_vad/data")))
+
+def silero_folder() -> Path:
+    return Path(str(distribution("silero-vad").locate_file("silero_vad/data")))
 
 
 def pieces(wav: str, vad: bool) -> list:
-    """The speech as sherpa-onnx's Silero VAD cuts it, for the peers that take one utterance at a time."""
+    """Cut the speech with sherpa-onnx's Silero VAD, for the peers that take one utterance at a time."""
     import sherpa_onnx
     import soundfile
 
     samples, _ = soundfile.read(wav, dtype="float32")
     if not vad:
         return [samples]
-    config = sherpa_onnx.VadModelConfig(sherpa_onnx.SileroVadModelConfig(str(SILERO / "silero_vad.onnx")))
+    config = sherpa_onnx.VadModelConfig(sherpa_onnx.SileroVadModelConfig(str(silero_folder() / "silero_vad.onnx")))
     detector, found = sherpa_onnx.VoiceActivityDetector(config, buffer_size_in_seconds=100), []
     for at in range(0, len(samples), 512):
         detector.accept_waveform(samples[at : at + 512])
@@ -67,16 +69,8 @@ def onnx_asr_text(folder: Path, precision: str, threads: int, vad: bool, wav: st
     model = onnx_asr.load_model("nemo-conformer-tdt", folder / "onnx", quantization=quantization, sess_options=options)
     if not vad:
         return model.recognize(wav)
-    silero = onnx_asr.load_vad("silero", str(SILERO))
+    silero = onnx_asr.load_vad("silero", str(silero_folder()))
     return " ".join(segment.text for segment in model.with_vad(silero).recognize(wav))
-
-
-def whisper_text(folder: Path, threads: int, vad: bool, wav: str) -> str:
-    from faster_whisper import WhisperModel
-
-    model = WhisperModel(str(folder / "whisper-small"), "cpu", compute_type="int8", cpu_threads=threads)
-    segments, _ = model.transcribe(wav, language="en", vad_filter=vad)
-    return " ".join(segment.text for segment in segments)
 
 
 if __name__ == "__main__":
@@ -84,7 +78,7 @@ if __name__ == "__main__":
     if not wav.endswith(".wav"):  # as the peers' manuals advise
         subprocess.run(["ffmpeg", "-v", "error", "-y", "-i", wav, "-ar", "16000", "-ac", "1", f"{wav}.wav"], check=True)
         wav += ".wav"
-    others = {"faster-whisper": whisper_text, "sherpa-onnx": sherpa_text, "transcribe-cpp": ggml_text}
+    others = {"sherpa-onnx": sherpa_text, "transcribe-cpp": ggml_text}
     if peer in others:
         print(others[peer](Path(folder), int(threads), mode == "vad", wav))
     else:

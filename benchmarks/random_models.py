@@ -1,4 +1,4 @@
-"""The default model and the voice model with seeded random weights, for timing a machine that lacks the real ones."""
+"""Seeded random weights for the default model and the speaker model, for timing a machine that lacks the real ones."""
 
 import json
 from pathlib import Path
@@ -9,23 +9,23 @@ from safetensors.numpy import save_file
 from parakeet_cli.models.calibration import Calibration
 from parakeet_cli.models.onnx.graphs.graph import Graph
 from parakeet_cli.models.store import cache
+from parakeet_cli.models.store.prepare import cached_speaker_model
 from parakeet_cli.models.store.registry import default_name, entries
-from parakeet_cli.models.store.voices import cached_voice_model
 
 LAYERS, WIDTH, HEADS, CHANNELS, BANDS, HIDDEN, BLANK = 24, 1024, 8, 256, 128, 640, 8192
-SHARPNESS = 300  # of the joint's scores, so that it is as sure as on clean speech, and little is read again
+SHARPNESS = 300  # of the joint's scores, so that it is as confident as on clean speech, and little is retried
 BARRED = -1e6
 random = np.random.default_rng(0)
 
 
 def fill_cache() -> None:
-    """Into PARAKEET_HOME, which must be a scratch folder, under the names of the real ones."""
+    """Store them under the names of the real ones. PARAKEET_HOME must be a scratch folder."""
     cache.ensure(default_name(), "torch", str(entries()[default_name()].revision), write_checkpoint)
-    cached_voice_model(write_voice_model)
+    cached_speaker_model(write_speaker_model)
 
 
 def weight(*shape: int) -> np.ndarray:
-    """With a variance that keeps that of its input."""
+    """Return a random weight that keeps the variance of its input."""
     return (random.random(shape, np.float32) - 0.5) * np.float32(np.sqrt(12 / np.prod(shape[1:])))
 
 
@@ -42,11 +42,11 @@ def write_checkpoint(folder: Path, scratch: Path) -> None:
         tensors[f"decoder.lstm.bias_{name}"] = np.zeros(4 * HIDDEN, np.float32)
     for layer in range(LAYERS):
         tensors |= {f"encoder.layers.{layer}.{name}": tensor for name, tensor in conformer().items()}
-    # The layer that tells the language says English, and one voice.
+    # The middle layer shows English, and one voice.
     vectors = Calibration(default_name()).languages()
     english = vectors.means[vectors.codes.index("en")]
-    tensors[f"encoder.layers.{vectors.telling_layer}.norm_out.bias"] = english
-    tensors[f"encoder.layers.{vectors.telling_layer}.norm_out.weight"] = np.full(WIDTH, english.std() / 10)
+    tensors[f"encoder.layers.{vectors.language_layer}.norm_out.bias"] = english
+    tensors[f"encoder.layers.{vectors.language_layer}.norm_out.weight"] = np.full(WIDTH, english.std() / 10)
     # Every step gives a token, and lasts two or three frames: five tokens a second, as in speech.
     tensors["joint.head.weight"] *= SHARPNESS
     tensors["joint.head.bias"][[BLANK, BLANK + 1, BLANK + 2, BLANK + 5]] = BARRED
@@ -74,8 +74,8 @@ def conformer() -> dict[str, np.ndarray]:
     return tensors | {name: np.zeros(WIDTH, np.float32) for name in (*zeros, "conv.norm.running_mean")}
 
 
-def write_voice_model(scratch: Path) -> Path:
-    """A ResNet34. Only torch's reading of it is timed, so the pooling between its weights is left simple."""
+def write_speaker_model(scratch: Path) -> Path:
+    """Write a ResNet34. Only torch's use of it is timed, so the pooling between its weights is left simple."""
 
     def conv(x: str, outputs: int, inputs: int, size: int = 3, stride: int = 1) -> str:
         shape = {"pads": [size // 2] * 4, "strides": [stride] * 2}

@@ -1,4 +1,4 @@
-"""Searching many hours: the given transcripts, joined into one of an hour or so, and linked again and again.
+"""Time searches of many hours, which are the given transcripts joined into one, and linked again and again.
 
 python benchmarks/search.py HOURS TRANSCRIPT.json ...
 """

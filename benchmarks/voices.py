@@ -1,4 +1,4 @@
-"""Naming stored voices among strangers, on LibriSpeech's utterances, whose names begin with their reader's number.
+"""Score the naming of stored voices among strangers. Each file's name begins with its reader, as in LibriSpeech.
 
     python benchmarks/voices.py FOLDER ...
 
@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from parakeet_cli.engine.speakers import Voices
+from parakeet_cli.engine.speakers import SpeakerModels
 from parakeet_cli.options import Options
 from parakeet_cli.speakers.names import embed_clip, name_of_voice, read_clip
 from parakeet_cli.units import SAMPLE_RATE
@@ -19,7 +19,7 @@ ENROLLED_SECONDS = 10
 
 
 def main(folders: list[str]) -> None:
-    model, _ = Voices(2).known(Options(speakers=True, speaker_model=os.environ.get("PARAKEET_SPEAKER_MODEL")))
+    model, _ = SpeakerModels(2).known(Options(speakers=True, speaker_model=os.environ.get("PARAKEET_SPEAKER_MODEL")))
     samples: dict[str, list[tuple[float, object]]] = {}
     for path in (path for folder in folders for path in sorted(Path(folder).glob("*.flac"))):
         sound = read_clip(path.name, path)

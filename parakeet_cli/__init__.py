@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from parakeet_cli.version import __version__ as __version__
+from parakeet_cli.about import __version__ as __version__
 
 __all__ = [
     "EndOfUtterance",

@@ -1,4 +1,4 @@
-"""The command's first lines. Until `cli` has been imported and can tidy up, Ctrl-C ends it without a traceback."""
+"""The command's entry point. Until `cli` has been imported, Ctrl-C ends the program at once, without a traceback."""
 
 import signal
 

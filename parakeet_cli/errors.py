@@ -40,7 +40,7 @@ class InputError(ParakeetError):
 
 
 class NoTranscriptError(InputError):
-    """It is JSON, but another program's."""
+    """A file is valid JSON, but is not a transcript."""
 
 
 class UnreadableError(InputError):
@@ -80,13 +80,14 @@ class ReaderGoneError(Exception):
 
 
 def reason(error: BaseException) -> str:
-    """The cause of a library's error, short enough to quote inside a message."""
+    """Return the cause of a library's error, short enough to quote inside a message."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
     return text.strip().splitlines()[0].rstrip(".")[:200]
 
 
 @contextmanager
 def writing(name: object) -> Iterator[None]:
+    """Turn an OSError into an OutputError that names the file."""
     try:
         yield
     except BrokenPipeError:

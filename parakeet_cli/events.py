@@ -19,7 +19,8 @@ class Word:
     language: str | None = field(default=None, kw_only=True)
     speaker: str | None = field(default=None, kw_only=True)
     aligned: bool = field(default=True, kw_only=True)  # False for a word of the user's text that was not spoken
-    paragraph: bool | None = field(default=None, kw_only=True)  # whether one begins here, if someone has said
+    # Whether a paragraph begins here, if someone has said so.
+    paragraph: bool | None = field(default=None, kw_only=True)
     italic: bool = field(default=False, kw_only=True, compare=False)  # in the subtitles that it was read from
 
 
@@ -61,7 +62,7 @@ class Segment(Words):
     """A sentence, or what stands between long pauses. `eou` says that an utterance ends here."""
 
     eou: bool = False
-    eou_time: float | None = field(default=None, kw_only=True, compare=False)  # where that was decided
+    eou_time: float | None = field(default=None, kw_only=True, compare=False)  # when that was decided
     eou_probability: float | None = field(default=None, kw_only=True, compare=False)
 
     def ended_by(self, end: "EndOfUtterance") -> "Segment":
@@ -70,7 +71,7 @@ class Segment(Words):
 
 @dataclass(frozen=True)
 class Partial:
-    """A guess at the speech after the last `Words`. The next guess replaces it."""
+    """A partial result for the speech after the last `Words`. The next one replaces it."""
 
     text: str
     start: float
@@ -80,7 +81,7 @@ class Partial:
 
 @dataclass(frozen=True)
 class EndOfUtterance:
-    """The speaker has stopped. `time` is where that was decided, and `probability` how likely it was at the pause."""
+    """The speaker has stopped. `time` is when that was decided, and `probability` is how likely it was."""
 
     time: float
     channel: int | None = None
@@ -89,7 +90,7 @@ class EndOfUtterance:
 
 @dataclass(frozen=True)
 class Gap:
-    """A stretch that is neither transcribed nor silent."""
+    """A stretch that is not silent, but has no words."""
 
     start: float
     end: float
@@ -107,7 +108,7 @@ class Overlap:
     channel: int | None = None
 
 
-Mark = Gap | Overlap  # where the text may not be whole
+PossibleLoss = Gap | Overlap  # a place where words may be missing
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ Event = Words | Partial | EndOfUtterance | Gap | Overlap | Progress
 
 
 class RecordingId(NamedTuple):
-    """What tells a recording's file from all others."""
+    """Identifies a recording's file by its content."""
 
     file: str  # as it was named when it was transcribed
     size: int
@@ -136,7 +137,8 @@ class Transcript:
     model: str
     file: str | None = field(default=None, kw_only=True, compare=False)
     overlaps: tuple[Overlap, ...] = field(default=(), kw_only=True)
-    part: Mapping[str, object] = field(default_factory=dict, kw_only=True, compare=False)  # of the file that was heard
+    # The track, channel or stretch that was transcribed.
+    part: Mapping[str, object] = field(default_factory=dict, kw_only=True, compare=False)
     recordings: tuple[RecordingId, ...] = field(default=(), kw_only=True, compare=False)  # a conversation has several
 
     @property
@@ -149,7 +151,7 @@ class Transcript:
 
     @property
     def language(self) -> str | None:
-        """That of most of the words."""
+        """Return the language of most of the words."""
         return _main_language(self.words)
 
 

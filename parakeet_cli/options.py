@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Literal, NamedTuple, get_args
 
-from parakeet_cli.cpu import MAX_THREADS
 from parakeet_cli.errors import UsageError
+from parakeet_cli.system.parallel import MAX_THREADS
 from parakeet_cli.units import MAX_WINDOW_FRAMES, to_frames, to_seconds
 
 Chunking = Literal["pauses", "fixed"]
@@ -28,7 +28,7 @@ Clip = str | os.PathLike[str] | bytes  # a recording's path, or its content
 
 
 class StoredVoice(NamedTuple):
-    """One sample of a person. Vectors compare only with those of the same voice model."""
+    """One speaker embedding of a named person. It can be compared only with those of the same speaker model."""
 
     name: str
     model: str
@@ -48,12 +48,12 @@ def require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
 
 
 def is_numbered(speaker: str) -> bool:
-    """Whether this is the label of someone whose name is not known."""
+    """Return True for a label such as "Speaker 2", which stands for someone whose name is not known."""
     return re.fullmatch(r"Speaker \d+", speaker) is not None
 
 
 def speaker_name(name: object) -> str:
-    """On one line, whatever was typed."""
+    """Return the name on one line, or raise if it is empty, too long or not printable."""
     plain = " ".join(str(name).split())
     if not 0 < len(plain) <= MAX_NAME_LETTERS or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in plain):
         raise UsageError(f"a speaker's name must have 1 to {MAX_NAME_LETTERS} printable characters, not {name!r:.90}")
@@ -94,7 +94,7 @@ class ModelChoice:
 class Selection:
     """The part of a recording to transcribe. Tracks and channels count from 1."""
 
-    track: int | None = None  # the one that players take or, if that is silent, the first with sound
+    track: int | None = None  # None means the default track or, if that is silent, the first with sound
     start: float = 0.0
     end: float = math.inf
     channel: int | None = None

@@ -20,7 +20,7 @@ Indices = NDArray[np.intp]
 
 
 def as_floats(samples: ArrayLike) -> Floats:
-    """Samples with full scale at 1. Python's integers and int64 are no audio format, and are taken for 16-bit."""
+    """Convert samples to floats with full scale at 1. Python's integers and int64 are taken for 16-bit samples."""
     try:
         array = np.asarray(samples)
     except ValueError:
@@ -34,29 +34,33 @@ def as_floats(samples: ArrayLike) -> Floats:
 
 
 def runs(flags: Flags) -> list[range]:
-    """The stretches that are true."""
+    """Return the ranges in which the flags are true."""
     padded = np.concatenate([[False], flags, [False]])
     edges = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
     return list(map(range, edges[::2], edges[1::2]))
 
 
 def percentiles(values: NDArray[Any], *ranks: float) -> list[Any]:
-    """Along the first axis. On arrays as short as ours, numpy's own spends ten times as long on its set-up."""
+    """Return percentiles along the first axis. On short arrays, this is ten times as fast as numpy's own."""
     ordered, found = np.sort(values, axis=0), []
     for rank in ranks:
         below, share = divmod(rank / 100 * (len(ordered) - 1), 1)
-        low, high = ordered[int(below)], ordered[int(below) + (share > 0)]
+        low = ordered[int(below)]
+        high = ordered[int(below) + (share > 0)]
         found.append(low + (high - low) * share)
     return found
 
 
-def products(rows: Floats, others: Floats) -> Floats:
-    """[..., width] with each of [count, width]. A matrix product would start threads that fight the encoder's."""
+def dot_products(rows: Floats, others: Floats) -> Floats:
+    """Multiply [..., width] with each row of [count, width]. A matmul's threads would compete with the encoder's."""
     return np.asarray(np.vecdot(rows[..., None, :], others))
 
 
 def spectrum(rows: Floats, size: int) -> NDArray[np.complex64]:
-    """Of each row, padded to that size. Without a norm, numpy would work in double precision, eight times as slowly."""
+    """Return the FFT of each row, padded to `size`.
+
+    The norm keeps numpy in single precision, which is eight times as fast.
+    """
     return np.asarray(np.fft.rfft(rows, size, norm="forward") * np.float32(size))
 
 
@@ -69,17 +73,17 @@ def to_frames(seconds: float) -> int:
 
 
 def from_clock(text: str) -> float:
-    """The seconds of 90, 1:30 or 0:01:30.5."""
+    """Parse 90, 1:30 or 0:01:30.5 into seconds."""
     return sum(float(part) * 60.0**place for place, part in enumerate(reversed(text.split(":"))))
 
 
 def whole_clock(seconds: float) -> str:
-    """1:02 or 1:02:03."""
+    """Format seconds as 1:02 or 1:02:03."""
     return clock(int(seconds)).removesuffix(".0")
 
 
 def clock(seconds: float) -> str:
-    """A time as players show it: 1:02.5 or 1:02:03.5."""
+    """Format seconds as 1:02.5 or 1:02:03.5."""
     minutes, tenths = divmod(round(seconds * 10), 600)
     hours, minutes = divmod(minutes, 60)
     lead = f"{hours}:{minutes:02}" if hours else str(minutes)

@@ -1,6 +1,6 @@
 """Convert the default model to a q8_0 GGUF for transcribe.cpp, one of the peers in the benchmarks.
 
-    python scripts/export_gguf.py OUT.gguf
+    python scripts/export_gguf.py OUT.gguf [CHECKPOINT_FOLDER]
 
 Needs the packages in benchmarks/requirements.txt.
 """
@@ -62,8 +62,10 @@ def add_settings(writer: gguf.GGUFWriter, source: Path) -> None:
             adders[type(value)](f"{prefix}.{key}", value)
 
 
-def main(out: Path) -> None:
-    source = Path(snapshot_download("nvidia/parakeet-tdt-0.6b-v3", allow_patterns=["*.json", "*.safetensors"]))
+def main(out: Path, source: Path | None = None) -> None:
+    source = source or Path(
+        snapshot_download("nvidia/parakeet-tdt-0.6b-v3", allow_patterns=["*.json", "*.safetensors"])
+    )
     writer, tensors = gguf.GGUFWriter(out, "parakeet"), load_file(source / "model.safetensors")
     add_settings(writer, source)
     for name, tensor in tensors.items():
@@ -73,7 +75,7 @@ def main(out: Path) -> None:
             tensor = tensor + tensors[name.replace("_ih", "_hh")]
         for pattern, replacement in RENAMES.items():
             name = re.sub(pattern, replacement, name)
-        if tensor.ndim == 2 and "pos_bias" not in name:
+        if tensor.ndim == 2 and tensor.shape[1] % 32 == 0 and "pos_bias" not in name:  # q8_0 has blocks of 32
             q8 = gguf.GGMLQuantizationType.Q8_0
             writer.add_tensor(name, gguf.quantize(tensor, q8), raw_dtype=q8)
         else:
@@ -84,6 +86,6 @@ def main(out: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

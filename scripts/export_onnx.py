@@ -14,7 +14,8 @@ from pathlib import Path
 import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
-from transformers import AutoModelForTDT, AutoTokenizer
+from transformers import AutoModelForTDT
+from transformers.utils import cached_file
 
 
 class Encoder(torch.nn.Module):
@@ -130,7 +131,8 @@ def main(out: Path, name: str = "nvidia/parakeet-tdt-0.6b-v3") -> None:
     export_decoder(model, out / "decoder_joint-model.onnx")
     for part in ("encoder-model", "decoder_joint-model"):
         quantize_dynamic(out / f"{part}.onnx", out / f"{part}.int8.onnx", weight_type=QuantType.QUInt8)
-    pieces = AutoTokenizer.from_pretrained(name).convert_ids_to_tokens(range(model.config.blank_token_id))
+    ids = json.loads(Path(cached_file(name, "tokenizer.json")).read_bytes())["model"]["vocab"]
+    pieces = sorted(ids, key=ids.get)[: model.config.blank_token_id]
     lines = [f"{piece} {token}\n" for token, piece in enumerate([*pieces, "<blk>"])]
     (out / "vocab.txt").write_text("".join(lines), "utf-8")
     bands = model.config.encoder_config.num_mel_bins

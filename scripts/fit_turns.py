@@ -1,4 +1,4 @@
-"""Fit the probe that tells whether a turn is over, and say how it does on each kind and language that is left out.
+"""Fit the probe that predicts the end of a turn, and score it on each kind of speech and language that is left out.
 
     python scripts/fit_turns.py OUT.turns.npz KIND=MANIFEST...
 
@@ -20,17 +20,17 @@ from sklearn.linear_model import LogisticRegression
 
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.bench.dataset import Item, read_dataset
-from parakeet_cli.decode.words import DecodedWord
 from parakeet_cli.engine.batcher import JobQueue
 from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
-from parakeet_cli.engine.streams import POLL_SECONDS, WindowedStream
-from parakeet_cli.models.calibration import TurnProbe, ending_of
+from parakeet_cli.engine.stream import POLL_SECONDS, WindowedStream
+from parakeet_cli.models.calibration import TurnProbe, turn_features
 from parakeet_cli.options import ModelChoice, Options
+from parakeet_cli.pipeline.encoder import PipelineSettings
+from parakeet_cli.pipeline.eou import END_OF_TURN_SHARES, Endpointer, end_of_turn_probability, ending_kind, wait_seconds
+from parakeet_cli.pipeline.timeline import Origin
+from parakeet_cli.pipeline.words import DecodedWord
 from parakeet_cli.text.languages import NAMES
-from parakeet_cli.transcript.timeline import Origin
-from parakeet_cli.transcript.turns import OVER_AFTER, Endpointer, mark_of, probability_after, wait_seconds
 from parakeet_cli.units import SAMPLE_RATE, Floats, to_seconds
-from parakeet_cli.windows.reader import Pipeline
 
 MARGIN_SECONDS, ROOM_SECONDS = 0.3, 3
 FINAL_WIDTH = 2 * 640  # of an ending; the rest is from the middle layer
@@ -53,7 +53,7 @@ class Pause(NamedTuple):
 
 
 def sides(items: list[Item]) -> Iterator[tuple[str, list[Floats]]]:
-    """The turns of each speaker of a conversation, and the other recordings of each language."""
+    """Yield the turns of each speaker of a conversation, and then the other recordings of each language."""
     clips = defaultdict(list)
     for item in items:
         samples = np.concatenate(list(open_recording(item.path, item.selection).mono()))
@@ -75,23 +75,25 @@ def sides(items: list[Item]) -> Iterator[tuple[str, list[Floats]]]:
 
 
 def room_of(samples: Floats) -> Floats:
-    """Its quietest tenth of a second but a few, repeated."""
+    """Make room noise by repeating one of the recording's quietest tenths of a second."""
     tenths = samples[: len(samples) // 1600 * 1600].reshape(-1, 1600)
     return np.resize(tenths[np.argsort(tenths.std(axis=1))[len(tenths) // 30]], ROOM_SECONDS * SAMPLE_RATE)
 
 
 def pauses_of(engine: Engine, kind: str, recording: str, turns: list[Floats]) -> list[Pause]:
-    heard, queue, rooms = [], JobQueue(engine.batcher), list(map(room_of, turns))
+    decoded, queue, rooms = [], JobQueue(engine.batcher), list(map(room_of, turns))
 
     class Watched(WindowedStream):
-        def _stitch(self, window, result):
-            if result.words:
-                ending = ending_of(result.encoding.frames, result.encoding.middle) if window.last else None
-                heard.append((result.words, ending, window.center.stop))
-            return super()._stitch(window, result)
+        def _stitch(self, submitted):
+            window, result = submitted.window, submitted.job and submitted.job.future.result()
+            if result and result.words:
+                encoding = result.first_encoding
+                ending = turn_features(encoding.frames, encoding.hidden) if window.is_last else None
+                decoded.append((result.words, ending, window.center.stop))
+            return super()._stitch(submitted)
 
     at_every_pause = Endpointer(1, fixed=0)
-    stream = Watched(Pipeline(engine.model, Options()), queue, engine.stats, Origin(), at_every_pause)
+    stream = Watched(PipelineSettings(engine.model, Options()), queue, engine.stats, Origin(), None, at_every_pause)
     parts = [rooms[0], *(np.concatenate(pair) for pair in zip(turns, rooms, strict=True))]
     for part in parts:
         queue.wait_for_room()
@@ -102,7 +104,7 @@ def pauses_of(engine: Engine, kind: str, recording: str, turns: list[Floats]) ->
         stream.poll(POLL_SECONDS)
     limits = np.cumsum([len(part) for part in parts]) / SAMPLE_RATE - ROOM_SECONDS / 2
     pauses = []
-    for (words, ending, stop), following in zip(heard, [*heard[1:], None], strict=False):
+    for (words, ending, stop), following in zip(decoded, [*decoded[1:], None], strict=False):
         start, resumed = to_seconds(words[-1].start), to_seconds(following[0][0].start) if following else math.inf
         is_over = limits.searchsorted(start) != limits.searchsorted(resumed)
         if ending is not None and np.isfinite(ending).all():
@@ -112,7 +114,7 @@ def pauses_of(engine: Engine, kind: str, recording: str, turns: list[Floats]) ->
 
 
 def fit(pauses: list[Pause]) -> TurnProbe:
-    """One regression for each layer, on standardised values, and the mean of the two.
+    """Fit a logistic regression to each of the two layers, and average them.
 
     Within each kind, ends weigh as much as other pauses, so that it does not just learn to tell the kinds apart.
     Then a pause inside a turn weighs by its length, since a short one is outlasted by any wait.
@@ -130,11 +132,15 @@ def fit(pauses: list[Pause]) -> TurnProbe:
     return TurnProbe(weights.astype(np.float32), np.float32(bias))
 
 
+def with_log_odds(word: DecodedWord, log_odds: float | None) -> DecodedWord:
+    return word._replace(ending=word.ending._replace(turn_log_odds=log_odds))
+
+
 def outcome(pauses: list[Pause], probe: TurnProbe | None) -> str:
-    evidence = [probe and float(pause.ending @ probe.weights + probe.bias) for pause in pauses]
-    words = [pause.word._replace(turn_evidence=value) for pause, value in zip(pauses, evidence, strict=True)]
+    log_odds = [probe and float(pause.ending @ probe.weights + probe.bias) for pause in pauses]
+    words = [with_log_odds(pause.word, value) for pause, value in zip(pauses, log_odds, strict=True)]
     waits, seconds = (
-        np.array([wait_seconds(probability_after(w)) for w in words]),
+        np.array([wait_seconds(end_of_turn_probability(w)) for w in words]),
         np.array([p.seconds for p in pauses]),
     )
     at_ends = waits[seconds == math.inf]
@@ -152,13 +158,15 @@ def gather(manifests: list[str]) -> list[Pause]:
 def compare(name: str, pauses: list[Pause], is_left_out: Callable[[Pause], bool]) -> None:
     own, probe = list(filter(is_left_out, pauses)), fit(list(filterfalse(is_left_out, pauses)))
     print(f"{name}, {sum(pause.is_over for pause in own)} turns")
-    print(f"  fitted on the others: {outcome(own, probe)}\n  by the marks alone:   {outcome(own, None)}")
+    print(f"  fitted on the others: {outcome(own, probe)}\n  by punctuation alone:  {outcome(own, None)}")
 
 
 def main(out: str, *manifests: str) -> None:
     pauses = gather(list(manifests))
-    for mark in OVER_AFTER:
-        print(f"over after {mark}: {np.mean([pause.is_over for pause in pauses if mark_of(pause.word) == mark]):.2f}")
+    for mark in END_OF_TURN_SHARES:
+        print(
+            f"over after {mark}: {np.mean([pause.is_over for pause in pauses if ending_kind(pause.word) == mark]):.2f}"
+        )
     for kind in dict.fromkeys(pause.kind for pause in pauses):
         compare(kind, pauses, lambda pause, kind=kind: pause.kind == kind)
     for language in sorted({pause.recording for pause in pauses if pause.recording in NAMES} - {"en"}):

@@ -1,9 +1,11 @@
-"""Write the graphs by which a CPU is asked whether its 8-bit products overflow.
+"""Write the graphs that test whether a CPU's 8-bit matmuls overflow.
 
-python scripts/make_probes.py
+python scripts/make_probes.py parakeet_cli/models/data
 """
 
 import json
+import sys
+from pathlib import Path
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
@@ -16,7 +18,7 @@ WORST = np.tile(np.concatenate([SIGNS, -SIGNS]).T, (16, 4))  # whichever rows a 
 
 
 def probe_graph(weights: np.ndarray) -> bytes:
-    """y = x times the weights, which are constants as in the model."""
+    """Build y = x times the weights, which are constants as they are in the model."""
     constants = [numpy_helper.from_array(weights, "w"), numpy_helper.from_array(np.ones(weights.shape[1], "f"), "s")]
     x = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["rows", len(weights)])
     y = helper.make_tensor_value_info("y", TensorProto.FLOAT, None)
@@ -29,4 +31,4 @@ def probe_graph(weights: np.ndarray) -> bytes:
 
 if __name__ == "__main__":
     for limit in (WeightRange.FULL, WeightRange.PAIRED):
-        probe_path(limit).write_bytes(probe_graph(quantise(WORST, limit)[0]))
+        Path(sys.argv[1], probe_path(limit).name).write_bytes(probe_graph(quantise(WORST, limit)[0]))

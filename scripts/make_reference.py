@@ -1,10 +1,11 @@
 """Store what transformers computes with the tests' tiny checkpoint, for the builder to be checked against.
 
-    PYTHONPATH=. python scripts/make_reference.py
+    PYTHONPATH=. python scripts/make_reference.py tests/models/reference.npz
 
-Needs the packages in benchmarks/requirements.txt.
+Needs torch and transformers.
 """
 
+import sys
 import tempfile
 from pathlib import Path
 
@@ -26,4 +27,4 @@ with tempfile.TemporaryDirectory() as folder, torch.no_grad():
         "frames": outputs.pooler_output[0],
         "scores": outputs.logits[0, 7],
     }
-    np.savez_compressed(Path(__file__).parent.parent / "tests" / "models" / "reference.npz", **stored)
+    np.savez_compressed(sys.argv[1], **stored)

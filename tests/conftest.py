@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from functools import partial
@@ -15,6 +16,11 @@ from tests import scripted
 from tests.places import ROOT
 
 pytest_plugins = ["tests.desktop"]
+
+# Children would inherit a signal that nohup or a shell's & has set to be ignored, but they do not inherit a handler.
+for number in (number for number in signal.Signals if number.name in ("SIGHUP", "SIGINT")):
+    if signal.getsignal(number) is signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=40)
 settings.load_profile("seeded")

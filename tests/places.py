@@ -40,7 +40,7 @@ def read(path, **selection):
     return np.concatenate([np.zeros(0, np.float32), *open_recording(Path(path), Selection(**selection)).mono()])
 
 
-def voice_model():
+def speaker_model_file():
     return os.environ.get("PARAKEET_TEST_VOICE_MODEL") or pytest.skip("PARAKEET_TEST_VOICE_MODEL is not set")
 
 

@@ -118,7 +118,7 @@ def text(events):
 class Source:
     """What a store gives in the place of a model's folder."""
 
-    is_stepped, fingerprint = False, ""
+    is_streaming, fingerprint = False, ""
 
     def __init__(self, name, precision, **faults):
         self.precision, self.faults = precision, faults

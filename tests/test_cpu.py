@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from parakeet_cli.bench.machine import cpu_name, peak_memory_mb
-from parakeet_cli.cpu import MAX_THREADS, cgroup_quota, share, usable_cores
+from parakeet_cli.bench.measure import cpu_name, peak_memory_mb
+from parakeet_cli.system.parallel import MAX_THREADS, cgroup_quota, share, usable_cores
 
 
 @pytest.mark.parametrize(

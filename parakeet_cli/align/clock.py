@@ -1,6 +1,7 @@
-"""A clock for cues whose words were not heard, such as translations: a frame rate, and an offset that changes at cuts.
+"""Timing cues whose words are not in the transcript, such as translations, by the pauses in the speech.
 
-Each cue votes for the offsets at which speech starts and stops as it does.
+The result is a change of frame rate, and an offset that may jump where the video was cut. Each cue votes for the
+offsets at which speech starts and stops when the cue does.
 """
 
 from collections.abc import Sequence
@@ -19,24 +20,26 @@ _RATIOS = sorted({new / old for new in _RATES for old in _RATES} | {25 / 29.97, 
 _START_SECONDS, _END_SECONDS = 0.2, 0.4  # how far a cue's ends usually lie from those of its speech
 _FULL_PAUSE_SECONDS = 0.5
 _CUT_COST, _RATIO_COST = 6.0, 2.0  # in votes, of which a cue that fits perfectly gives about 2
-RIGHT_SECONDS = 0.3  # cues that would move less are right: subtitlers begin about this much early or late
-_OVER_CHANCE = 2.0  # deviations over the same cues run backwards. Those of another recording stay under 1.1
+RIGHT_SECONDS = 0.3  # a cue that would move by less is left alone, since subtitlers vary by about this much
+# The fit must beat the cues run backwards by this many standard deviations; those of another recording stay under 1.1.
+_OVER_CHANCE = 2.0
 
 
 class _Path(NamedTuple):
     total: float
-    deviations: float  # by which the total is over that of chance
+    deviations: float  # standard deviations by which the total beats chance
     ratio: float
     steps: list[int]  # each cue's offset
 
 
-def by_pauses(times: Sequence[Span], votes: Sequence[bool], heard: Transcript) -> list[Span] | None:
-    """The new times, unless chance would fit as well. Only some of the cues have a vote."""
+def by_pauses(times: Sequence[Span], votes: Sequence[bool], transcribed: Transcript) -> list[Span] | None:
+    """Return the cues' new times, or None if chance would fit as well. `votes` flags the cues that may vote."""
     order = sorted(range(len(times)), key=times.__getitem__)
     origin = times[order[0]][0]
     cues = [(times[index][0] - origin, times[index][1] - origin, votes[index]) for index in order]
-    speech = _Speech(heard, cues[-1][0])
-    path, last = _best_of_ratios(cues, speech), cues[-1][1]
+    speech = _Speech(transcribed, cues[-1][0])
+    path = _best_of_ratios(cues, speech)
+    last = cues[-1][1]
     backwards = [(max(last - end, 0), last - start, has_vote) for start, end, has_vote in reversed(cues)]
     if path.deviations - _best_of_ratios(backwards, speech).deviations < _OVER_CHANCE:
         return None
@@ -50,12 +53,14 @@ def by_pauses(times: Sequence[Span], votes: Sequence[bool], heard: Transcript) -
 
 
 class _Speech:
-    """For each step: how much it is like the start of a cue, like the end of one, and the speech so far."""
+    """For each step of time: how well a cue would start there, how well it would end, and the speech so far."""
 
-    def __init__(self, heard: Transcript, cue_seconds: float) -> None:
-        spans = [(word.start, word.end) for word in heard.words] + [(g.start, g.end) for g in heard.gaps if g.speech]
-        sentences = {time for segment in heard.segments for time in (segment.start, segment.end)}
-        size = round(max([heard.duration, *(end for _, end in spans)]) / _STEP_SECONDS) + 2
+    def __init__(self, transcribed: Transcript, cue_seconds: float) -> None:
+        spans = [(word.start, word.end) for word in transcribed.words] + [
+            (g.start, g.end) for g in transcribed.gaps if g.speech
+        ]
+        sentences = {time for segment in transcribed.segments for time in (segment.start, segment.end)}
+        size = round(max([transcribed.duration, *(end for _, end in spans)]) / _STEP_SECONDS) + 2
         starts, ends, is_spoken = np.zeros((3, size), np.float32)
         edge = -_FULL_PAUSE_SECONDS, -_FULL_PAUSE_SECONDS
         for (_, stopped), (start, end) in pairwise([edge, *sorted(spans), (np.inf, np.inf)]):
@@ -65,16 +70,16 @@ class _Speech:
             if start < np.inf:
                 starts[round(start / _STEP_SECONDS)] = max(pause, start in sentences)
                 is_spoken[round(start / _STEP_SECONDS) : round(end / _STEP_SECONDS) + 1] = 1
-        self.reach = min(max(size, round(cue_seconds / _STEP_SECONDS)), 2 * size)  # of the offsets, either way
+        # The largest offset in either direction.
+        self.reach = min(max(size, round(cue_seconds / _STEP_SECONDS)), 2 * size)
         pad = 2 * self.reach + 1
-        self._starts, self._ends = (
-            np.pad(_blurred(starts, _START_SECONDS), pad),
-            np.pad(_blurred(ends, _END_SECONDS), pad),
-        )
-        self._sums, self.size = np.pad(is_spoken, pad).cumsum(dtype=np.float32), size
+        self._starts = np.pad(_blurred(starts, _START_SECONDS), pad)
+        self._ends = np.pad(_blurred(ends, _END_SECONDS), pad)
+        self._sums = np.pad(is_spoken, pad).cumsum(dtype=np.float32)
+        self.size = size
 
     def votes(self, start: float, end: float) -> Floats:
-        """For every offset."""
+        """Return this cue's vote for every offset."""
         first, last = (
             min(round(time / _STEP_SECONDS), self.size + self.reach) + self.reach + 1 for time in (start, end)
         )
@@ -99,7 +104,7 @@ def _best_of_ratios(cues: Sequence[tuple[float, float, bool]], speech: _Speech) 
 
 
 def _best_path(cues: Sequence[tuple[float, float, bool]], speech: _Speech, ratio: float) -> _Path:
-    """Viterbi over the offsets. A cue keeps the one before it, or pays for a cut from the best so far."""
+    """Find each cue's offset with the Viterbi algorithm. A cue keeps the offset before it, or pays for a cut."""
     totals = np.zeros(2 * speech.reach + 1, np.float32)
     cuts, mean, variance = [], 0.0, 1e-9
     for start, end, has_vote in cues:
@@ -108,7 +113,8 @@ def _best_path(cues: Sequence[tuple[float, float, bool]], speech: _Speech, ratio
         np.maximum(totals, totals[best] - _CUT_COST, out=totals)
         if not has_vote or end <= start:
             continue
-        votes, at = speech.votes(start * ratio, end * ratio), speech.reach - round(start * ratio / _STEP_SECONDS)
+        votes = speech.votes(start * ratio, end * ratio)
+        at = speech.reach - round(start * ratio / _STEP_SECONDS)
         if len(inside := votes[max(at, 0) : max(at + speech.size, 0)]):
             mean, variance = mean + float(inside.mean()), variance + float(inside.var())
         totals += votes

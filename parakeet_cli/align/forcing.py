@@ -1,28 +1,30 @@
-"""Forcing words through the encoder's frames, to learn whether and when they were spoken."""
+"""Forced alignment: whether and when given words were spoken, judged from the encoder's frames."""
 
+import math
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from parakeet_cli.decode.greedy import state_after
-from parakeet_cli.decode.score import score
 from parakeet_cli.errors import temporary_files
 from parakeet_cli.events import Word
-from parakeet_cli.models.interface import WindowModel
-from parakeet_cli.text.words import parts_of
+from parakeet_cli.models.interface import Decoded, DecoderState, Token, Transducer, WindowModel
+from parakeet_cli.pipeline.chunking import Window
+from parakeet_cli.pipeline.encoder import Encoding
+from parakeet_cli.pipeline.tdt import run_joint, state_after
+from parakeet_cli.text.words import split_punctuation
 from parakeet_cli.units import Floats, to_frames, to_seconds
-from parakeet_cli.windows.chunkers import Window
-from parakeet_cli.windows.reader import Encoding
 
-_BEAM = 30.0  # nats: a word that is further behind what the model heard was not said
-_MAX_FRAMES = 150  # a longer stretch is another passage, not a mishearing
+_BEAM = 30.0  # in nats; a word that scores this far below the model's own choice was not spoken
+_MAX_FRAMES = 150  # a longer stretch is a different passage, and not a recognition error
 CONTEXT_WORDS = 3
 
 
-class Forcer:
-    """Keeps a recording's frames in a temporary file, at 58 MB an hour, so that nothing is encoded twice."""
+class ForcedAligner:
+    """Keeps a recording's encoder frames in a temporary file (58 MB an hour), so that nothing is encoded twice."""
 
     def __init__(self, model: WindowModel) -> None:
         self._model, self._width = model, 0
@@ -45,7 +47,10 @@ class Forcer:
     def force(
         self, texts: Sequence[str], before: Sequence[Word], after: Sequence[Word], end: float
     ) -> list[Word] | None:
-        """The texts as words between two that were heard. None if the model cannot tell; empty if it rules them out."""
+        """Time the `texts` between the transcript's words `before` and `after` them.
+
+        Return an empty list if the model rules them out, and None if it cannot judge them.
+        """
         first = max(to_frames(before[-1].start - self.start) - 1, 0) if before else None
         stop = to_frames((after[0].end if after else end) - self.start)
         first = max(stop - _MAX_FRAMES, 0) if first is None else first
@@ -55,15 +60,18 @@ class Forcer:
         frames, times = self._read(first, stop)
         said = [
             *(word.text for word in before[-CONTEXT_WORDS:]),
-            *map(_as_heard, texts),
+            *map(_in_model_spelling, texts),
             *(word.text for word in after[:1]),
         ]
-        spelt, lead = self._model.vocabulary.spell(said), min(len(before), CONTEXT_WORDS)
+        spelt = self._model.vocabulary.spell(said)
+        lead = min(len(before), CONTEXT_WORDS)
         if (
             not len(frames)
             or not all(spelt)
             or not all(
-                letter.isalpha() or letter in "'-" for t in said[lead : lead + len(texts)] for letter in parts_of(t)[1]
+                letter.isalpha() or letter in "'-"
+                for t in said[lead : lead + len(texts)]
+                for letter in split_punctuation(t)[1]
             )
         ):
             return None
@@ -77,8 +85,9 @@ class Forcer:
         bounds = list(pairwise([0, *accumulate(map(len, spelt[known:]))]))[lead - known :]
         words = []
         for text, (low, high) in zip(texts, bounds, strict=False):
-            tokens = [t for t in forced.tokens[low:high] if any(map(str.isalnum, self._model.vocabulary.texts[t.id]))]
-            start, last = times[forced.tokens[low].frame], times[tokens[-1].frame] + max(tokens[-1].duration, 1)
+            tokens = [t for t in forced.tokens[low:high] if self._model.vocabulary.is_spoken(t.id)]
+            start = times[forced.tokens[low].frame]
+            last = times[tokens[-1].frame] + max(tokens[-1].duration, 1)
             likelihood = float(np.prod([token.confidence for token in tokens]) ** (1 / len(tokens)))
             words.append(Word(text, self.start + to_seconds(start), self.start + to_seconds(last), likelihood))
         return words
@@ -91,9 +100,53 @@ class Forcer:
         return rows[kept].astype(np.float32), (first + kept).tolist()
 
 
-def _as_heard(text: str) -> str:
-    """As the model would write it: no quotes, and no word in capitals."""
-    _, bare, tail = parts_of(text.replace("’", "'"))
+def _in_model_spelling(text: str) -> str:
+    """Spell a word as the model would: without quotes, and not all in capitals."""
+    _, bare, tail = split_punctuation(text.replace("’", "'"))
     return (bare.lower() if bare.isupper() and bare[1:2].isalpha() else bare) + "".join(
         mark for mark in tail if mark in ",.?!"
     )[:1]
+
+
+class _Node(NamedTuple):
+    """The paths that reach one frame having emitted the same number of tokens."""
+
+    total: float = -math.inf
+    best: float = -math.inf
+    tokens: tuple[Token, ...] = ()  # on the best path
+
+
+def score(
+    model: Transducer, frames: Floats, tokens: Sequence[int], state: DecoderState, beam: float = math.inf
+) -> Decoded:
+    """Score the tokens with the forward algorithm, and time them by the best path. If no path fits, return none.
+
+    A path that falls `beam` nats behind another at the same frame is pruned, which saves most calls of the joint.
+    """
+    states = {0: state}
+    lattice: defaultdict[int, dict[int, _Node]] = defaultdict(dict, {0: {0: _Node(0.0, 0.0)}})
+
+    def extend(node: _Node, frame: int, count: int, gain: float, *token: Token) -> None:
+        column = lattice[min(frame, len(frames))]
+        old = column.get(count, _Node())
+        best = (node.best + gain, node.tokens + token) if node.best + gain > old.best else old[1:]
+        column[count] = _Node(float(np.logaddexp(old.total, node.total + gain)), *best)
+
+    for frame in range(len(frames)):
+        column = lattice[frame]
+        floor = max((node.total for node in column.values()), default=0.0) - beam
+        for count in range(len(tokens) + 1):
+            if not (node := column.get(count)) or node.total < floor:
+                continue
+            step = run_joint(model, frames[frame], states[count])
+            states[count] = step.state
+            for duration, gain in step.durations.items():
+                extend(node, frame + max(duration, 1), count, gain + float(step.scores[model.blank]))
+                if count < len(tokens):
+                    token, after = step.emit(tokens[count], frame)
+                    states.setdefault(count + 1, after)
+                    gain += float(step.scores[token.id])
+                    extend(node, frame + duration, count + 1, gain, token._replace(duration=duration))
+        del lattice[frame]
+    end = lattice[len(frames)].get(len(tokens), _Node())
+    return Decoded(list(end.tokens), end.total, states.get(len(tokens), state))

@@ -2,8 +2,7 @@
 
 import logging
 
-from parakeet_cli.api.model import Model, load
-from parakeet_cli.api.segments import Segments
+from parakeet_cli.api.model import Model, Segments, load
 from parakeet_cli.api.stream import Stream
 from parakeet_cli.api.transcripts import read_transcripts, render
 from parakeet_cli.options import Options

@@ -1,8 +1,9 @@
-"""Loading a model, and what can be asked of it."""
+"""Loading a model, and transcribing, aligning and streaming with it."""
 
 import io
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+import weakref
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import fields, replace
 from functools import partial
@@ -12,21 +13,67 @@ from typing import Any, BinaryIO, Self, cast
 
 from numpy.typing import ArrayLike
 
-from parakeet_cli.align import Heard, align, read_text
-from parakeet_cli.api.segments import Segments
+from parakeet_cli.align import Transcribed, align, read_text, transcribed_with_frames
 from parakeet_cli.api.stream import Stream
-from parakeet_cli.atomic import is_stream
 from parakeet_cli.audio.recording import Recording, from_array, open_recording
 from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
 from parakeet_cli.engine.session import Session
-from parakeet_cli.engine.transcription import OnProgress, Transcription, hearing, transcribe_all
+from parakeet_cli.engine.transcription import OnProgress, Transcription, transcribe_all
 from parakeet_cli.errors import InputError, ParakeetError, UsageError
-from parakeet_cli.events import RecordingId, Transcript
-from parakeet_cli.identity import identify
+from parakeet_cli.events import Gap, RecordingId, Segment, Transcript
 from parakeet_cli.options import Backend, DeviceName, ModelChoice, Options, Precision, Selection
+from parakeet_cli.system.atomic import is_stream
+from parakeet_cli.system.identity import identify
 from parakeet_cli.units import SAMPLE_RATE
 
 Audio = str | os.PathLike[str] | bytes | BinaryIO | ArrayLike | tuple[ArrayLike, int]
+
+
+class Segments(Iterator[Segment]):
+    """Yields each segment when it is ready. An error is raised after the last segment that could be made."""
+
+    def __init__(self, transcription: Transcription) -> None:
+        self._transcription = transcription
+        self._is_open = self._is_closed = self._has_ended = False
+        weakref.finalize(self, transcription.close)  # so that a dropped iterator stops its work
+
+    @property
+    def gaps(self) -> tuple[Gap, ...]:
+        """Return the gaps so far."""
+        return tuple(loss for loss in self._transcription.losses.all if isinstance(loss, Gap))
+
+    def __next__(self) -> Segment:
+        if self._is_closed:
+            raise StopIteration
+        if not self._is_open:
+            self._is_open = True
+            self._transcription.log_notice()
+        for event in self._transcription:
+            if isinstance(event, Segment):
+                return event
+        self._has_ended = True
+        self.close()
+        self._transcription.whole_transcript()  # raises its error, if it has one
+        raise StopIteration
+
+    def transcript(self) -> Transcript:
+        """Wait for the remaining segments, and return the whole transcript."""
+        for _ in self:
+            pass
+        if not self._has_ended:
+            raise UsageError("this transcription was closed before its end; start it again")
+        return self._transcription.whole_transcript()
+
+    def close(self) -> None:
+        """Abandon the remaining segments."""
+        self._is_closed = True
+        self._transcription.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 class Model:
@@ -51,14 +98,21 @@ class Model:
         progress: Callable[[int, float, float | None], object] | None = None,
         **keywords: Any,
     ) -> Iterator[Transcript | ParakeetError]:
-        """A result or an error for each input, in order. They share the workers, and on a GPU the batches."""
+        """Yield a transcript or an error for each input, in order.
+
+        The inputs share the workers, and batches on a GPU.
+        """
         if isinstance(audios, str | bytes | os.PathLike) or not isinstance(audios, Iterable):
             raise UsageError("give a list of recordings, or call transcribe for one")
-        transcriptions = self._start(audios, options, rate, keywords, progress)
+        engine = self._open()
+        selection, merged = _settings(options, keywords)  # a wrong option is raised now, and not at the first result
+        openers = (partial(open_audio, audio, rate, selection) for audio in audios)
 
         def results() -> Iterator[Transcript | ParakeetError]:
-            with closing(transcriptions):
-                for transcription in transcriptions:
+            with closing(transcribe_all(engine, merged, openers)) as transcriptions:
+                for index, transcription in enumerate(transcriptions):
+                    transcription.on_progress = partial(progress, index) if progress else None
+                    transcription.log_notice()
                     try:
                         yield transcription.whole_transcript()
                     except ParakeetError as error:
@@ -80,10 +134,15 @@ class Model:
         progress: OnProgress | None = None,
         **keywords: Any,
     ) -> Segments:
-        """The segments as they come. Any field of `Options` may be given as a keyword."""
+        """Return an iterator over the segments, as they become ready.
+
+        Any field of `Options` may be given as a keyword.
+        """
         keywords |= {"start": start, "end": end, "track": track, "channel": channel, "split_channels": split_channels}
-        report = (lambda _, done, total: progress(done, total)) if progress else None
-        return Segments(self._start([audio], options, rate, keywords, report))
+        selection, options = _settings(options, keywords)
+        transcription = Transcription(self._open(), options, partial(open_audio, audio, rate, selection))
+        transcription.on_progress = progress
+        return Segments(transcription)
 
     def align(
         self,
@@ -96,19 +155,22 @@ class Model:
         progress: OnProgress | None = None,
         **keywords: Any,
     ) -> Transcript:
-        """The text on the audio's clock. A `str` is the text itself, and a `Path` a txt, md, docx or subtitle file."""
+        """Give a text the times of the audio.
+
+        A `str` is the text itself, and a `Path` is a txt, md, docx or subtitle file.
+        """
         if not isinstance(text, str | os.PathLike):
             raise UsageError(f"the text must be a str or a Path, not {text!r:.40}")
         known = read_text(text if isinstance(text, str) else Path(text))
         selection, options = _settings(options, keywords)
         if isinstance(audio, Transcript):
-            return align(known, Heard(audio), lines).transcript
+            return align(known, Transcribed(audio), lines).transcript
         opener = partial(open_audio, audio, rate, selection)
-        with hearing(self._open(), options, opener, progress, known.needs_frames) as heard:
-            transcript = align(known, heard, lines).transcript
-        if heard.damage:
-            heard.damage.transcript = transcript
-            raise heard.damage
+        with transcribed_with_frames(self._open(), options, opener, progress, known.needs_frames) as transcribed:
+            transcript = align(known, transcribed, lines).transcript
+        if transcribed.damage:
+            transcribed.damage.transcript = transcript
+            raise transcribed.damage
         return transcript
 
     def stream(
@@ -120,11 +182,11 @@ class Model:
         channels: int = 1,
         **keywords: Any,
     ) -> Stream:
-        """Open a stream. A `live` one answers at each pause, with partials and ends of utterances."""
+        """Open a stream. A `live` one returns words at each pause, with partial results and ends of utterances."""
         return Stream(Session(self._open(), _merged(options, keywords), live=live, by_word=True), live, rate, channels)
 
     def close(self) -> None:
-        """Stop the work in hand, and free the model's threads and memory."""
+        """Stop the unfinished work, and free the model's threads and memory."""
         engine, self._engine = self._engine, None
         if engine:
             engine.close()
@@ -134,27 +196,6 @@ class Model:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _start(
-        self,
-        audios: Iterable[Audio],
-        options: Options | None,
-        rate: int,
-        keywords: dict[str, Any],
-        progress: Callable[[int, float, float | None], object] | None,
-    ) -> Generator[Transcription, None, None]:
-        """A wrong option is raised now, and nothing else is done until a result is asked for."""
-        engine, (selection, merged) = self._open(), _settings(options, keywords)
-        openers = (partial(open_audio, audio, rate, selection) for audio in audios)
-
-        def transcriptions() -> Generator[Transcription, None, None]:
-            with closing(transcribe_all(engine, merged, openers)) as running:
-                for index, transcription in enumerate(running):
-                    transcription.on_progress = partial(progress, index) if progress else None
-                    transcription.log_notice()
-                    yield transcription
-
-        return transcriptions()
 
     def _open(self) -> Engine:
         if not self._engine:

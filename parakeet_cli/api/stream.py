@@ -1,4 +1,4 @@
-"""Audio in blocks, for a program that has its own source."""
+"""Transcribing audio block by block, for a program that has its own source."""
 
 from typing import Any, Self
 
@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 
 from parakeet_cli.audio.live.pcm import PcmDecoder
 from parakeet_cli.engine.session import Session
-from parakeet_cli.engine.streams import POLL_SECONDS
+from parakeet_cli.engine.stream import POLL_SECONDS
 from parakeet_cli.errors import InputError, UsageError
 from parakeet_cli.events import Event, Segment
 from parakeet_cli.units import MAX_SAMPLE, as_floats
 
 
 class Stream:
-    """Audio in, events out. Use each stream from one thread at a time.
+    """Takes audio, and returns events. Use each stream from one thread at a time.
 
     If the model fails, the words before the failure are returned first, and the next call raises the error.
     """
@@ -31,7 +31,8 @@ class Stream:
             raise UsageError("this stream has ended; open another")
         if not isinstance(block, np.ndarray) and (data := _bytes_of(block)) is not None:
             return self._deliver(self._session.feed(self._decoder.push(data)))
-        samples, channels = as_floats(block), self._decoder.channels
+        samples = as_floats(block)
+        channels = self._decoder.channels
         columns = samples[:, None] if samples.ndim == 1 else samples
         if columns.shape[1:] != (channels,) or not (np.abs(samples) < MAX_SAMPLE).all():
             raise InputError(
@@ -40,7 +41,7 @@ class Stream:
         return self._deliver(self._session.feed(self._decoder.convert(columns)))
 
     def poll(self, timeout: float = 0.0) -> list[Event]:
-        """The events that have become ready, waiting up to `timeout` seconds for work in hand."""
+        """Return the events that are ready, waiting up to `timeout` seconds for one."""
         return self._deliver(self._session.poll(timeout, self._partials))
 
     def finish(self) -> list[Event]:
@@ -60,11 +61,14 @@ class Stream:
         self._session.end()
 
     def is_drained(self) -> bool:
-        """Whether the audio has ended and every event has been returned. Never after a failure: `poll` raises that."""
+        """Return True if the audio has ended and every event has been returned.
+
+        After a failure, `poll` raises instead.
+        """
         return self._session.is_drained() and not self._unread and not self._session.error
 
     def cancel(self) -> None:
-        """End the stream, and abandon the work in hand."""
+        """End the stream, and abandon the unfinished work."""
         self._ended = True
         self._session.close()
 
@@ -84,7 +88,7 @@ class Stream:
 
 
 def _bytes_of(block: Any) -> bytes | None:
-    """Of any plain buffer, such as those of sounddevice's raw streams."""
+    """Return the content of a buffer of bytes, such as sounddevice's raw streams give, or None for anything else."""
     try:
         view = memoryview(block)
     except TypeError:

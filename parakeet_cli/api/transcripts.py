@@ -1,4 +1,4 @@
-"""Transcripts to text, and saved ones back."""
+"""Rendering transcripts as text, and reading saved ones."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -10,8 +10,7 @@ from parakeet_cli.events import EndOfUtterance, Event, Progress, Segment, Transc
 from parakeet_cli.formats import read, write
 from parakeet_cli.formats.style import FORMATS, Style
 from parakeet_cli.options import checked_replacements, require_choice
-from parakeet_cli.text.replacements import replacements_for
-from parakeet_cli.transcript.replacing import replaced_in
+from parakeet_cli.transcript.replacements import replaced_in, replacements_for
 from parakeet_cli.transcript.segments import ByWord
 
 
@@ -38,7 +37,7 @@ def render(  # type: ignore[misc]
     replacements: Mapping[str, str] | None = None,
     spoken_punctuation: bool = False,
 ) -> str | bytes:
-    """A transcript, or a stream's events, as the content of a file in that format."""
+    """Return a transcript, or a stream's events, as the content of a file in that format."""
     require_choice("the format", format, FORMATS)
     whole = transcript if isinstance(transcript, Transcript) else _gathered(transcript)
     if changes := replacements_for(checked_replacements(replacements), spoken_punctuation):
@@ -58,5 +57,5 @@ def _gathered(events: Iterable[Event]) -> Transcript:
 
 
 def read_transcripts(path: str | os.PathLike[str]) -> list[Transcript]:
-    """The transcripts in saved JSON, JSON lines or subtitles: one for each recording."""
+    """Read saved JSON, JSON lines or subtitles, and return a transcript for each recording in the file."""
     return read.read_transcripts(Path(path))

@@ -1,25 +1,74 @@
-"""The words of saved files in a form that is quick to search, kept in the cache while each file is unchanged."""
+"""The index that makes a search fast, and the rules for which spellings count as the same.
+
+The page's Find has the same rules, in `page/finding.js`.
+"""
 
 import json
 import marshal
 import math
 import os
+import re
 import sys
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from parakeet_cli.archive.spelling import folded
-from parakeet_cli.caches import PrivateCache, remove_expired
-from parakeet_cli.formats.extensions import JSON
-from parakeet_cli.version import __version__
+from parakeet_cli.about import __version__
+from parakeet_cli.formats.style import JSON
+from parakeet_cli.system.caches import PrivateCache, remove_expired
+
+_MARK = "-"  # stands for any punctuation in a folded text
+# Letters that Unicode does not take apart. Й and ї are letters of their own, and not accented ones.
+_PLAIN_LETTERS = {"œ": "oe", "æ": "ae", "ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "й": "й", "ї": "ї"}
+_PLAIN_LETTERS["ʼ"] = _MARK  # the Ukrainian apostrophe, which Unicode counts as a letter
 
 _KIND = "search"
 _MAX_PLAIN_BYTES = 50 * 10**6  # a larger file is left to the reader, which has the limit
+
+
+class _Folding(dict[int, str]):
+    """A table for `str.translate` that is filled as characters turn up."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = _PLAIN_LETTERS.get(letter := chr(code).casefold()) or "".join(
+            _PLAIN_LETTERS.get(part, part.casefold()) if part.isalnum() or letter in " \n" else _MARK
+            for part in unicodedata.normalize("NFKD", letter)
+            if not unicodedata.combining(part)
+        )
+        return self[code]
+
+
+_FOLDING = _Folding()
+
+
+def folded(text: str) -> str:
+    """Take away case and accents, and turn all punctuation into hyphens. Spaces and line ends stay."""
+    return text.translate(_FOLDING)
+
+
+def letters_of(folded_text: str) -> bytes:
+    """Leave out the spaces and marks. A text can match only if it has a phrase's letters, which is quick to test."""
+    return folded_text.encode().translate(None, b" -")
+
+
+def pattern_of(phrase: str) -> re.Pattern[str]:
+    """Match the phrase's whole words in a folded text. A mark inside a word may be there or not, as in "e-mail"."""
+    text = folded(" ".join(unicodedata.normalize("NFC", phrase).split()))
+    letters = list(re.finditer(r"[^ -]", text))
+    pattern = re.escape(letters[0][0]) + "(?<![^ \n-].)"
+    for before, after in pairwise(letters):
+        between = text[before.end() : after.start()]
+        if before[0].isdigit() and after[0].isdigit():  # 1,000 is 1000, but 1.5 is not 15
+            is_group = len(re.split(r"\D", text[after.start() :])[0]) % 3 == 0
+            pattern += "[ -]?" if is_group else "[ -]+" if between else ""
+        else:
+            pattern += "[ -]+" if " " in between else "[ -]*" if between else "-?"
+        pattern += re.escape(after[0])
+    return re.compile(pattern + "(?![^ \n-])")
 
 
 class Sentence(NamedTuple):
@@ -47,7 +96,8 @@ class Index:
     """Each file has two entries, so that its sentences are read only if its text has a match."""
 
     def __init__(self) -> None:
-        self._cache, self._current = PrivateCache(_KIND, "index"), set[str]()
+        self._cache = PrivateCache(_KIND, "index")
+        self._current = set[str]()
         self._latest: dict[str, bytes] = {}  # the entries of the file that was last read, which may be a pipe
 
     def text(self, path: Path) -> str:
@@ -98,7 +148,7 @@ def _text_of(sentences: list[Sentence]) -> str:
 
 
 def _plain_sentences(path: Path) -> list[Sentence] | None:
-    """Take one recording's JSON at its word, unless it was edited by hand. The full reader is 30 times as slow."""
+    """Read one recording's JSON directly, unless it was edited by hand. The full reader is 30 times as slow."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         if path.suffix.lower() not in JSON or not 0 < path.stat().st_size < _MAX_PLAIN_BYTES:
             return None
@@ -113,18 +163,21 @@ def _plain_sentences(path: Path) -> list[Sentence] | None:
 
 
 def _plain_sentence(segment: dict[str, Any]) -> Sentence:
-    """Raises ValueError unless the segment and its words agree."""
-    text, words, speaker = segment["text"], segment["words"], segment.get("speaker")
+    """Read one segment. Raise ValueError unless its text and its words agree."""
+    text = segment["text"]
+    words = segment["words"]
+    speaker = segment.get("speaker")
     is_plain = text == " ".join([word["word"] for word in words]) and text.count(" ") + 1 == len(words)
     if not is_plain or not text.isprintable() or {word.get("speaker") for word in words} != {speaker}:
         raise ValueError("edited by hand")
-    channel, starts = segment.get("channel"), [float(word["start"]) for word in words]
+    channel = segment.get("channel")
+    starts = [float(word["start"]) for word in words]
     text = unicodedata.normalize("NFC", text)
     return Sentence(0, speaker and speaker.strip(), channel and int(channel), text, starts, float(words[-1]["end"]))
 
 
 def _read_sentences(path: Path) -> Iterator[Sentence]:
-    """Go a channel at a time, so that a phrase is not parted by what another side says meanwhile."""
+    """Read the sentences a channel at a time, so that what another side says does not split a phrase."""
     from parakeet_cli.formats.read import read_transcripts  # slow to import, and seldom needed
     from parakeet_cli.formats.read.subtitles import is_subtitles
     from parakeet_cli.transcript.segments import Segmenter

@@ -1,22 +1,29 @@
-"""From a saved transcript back to the sound of its words."""
+"""Finding the recording of a saved transcript, and cutting clips from it."""
 
+import hashlib
 import io
+import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import soundfile
 
-from parakeet_cli.audio.live.wav_writer import WavWriter
+from parakeet_cli.archive.search import Found
+from parakeet_cli.audio.live.pcm import WavWriter
 from parakeet_cli.audio.recording import excerpt, open_conversation, open_recording
 from parakeet_cli.errors import temporary_files
 from parakeet_cli.events import Transcript
+from parakeet_cli.formats.read import read_transcripts
 from parakeet_cli.options import Selection
 from parakeet_cli.outputs.locating import recordings_of
+from parakeet_cli.outputs.status import check_writable, refuse_existing
+from parakeet_cli.system.atomic import fitted, remove_leftovers, replacing
+from parakeet_cli.system.identity import sha256_of
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 _ROOM_SECONDS = 0.2  # around a quote, since word times are rough
@@ -26,7 +33,8 @@ class SavedRecording:
     """The recording of a transcript that was read from `saved`. Raises if that is missing, or has changed."""
 
     def __init__(self, saved: Path, transcript: Transcript) -> None:
-        self.paths, self._sides = recordings_of(saved, transcript), transcript.part.get("sides")
+        self.paths = recordings_of(saved, transcript)
+        self._sides = transcript.part.get("sides")
         numbers = (transcript.part.get(key) for key in ("track", "channel"))
         self._track, self._channel = (number if isinstance(number, int) else None for number in numbers)
 
@@ -41,7 +49,8 @@ class SavedRecording:
         """Return the samples of each span at 16 kHz. One pass is exact in every format, where seeking is not."""
         places = [(round(start * SAMPLE_RATE), round(end * SAMPLE_RATE)) for start, end in spans]
         parts: list[list[Floats]] = [[np.zeros(0, np.float32)] for _ in spans]
-        position, selection = 0, self._selection(0, max(end for _, end in spans), channel)
+        position = 0
+        selection = self._selection(0, max(end for _, end in spans), channel)
         with closing(open_recording(self._source(), selection)) as recording:
             for block in recording.mono():
                 for own, (first, stop) in zip(parts, places, strict=True):
@@ -75,3 +84,38 @@ class SavedRecording:
         if self._sides == "tracks":
             return Selection(channel, start, end, self._channel)
         return Selection(self._track, start, end, channel or self._channel)
+
+
+class Cutter:
+    """Writes clips in a copy of the searched tree, named for their times: `week1/monday-12m03.4s-12m09.0s.wav`."""
+
+    def __init__(self, folder: Path, searched: Sequence[Path], overwrite: bool) -> None:
+        self._folder, self._overwrite = folder, overwrite
+        self._root = os.path.commonpath([os.path.abspath(p if os.path.isdir(p) else p.parent) for p in searched])
+        self._recording = lru_cache(maxsize=1)(_recording_of)
+        self._clear = cache(remove_leftovers)
+        check_writable([folder / "clip.wav"])
+
+    def cut(self, found: Found) -> Path:
+        stem = self._folder / os.path.relpath(found.file.with_suffix(""), self._root)
+        which = (f".{found.recording + 1}" if found.recording else "") + (
+            f".channel{found.channel}" if found.channel else ""
+        )
+        path = stem.with_name(fitted(stem.name, f"{which}-{_time(found.start)}-{_time(found.end)}.wav"))
+        recording = self._recording(found.file, found.recording)
+        sound = recording.quote(found.start, found.end, found.channel)
+        self._clear(path.parent)
+        if sha256_of(path) != hashlib.sha256(sound).hexdigest():
+            refuse_existing(path, self._overwrite)
+            with replacing(path, recording.paths) as file:
+                file.write(sound)
+        return path
+
+
+def _recording_of(saved: Path, position: int) -> SavedRecording:
+    return SavedRecording(saved, read_transcripts(saved, warn=False)[position])
+
+
+def _time(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes:02}m{tenths / 10:04.1f}s"

@@ -10,15 +10,14 @@ from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
-from parakeet_cli.archive.index import Index, Sentences
-from parakeet_cli.archive.spelling import folded, letters_of, pattern_of
+from parakeet_cli.archive.index import Index, Sentences, folded, letters_of, pattern_of
 from parakeet_cli.batch.find import files_in
 from parakeet_cli.errors import InputError, NoTranscriptError, UsageError
-from parakeet_cli.formats.extensions import JSON, SUBTITLES
+from parakeet_cli.formats.style import JSON, SUBTITLES
 
 _LETTERS_AN_EDIT = 4  # with more edits, common words begin to stand in for one another
 _MOST_EDITS = 4
-_MORE_WORDS = 2  # a name that is misheard may come out in pieces
+_MORE_WORDS = 2  # the model may split an unfamiliar name into this many more words
 _MAX_PAUSE_SECONDS = 10  # between the words of a phrase; people hesitate for a few
 _PART = re.compile(r"[^\s-]+")  # of a folded text: a word, or a part of one between marks
 _EXTENSIONS = (*JSON, *SUBTITLES)  # the best first
@@ -40,7 +39,8 @@ def search(phrase: str, paths: Sequence[Path], fuzzy: bool = False) -> Iterator[
     """Yield the matches in the order of the files, and of time. A file that cannot be read gives its error."""
     if not (wanted := _PART.findall(folded(unicodedata.normalize("NFC", phrase)))):
         raise UsageError(f"{phrase!r} has no letters or digits; give a word or a phrase to search for")
-    pattern, letters = pattern_of(phrase), "".join(wanted).encode()
+    pattern = pattern_of(phrase)
+    letters = "".join(wanted).encode()
 
     def found_in(path: Path) -> list[Found]:
         text = index.text(path)
@@ -64,7 +64,10 @@ def search(phrase: str, paths: Sequence[Path], fuzzy: bool = False) -> Iterator[
 
 
 def _files(paths: Sequence[Path]) -> list[list[Path]]:
-    """In a folder, those that differ only in their extension are one transcript, of which the best is searched."""
+    """List the files to search.
+
+    Of those in a folder that differ only in their extension, only the best format counts.
+    """
     groups: dict[str, list[Path]] = {}
     for path in paths:
         if not os.path.isdir(path):
@@ -87,7 +90,8 @@ def _near(wanted: list[str], text: str) -> list[tuple[int, int]]:
     from rapidfuzz.distance import Levenshtein
     from rapidfuzz.process import extract
 
-    letters, words = "".join(wanted), text.replace("-", " ").split()
+    letters = "".join(wanted)
+    words = text.replace("-", " ").split()
     edits = min(len(letters) // _LETTERS_AN_EDIT, _MOST_EDITS)
     near, runs = [], words
     for count in range(1, len(wanted) + _MORE_WORDS + 1):
@@ -98,7 +102,8 @@ def _near(wanted: list[str], text: str) -> list[tuple[int, int]]:
     taken: set[int] = set()
     spans = []
     for _, count, at in sorted(near):  # of those that share a word, the nearest
-        start, end = places[at].start(), places[at + count - 1].end()
+        start = places[at].start()
+        end = places[at + count - 1].end()
         if taken.isdisjoint(run := range(at, at + count)) and "\n" not in text[start:end]:
             taken.update(run)
             spans.append((start, end))
@@ -117,7 +122,8 @@ def _found(path: Path, text: str, every: Sentences, spans: Iterable[tuple[int, i
         times = [time for sentence in sentences for time in sentence.starts][matched]
         if any(after - before > _MAX_PAUSE_SECONDS for before, after in pairwise(times)):
             continue
-        first, said = sentences[0], " ".join(sentence.text for sentence in sentences)
+        first = sentences[0]
+        said = " ".join(sentence.text for sentence in sentences)
         parts = re.findall(r"[^\W_]+", " ".join(said.split(" ")[matched]).casefold())
         skipped = len(_PART.findall(text, text.rfind(" ", 0, start) + 1, start))  # as "l" is in "l'hôpital"
         match = " ".join(parts[skipped : skipped + len(_PART.findall(text, start, end))])

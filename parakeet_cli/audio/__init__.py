@@ -1,1 +1,1 @@
-"""Files, pipes and microphones, each as 16 kHz float32 blocks."""
+"""Reading files, pipes and microphones as blocks of 16 kHz float32 samples."""

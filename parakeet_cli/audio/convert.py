@@ -1,4 +1,4 @@
-"""From a track of any rate and channel count to what the pipeline takes: without wild samples, at 16 kHz."""
+"""Converting a track of any rate and channel count to 16 kHz, without offsets, spikes or invalid samples."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,12 +23,13 @@ _SPIKE_SAMPLES, _SPIKE_RATIO = 8, 30  # no sound is this much louder than its ei
 
 
 class Converter:
-    """To 16 kHz [samples, streams]: the mix of the channels, unless they are `split`."""
+    """Converts blocks to 16 kHz [samples, streams]. The channels are mixed into one stream unless they are `split`."""
 
     def __init__(self, rate: int, channels: int, live: bool, split: bool = False) -> None:
         stride = 1 if live else _FILE_STRIDE_FRAMES
         self._mixer = Mixer(rate, channels, stride) if channels > 1 and not split else None
-        self._crosstalk = Crosstalk(channels) if split and not live else None  # live, the audio is saved first
+        # Live audio loses its crosstalk later, once it has been saved.
+        self._crosstalk = Crosstalk(channels) if split and not live else None
         streams = channels if split else 1
         self._resampler = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, streams)
 
@@ -45,14 +46,14 @@ class Converter:
 def convert(
     name: str, track: Track, blocks: Iterator[Floats | Gap | Stall | None], selection: Selection, live: bool
 ) -> Iterator[Floats | Gap | Stall]:
-    """Of the `selected` blocks: 16 kHz [samples, streams], one unless channels are split. Damage is raised last."""
+    """Yield the blocks of `selected` at 16 kHz. If the track is damaged, raise InputError after the last block."""
     nothing = np.zeros((0, 1 if selection.channel else track.channels), np.float32)
     converter = Converter(track.rate, nothing.shape[1], live, selection.split_channels)
     damaged, end = [], selection.start
     try:
         for block in blocks:
             if isinstance(block, Gap):
-                damaged += [block] * (block.reason == "damaged")
+                damaged += [block] if block.reason == "damaged" else []
                 yield block
             elif isinstance(block, Stall):
                 yield from (converter.push(nothing, is_stalled=True), block)
@@ -75,7 +76,7 @@ def convert(
 
 
 def selected(name: str, track: Track, selection: Selection) -> Iterator[Floats | Gap]:
-    """The part and the channel that are wanted, without wild samples."""
+    """Yield the wanted part and channel of a track, without invalid samples."""
     if (selection.channel or 1) > track.channels:
         raise InputError(f"{name} has no channel {selection.channel}; `channel` goes up to {track.channels}")
     wanted = round(min(selection.end, MAX_SECONDS) * track.rate) - round(selection.start * track.rate)
@@ -92,14 +93,14 @@ def selected(name: str, track: Track, selection: Selection) -> Iterator[Floats |
 def _describe(damaged: list[Gap], end: float) -> str:
     holes = [gap for gap in damaged if gap.start < end - _CUT_SECONDS]
     faults = [f"is damaged at {clock(holes[0].start)}-{clock(holes[0].end)}"] if holes else []
-    faults += [f"in {len(holes) - 1} more place(s)"] * (len(holes) > 1)
+    faults += [f"in {len(holes) - 1} more place(s)"] if len(holes) > 1 else []
     cut = f"is cut off at {clock(end)}, or audio is missing somewhere before and later times may be early"
-    faults += [cut] * (len(holes) < len(damaged))
+    faults += [cut] if len(holes) < len(damaged) else []
     return " and ".join(faults)
 
 
 def _without_outliers(track: Track, start: float) -> Iterator[Floats | Gap]:
-    """The same blocks, judged on a fixed grid of frames. A long run of NaN is damage."""
+    """Yield the track's blocks without spikes and invalid samples. A long run of NaN is reported as damage."""
     size = round(_FRAME_SECONDS * track.rate)
     offset = np.zeros(track.channels, np.float32)
     position = valid_until = 0
@@ -128,7 +129,7 @@ def _without_outliers(track: Track, start: float) -> Iterator[Floats | Gap]:
 
 
 def _mended(frame: Floats, offset: Floats) -> Floats:
-    """`offset` follows the frame's middle only when that has moved further than the signal swings."""
+    """Remove a frame's offset and spikes. `offset` is updated only if the frame's median has moved far."""
     low, middle, high = np.percentile(frame, [1, 50, 99], axis=0)
     np.copyto(offset, middle, "same_kind", np.abs(middle - offset) > np.maximum(high - low, _OVER_FULL_SCALE))
     centred = frame - offset

@@ -10,7 +10,7 @@ from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Floats, spectrum
 PART_SAMPLES = 2 * SAMPLE_RATE
 REACH_SAMPLES = 3 * SAMPLE_RATE  # the longest loss that is found
 _TOP_HZ = 1000  # clocks that are 0.1% apart smear anything higher within a part
-_CLEAR_PEAK = 10  # deviations; unrelated speech stays under 7
+_CLEAR_PEAK = 10  # in standard deviations; unrelated speech stays under 7
 _OVER_RIVALS = 1.5  # beeps and music on hold match at many delays
 _ECHO_SAMPLES = SAMPLE_RATE // 2  # matches this near the best are its reflections, or the way back
 _SLACK_SAMPLES = SAMPLE_RATE // 100
@@ -18,7 +18,7 @@ _ALIKE, _ALIKE_FRAMES = 0.3, 4  # any click matches any other, but only for a fr
 
 
 def place_of(piece: Floats, samples: Floats) -> int | None:
-    """Where the piece, or an echo of it, begins among the samples, if that is beyond doubt."""
+    """Return where the piece, or an echo of it, begins in the samples. Return None unless the match is clear."""
     if not piece.any() or len(samples) < len(piece):
         return None
     size = 1 << (len(samples) - 1).bit_length()
@@ -33,7 +33,7 @@ def place_of(piece: Floats, samples: Floats) -> int | None:
 
 
 class Slip(NamedTuple):
-    """One of a pair has run ahead, and needs this much silence at that place."""
+    """One side of a pair has run ahead, and needs this many samples of silence inserted."""
 
     side: int
     at: int
@@ -42,13 +42,13 @@ class Slip(NamedTuple):
 
 
 class Pair:
-    """It learns how late each side hears the other, and keeps to that."""
+    """Learns the delay with which each side picks up the other, and detects a change in it."""
 
     def __init__(self) -> None:
-        self._echoes: dict[int, int] = {}  # by the side that is overheard
+        self._echoes: dict[int, int] = {}  # the usual delay of each side's crosstalk
 
     def slip(self, sides: tuple[Floats, Floats], start: int) -> Slip | None:
-        """From the part at `start`. Both have the reach on either side of it, and the part before may still change."""
+        """Look for a slip in the part at `start`. Both sides must have `REACH_SAMPLES` before and after that part."""
         parts = [side[start : start + PART_SAMPLES] for side in sides]
         loud = int(np.vecdot(parts[1], parts[1]) > np.vecdot(parts[0], parts[0]))
         for source in (loud, 1 - loud):
@@ -71,12 +71,12 @@ class Pair:
         if abs(late - usual) <= _SLACK_SAMPLES:
             return None
         early, ahead = (1 - source, 1) if late < usual else (source, -1)
-        at = _parting(sides[early], sides[1 - early], start, ahead * usual, ahead * late)
+        at = _slip_position(sides[early], sides[1 - early], start, ahead * usual, ahead * late)
         return Slip(early, at, abs(late - usual), was_in_step)
 
 
-def _parting(early: Floats, other: Floats, start: int, old: int, new: int) -> int:
-    """The frame up to which the early side matches the other at the old delay, and from which at the new one."""
+def _slip_position(early: Floats, other: Floats, start: int, old: int, new: int) -> int:
+    """Return the position up to which the sides match at the old delay, and after which they match at the new one."""
     first, size = start - PART_SAMPLES, 2 * PART_SAMPLES
 
     def frames(samples: Floats, delay: int) -> Floats:
@@ -91,7 +91,7 @@ def _parting(early: Floats, other: Floats, start: int, old: int, new: int) -> in
 
 
 def _likeness(frames: Floats, others: Floats) -> Floats:
-    """For each pair of frames, from 0 to 1. They may be out of step by the slack."""
+    """Rate each pair of frames from 0 to 1, allowing for a slight shift between them."""
     size = FRAME_SAMPLES + _SLACK_SAMPLES
     matches = np.abs(np.fft.irfft(spectrum(frames, size) * spectrum(others, size).conj()))
     best = np.roll(matches, _SLACK_SAMPLES, axis=1)[:, : 2 * _SLACK_SAMPLES].max(axis=1)

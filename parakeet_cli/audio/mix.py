@@ -37,7 +37,8 @@ class Mixer:
         self._weights: Floats | None = None
 
     def push(self, block: Floats, last: bool = False) -> Floats:
-        mixed, size = [np.zeros(0, np.float32)], self._stride.shape[1]
+        mixed = [np.zeros(0, np.float32)]
+        size = self._stride.shape[1]
         while len(block):
             part, block = block[: size - self._filled], block[size - self._filled :]
             self._stride[:, self._filled : self._filled + len(part)] = part.T
@@ -51,7 +52,7 @@ class Mixer:
     def _mix(self) -> Floats:
         channels, self._filled = self._stride[:, : self._filled], 0
         changes = self._changes(channels)
-        weights = (self._base * self._polarity(changes) * self._restraint(changes)).astype(np.float32)
+        weights = (self._base * self._polarity(changes) * self._noise_gains(changes)).astype(np.float32)
         mixed = _weighted(channels, weights)
         if self._weights is not None and (weights != self._weights).any():  # fade over from the old ones
             excess = _weighted(channels[:, : self._frame_samples], self._weights - weights)
@@ -60,7 +61,7 @@ class Mixer:
         return mixed
 
     def _changes(self, channels: Floats) -> _Changes:
-        """Differences between neighbouring sums, which are deaf to offset, rumble and what the model cannot hear."""
+        """Return a thinned derivative of each channel, which ignores offset, rumble and frequencies over 8 kHz."""
         if short := -channels.shape[1] % self._step:
             channels = np.pad(channels, ((0, 0), (0, short)), "edge")
         changes = np.zeros((len(channels), channels.shape[1] // self._step), np.float32)
@@ -69,6 +70,7 @@ class Mixer:
         return changes.astype(np.float64)
 
     def _polarity(self, changes: _Changes) -> Floats:
+        """Return a sign for each channel, which is negative for one that is wired the other way round."""
         self._covariance *= _MEMORY ** (changes.shape[1] / self._frame_changes)
         self._covariance += np.einsum("it,jt->ij", changes, changes)
         power = np.diag(self._covariance)
@@ -78,8 +80,8 @@ class Mixer:
         self._signs = np.where(np.abs(correlation) > -_OPPOSED, aligned, self._signs)
         return self._signs.astype(np.float32)
 
-    def _restraint(self, changes: _Changes) -> Floats:
-        """Turn down a channel of noise or music until it lies well under a channel that speaks."""
+    def _noise_gains(self, changes: _Changes) -> Floats:
+        """Return gains that turn a channel of noise or music down until it is well under a channel with speech."""
         starts = np.arange(0, changes.shape[1], self._frame_changes)
         loudness = np.sqrt(np.add.reduceat(changes**2, starts, axis=1)).T + 1e-9
         self._loudness = np.concatenate([self._loudness, loudness])[-_HISTORY_FRAMES:]
@@ -91,5 +93,5 @@ class Mixer:
 
 
 def _weighted(channels: Floats, weights: Floats) -> Floats:
-    """Not a BLAS product, whose threads fight the encoder's."""
+    """Sum the weighted channels. A BLAS matmul would start threads that compete with the encoder's."""
     return np.asarray(np.einsum("c,ct->t", weights, channels))

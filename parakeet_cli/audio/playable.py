@@ -1,4 +1,4 @@
-"""Whether browsers can play a recording and seek in it exactly, and making a copy for them where they cannot."""
+"""Checking whether browsers can play a recording and seek in it exactly, and making a copy if they cannot."""
 
 import heapq
 from collections.abc import Callable, Iterator
@@ -11,9 +11,8 @@ import av
 import numpy as np
 
 from parakeet_cli.audio.decode.container import open_plainly
-from parakeet_cli.audio.decode.headerless import headerless
 from parakeet_cli.audio.decode.reader import ByteReader, open_bytes
-from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS
+from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS, headerless
 from parakeet_cli.audio.recording import Recording, open_recording
 from parakeet_cli.errors import InputError, reason
 from parakeet_cli.options import Selection
@@ -35,23 +34,25 @@ _CODED_BITRATE = 48_000  # ample for speech at 16 kHz
 class Copy(NamedTuple):
     extension: str
     picture: int | None = None  # the streams whose packets are copied
-    sound: int | None = None  # None if it is coded anew, which only an mp4 takes
+    sound: int | None = None  # None if the sound is encoded again, which needs an mp4
 
 
 class Playback(NamedTuple):
     has_picture: bool
-    copy: Copy | None  # None if the recording will do
+    copy: Copy | None  # None if the recording itself can be played
 
 
 def playback_of(path: Path, track: int | None, has_sides: bool) -> Playback:
-    """For the audio track that was heard, counted from 1. Sides have to be mixed."""
+    """Decide what a page should play for this audio track, which counts from 1. Several sides must be mixed."""
     with _opened(path) as container:
-        kind, audios = container.format.name.partition(",")[0], container.streams.audio
+        kind = container.format.name.partition(",")[0]
+        audios = container.streams.audio
         if not 0 < (track or 1) <= len(audios):
             raise InputError(f"{path} has no such audio track")
         audio = audios[(track or 1) - 1]
         picture = next((s for s in container.streams.video if not s.disposition & s.disposition.attached_pic), None)
-        sound, shown = _codec(audio), picture and _codec(picture)
+        sound = _codec(audio)
+        shown = picture and _codec(picture)
         is_exact = sound in _EXACT.get(kind, ()) and len(audios) == 1 and not has_sides
         if kind == "wav" and is_exact:  # of several that are joined, a browser plays only the first
             with closing(open_recording(path, Selection())) as recording:
@@ -68,31 +69,31 @@ def playback_of(path: Path, track: int | None, has_sides: bool) -> Playback:
         return Playback(bool(picture), copy)
 
 
-def write_copy(path: Path, copy: Copy, file: BinaryIO, open_heard: Callable[[], Recording]) -> Copy:
-    """Gives what was written. If the packets cannot be copied, that is the sound alone, as it was heard."""
+def write_copy(path: Path, copy: Copy, file: BinaryIO, open_sound: Callable[[], Recording]) -> Copy:
+    """Write the copy, and return what it holds. If the packets cannot be copied, only the sound is encoded."""
     try:
-        _write(path, copy, file, open_heard)
+        _write(path, copy, file, open_sound)
     except InputError:
         file.seek(0)
         file.truncate()
-        _write(path, copy := Copy("mp4"), file, open_heard)
+        _write(path, copy := Copy("mp4"), file, open_sound)
     return copy
 
 
-def _write(path: Path, copy: Copy, file: BinaryIO, open_heard: Callable[[], Recording]) -> None:
+def _write(path: Path, copy: Copy, file: BinaryIO, open_sound: Callable[[], Recording]) -> None:
     with _opened(path) as container, av.open(file, "w", copy.extension) as target:
         streams = [container.streams[index] for index in (copy.picture, copy.sound) if index is not None]
         copies = {stream.index: target.add_stream_from_template(stream) for stream in streams}
         packets = [_copied(container, copies)] if copies else []
         if copy.sound is None:
             stream = target.add_stream("aac", SAMPLE_RATE, layout="mono", bit_rate=_CODED_BITRATE)
-            packets.append(_coded(open_heard(), stream))
+            packets.append(_coded(open_sound(), stream))
         for packet in heapq.merge(*packets, key=lambda packet: packet.pts * packet.time_base):
             target.mux(packet)
 
 
 def _copied(container: Any, copies: dict[int, Any]) -> Iterator[Any]:
-    """The copy's clock begins where the recording's does. An mp4 hides what comes before, such as a codec's lead-in."""
+    """Yield the packets, with times that begin at 0. An mp4 hides whatever comes earlier, such as a codec's priming."""
     start = Fraction(container.start_time or 0, av.time_base)
     for packet in container.demux([container.streams[index] for index in copies]):
         if packet.size:
@@ -105,7 +106,7 @@ def _copied(container: Any, copies: dict[int, Any]) -> Iterator[Any]:
 
 
 def _coded(recording: Recording, stream: Any) -> Iterator[Any]:
-    """With its sides mixed. Of a damaged recording, as much as there is."""
+    """Yield the recording as AAC packets, with its sides mixed. A damaged recording is encoded as far as it goes."""
     position = round(recording.start * SAMPLE_RATE)
     with closing(recording), suppress(InputError):
         for block in recording.blocks:
@@ -125,7 +126,7 @@ def _opened(path: Path) -> Iterator[Any]:
             with container:
                 yield container
         except (av.FFmpegError, ValueError) as error:
-            if isinstance(error, OSError):  # of the copy's disk
+            if isinstance(error, OSError):  # the copy's disk has failed
                 raise
             raise InputError(f"cannot copy the packets of {path} ({reason(error)})") from None
 
@@ -135,6 +136,6 @@ def _codec(stream: Any) -> str:
 
 
 def _is_constant(packets: Iterator[Any]) -> bool:
-    """A frame may have a byte of padding, and the last may be cut short."""
+    """Return True for a constant bitrate. A frame may have a byte of padding, and the last may be cut short."""
     sizes = [packet.size for packet in packets if packet.size][:-1]
     return max(sizes, default=0) - min(sizes, default=0) <= 1

@@ -1,4 +1,4 @@
-"""A file, pipe or array, opened and ready to be transcribed."""
+"""Opening a file, a pipe or an array as a recording that is ready to be transcribed."""
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -14,9 +14,8 @@ from numpy.typing import ArrayLike
 
 from parakeet_cli.audio.convert import convert, selected
 from parakeet_cli.audio.decode import wav
-from parakeet_cli.audio.decode.headerless import headerless
 from parakeet_cli.audio.decode.reader import STDIN, ByteReader, in_background, name_of, open_bytes
-from parakeet_cli.audio.decode.track import MAX_CHANNELS, Stall, Track, check_shape
+from parakeet_cli.audio.decode.track import MAX_CHANNELS, Stall, Track, check_shape, headerless
 from parakeet_cli.audio.sides import Side, line_up, side_by_side
 from parakeet_cli.errors import InputError, UnreadableError, reason
 from parakeet_cli.events import Gap, RecordingId
@@ -33,24 +32,24 @@ class Recording:
     blocks: Iterator[Floats | Gap | Stall]
     close: Callable[[], None]
     start: float
-    duration: float | None  # expected, from `start` on
+    duration: float | None  # as the header states it, counted from `start`
     channels: tuple[int | None, ...]  # the label of each stream
     file: str | None
-    speakers: tuple[str, ...] = ()  # of each stream, if it is one person's
+    speakers: tuple[str, ...] = ()  # a name for each stream, if each is one person's
     tracks: tuple[str, ...] = ()
-    notice: str | None = None  # what the user should know of how it was read
-    track: int = 1  # the one that is heard
-    ids: tuple[RecordingId, ...] = ()  # of its file, if someone has hashed that
+    notice: str | None = None  # a warning about how it was read
+    track: int = 1  # the audio track that is transcribed
+    ids: tuple[RecordingId, ...] = ()  # the size and hash of its file, if the caller knows them
 
     def mono(self) -> Iterator[Floats]:
-        """Only the samples."""
+        """Yield the samples of the first stream, without the gaps."""
         return (block[:, 0] for block in self.blocks if isinstance(block, np.ndarray))
 
 
 def open_recording(
     source: Path | BinaryIO, selection: Selection, live: bool = False, name: str | None = None, extension: str = ""
 ) -> Recording:
-    """Decodes the first block at once, so that a bad file is known before any other work."""
+    """Open a recording. Its first block is decoded at once, so that a bad file is known before any other work."""
     if selection.split_tracks:
         return _open_tracks(source, replace(selection, split_tracks=False), name)
     if not isinstance(source, Path):
@@ -62,7 +61,7 @@ def open_recording(
 
 
 def excerpt(source: Path | BinaryIO, selection: Selection, name: str) -> tuple[Floats, int]:
-    """A short part as [samples, channels] at the recording's own rate, and that rate."""
+    """Return a short part as [samples, channels] at the recording's own rate, together with that rate."""
     with closing(_read(name, source, source.suffix if isinstance(source, Path) else "", selection)) as items:
         track = next(item for item in items if isinstance(item, Track))
         blocks = [item for item in items if isinstance(item, np.ndarray)]
@@ -72,7 +71,7 @@ def excerpt(source: Path | BinaryIO, selection: Selection, name: str) -> tuple[F
 
 
 def open_conversation(paths: Sequence[Path], selection: Selection, names: Sequence[str]) -> Recording:
-    """Each file is one person's side, and gives that person its name."""
+    """Open several files as one recording. Each is one person's side, and is named after its file."""
     speakers = [path.stem for path in paths]
     if len(set(speakers)) < len(paths):
         speakers = [f"{path.parent.name}/{path.name}" for path in paths]
@@ -91,7 +90,8 @@ def _open_tracks(source: Path | BinaryIO, selection: Selection, name: str | None
 def _of_sides(openers: Sequence[Callable[[], Recording]], speakers: Sequence[str], share_a_clock: bool) -> Recording:
     with ExitStack() as stack:
         opened = [stack.enter_context(closing(opener())) for opener in openers]
-        sides, first = [Side(recording.blocks, recording.duration) for recording in opened], opened[0]
+        sides = [Side(recording.blocks, recording.duration) for recording in opened]
+        first = opened[0]
         if not share_a_clock:
             line_up(sides)
         delays = [side.delay / SAMPLE_RATE for side in sides]
@@ -100,7 +100,8 @@ def _of_sides(openers: Sequence[Callable[[], Recording]], speakers: Sequence[str
             for name, delay in zip(speakers, delays, strict=True)
             if delay > _NOTICED_SECONDS
         ]
-        duration, channels = max(side.duration or 0 for side in sides) or None, tuple(range(1, len(sides) + 1))
+        duration = max(side.duration or 0 for side in sides) or None
+        channels = tuple(range(1, len(sides) + 1))
         notice = f"the sides are lined up: {', '.join(late)}" if late else None
         close = stack.pop_all().close
         return Recording(
@@ -117,7 +118,7 @@ def _of_sides(openers: Sequence[Callable[[], Recording]], speakers: Sequence[str
 
 
 def from_array(samples: ArrayLike, rate: int, selection: Selection) -> Recording:
-    """Samples as [time], [time, channels] or [channels, time]."""
+    """Open samples of the shape [time], [time, channels] or [channels, time]."""
     floats = as_floats(samples)
     if floats.ndim not in (1, 2):
         raise InputError(f"the array has shape {floats.shape}; give [time] or [time, channels]")
@@ -166,7 +167,7 @@ def _begun(
     channels = tuple(range(1, track.channels + 1)) if selection.split_channels else (None,)
     notice = None
     if len(track.names) > 1 and selection.track is None:
-        notice = f"only audio track {track.number} of {len(track.names)} is heard"
+        notice = f"only audio track {track.number} of {len(track.names)} is transcribed"
         notice += "; give `track` N for another, or `split_tracks` for all"
     blocks = chain(first, blocks)
     return Recording(

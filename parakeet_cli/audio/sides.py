@@ -1,4 +1,4 @@
-"""The sides of one conversation, each from a microphone of its own, as the channels of one recording."""
+"""Lining up the sides of a conversation, each from its own microphone, as the channels of one recording."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,24 +14,26 @@ from parakeet_cli.events import Gap
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE, Flags, Floats
 
 _COMPARED_SAMPLES = 120 * SAMPLE_RATE  # from the start of each side
-_CLEAR_PEAK = 12  # deviations; among millions of delays, those of unrelated speech stay under 8
+_CLEAR_PEAK = 12  # in standard deviations; among millions of delays, unrelated speech stays under 8
 _OVER_RIVALS = 1.5  # beeps and music on hold match at many delays
-_SPEAKING, _OWN_VOICE = 0.05, 0.5  # of the loudest frame
-_FEWER_CLASHES = 3  # times
+_SPEAKING, _OWN_VOICE = 0.05, 0.5  # as shares of the loudest frame
+_FEWER_CLASHES = 3  # sides that ended together must overlap this many times less
 _LOOK_AHEAD_SAMPLES = 2 * PART_SAMPLES + REACH_SAMPLES
-_TRIED_PARTS = 6  # the first with its own voice, of each side
+_TRIED_PARTS = 6  # of each side, the first parts in which its own person speaks
 
 
 class Side:
     def __init__(self, blocks: Iterator[Floats | Gap | Stall], duration: float | None) -> None:
-        self.samples, self.delay, self.duration = np.zeros(0, np.float32), 0, duration
+        self.samples = np.zeros(0, np.float32)
+        self.delay = 0
+        self.duration = duration
         self.gaps: list[Gap] = []
         self.error: InputError | None = None
         self.past = np.zeros(REACH_SAMPLES, np.float32)  # what came before `samples`
         self._blocks = blocks
 
     def fill(self, count: int) -> None:
-        """A damaged side ends early, and the others go on."""
+        """Read until `count` samples are buffered. A damaged side ends early, and the others go on."""
         parts, size = [self.samples], len(self.samples)
         try:
             while size < count and (block := next(self._blocks, None)) is not None:
@@ -46,8 +48,9 @@ class Side:
 
 
 def side_by_side(sides: Sequence[Side], start: float, share_a_clock: bool) -> Iterator[Floats | Gap]:
-    """Blocks [samples, sides]. Sides with clocks of their own are kept in step with the first."""
-    crosstalk, done = Crosstalk(len(sides)), round(start * SAMPLE_RATE)
+    """Yield blocks [samples, sides]. Sides that have clocks of their own are kept in step with the first."""
+    crosstalk = Crosstalk(len(sides))
+    done = round(start * SAMPLE_RATE)
     pairs = {} if share_a_clock else {index: Pair() for index in range(1, len(sides))}
     while True:
         for channel, side in enumerate(sides, 1):
@@ -72,7 +75,7 @@ def side_by_side(sides: Sequence[Side], start: float, share_a_clock: bool) -> It
 
 
 def _keep_in_step(sides: Sequence[Side], index: int, pair: Pair, done: int) -> Iterator[Gap]:
-    """It looks at the part after the next, so that a loss which shows only there can still be mended in its place."""
+    """Insert silence if one side has slipped. It looks a part ahead, so that the silence goes in the right place."""
 
     def around(side: Side) -> Floats:
         coming = side.samples[:_LOOK_AHEAD_SAMPLES]
@@ -80,7 +83,8 @@ def _keep_in_step(sides: Sequence[Side], index: int, pair: Pair, done: int) -> I
 
     if not (slip := pair.slip((around(sides[0]), around(sides[index])), REACH_SAMPLES + PART_SAMPLES)):
         return
-    early, at = (index if slip.side else 0), slip.at - REACH_SAMPLES
+    early = index if slip.side else 0
+    at = slip.at - REACH_SAMPLES
     side = sides[early]
     if at < len(side.samples):
         side.samples = np.concatenate([side.samples[:at], np.zeros(slip.samples, np.float32), side.samples[at:]])
@@ -91,13 +95,14 @@ def _keep_in_step(sides: Sequence[Side], index: int, pair: Pair, done: int) -> I
 
 
 def line_up(sides: Sequence[Side]) -> None:
-    """Put them on the clock of the one that began first. Each goes by an earlier one that shares sound with it."""
+    """Delay each side to the clock of the one that began first, by the sound that it shares with an earlier side."""
     for index, side in enumerate(sides):
         side.fill(_COMPARED_SAMPLES)
         for earlier in sides[:index]:
             compared = side.samples[:_COMPARED_SAMPLES], earlier.samples[:_COMPARED_SAMPLES]
             offset = _offset_by_parts(*compared)
-            if (offset := offset_of(*compared) if offset is None else offset) is not None:  # fainter, but all of it
+            # The whole finds fainter crosstalk than the parts do.
+            if (offset := offset_of(*compared) if offset is None else offset) is not None:
                 side.delay = earlier.delay + offset
                 break
         else:
@@ -109,7 +114,7 @@ def line_up(sides: Sequence[Side]) -> None:
 
 
 def _offset_by_parts(side: Floats, other: Floats) -> int | None:
-    """Where clocks drift or audio was lost, no offset fits the whole. Two early parts that agree give the start's."""
+    """Find the offset from two early parts that agree. This works even if the clocks drift later."""
     found: list[int] = []
     for sign, pieces, samples in ((1, side, other), (-1, other, side)):
         frames = np.flatnonzero(_is_speaking(pieces, _OWN_VOICE))
@@ -122,7 +127,7 @@ def _offset_by_parts(side: Floats, other: Floats) -> int | None:
 
 
 def _delay_by_turns(side: Side, first: Side) -> int:
-    """Sides that share no sound began together, unless they take turns far better if they ended together."""
+    """Choose a delay for sides that share no sound: none, unless ending together makes them take turns far better."""
     if not side.duration or not first.duration:
         return 0
     own, other = (np.flatnonzero(_is_speaking(s.samples[:_COMPARED_SAMPLES])) for s in (side, first))
@@ -138,9 +143,10 @@ def _is_speaking(samples: Floats, share: float = _SPEAKING) -> Flags:
 
 
 def offset_of(side: Floats, other: Floats) -> int | None:
-    """How many samples after the other a side began, if either overhears the other.
+    """Return how many samples after the other a side began, or None if neither has the other's crosstalk.
 
-    By cross-correlation of the phases. Where both do, each hears the other late, and the truth lies between the two.
+    This uses phase correlation. If each has the other's crosstalk, both are late, and the true offset lies between
+    them.
     """
     if min(len(side), len(other)) < SAMPLE_RATE:
         return None

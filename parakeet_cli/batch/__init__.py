@@ -1,1 +1,1 @@
-"""Many recordings: finding them, naming their outputs, and running them on one pool."""
+"""Many recordings at once: finding them, naming their outputs, and running a task for each."""

@@ -1,13 +1,13 @@
-"""The recordings that a list of files and folders stands for."""
+"""Finding the recordings or transcripts in a list of files and folders."""
 
 import logging
 import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from parakeet_cli.atomic import is_stream
 from parakeet_cli.errors import InputError, reason
-from parakeet_cli.formats.extensions import JSON, MEDIA, SUBTITLES
+from parakeet_cli.formats.style import JSON, MEDIA, SUBTITLES
+from parakeet_cli.system.atomic import is_stream
 
 _COMPANIONS = "ass csv docx html jpeg jpg json jsonl md nfo pdf png pptx rttm srt textgrid tsv txt vtt".split()  # noqa: SIM905
 # Where a NAS, Windows or macOS keeps deleted files, snapshots and previews.
@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 
 def find_transcripts(paths: Sequence[Path]) -> list[Path]:
-    """In a folder, subtitles count only if there is no JSON, from which they may have been made."""
+    """List saved transcripts. In a folder, subtitles are left out if there is JSON of the same name."""
     found: list[Path] = []
     for path in paths:
         found += (files_in(path, JSON) or files_in(path, SUBTITLES)) if os.path.isdir(path) else [path]
@@ -29,13 +29,13 @@ def find_transcripts(paths: Sequence[Path]) -> list[Path]:
 
 
 def files_in(folder: Path, extensions: Collection[str]) -> list[Path]:
-    """Word's own lock files begin with ~$."""
+    """List the files below a folder that have these extensions, without Word's lock files."""
     files = (path for path in _walk(folder) if path.suffix.lower() in extensions)
     return [path for path in files if not is_stream(path) and not path.name.startswith("~$")]
 
 
 def find(paths: Sequence[Path]) -> list[Path]:
-    """A file counts whatever its name. In a folder, the extension decides. Nothing is listed twice."""
+    """List the recordings, each once. A file that is named always counts, and in a folder the extension decides."""
     found: dict[str, Path] = {}
     for path in paths:
         files, unknown = recordings_in(path) if os.path.isdir(path) else ([path], [])
@@ -53,7 +53,7 @@ def warn_of_unknown(files: Sequence[Path]) -> None:
 
 
 def recordings_in(folder: Path) -> tuple[list[Path], list[Path]]:
-    """And the files that are neither recordings nor what is usually kept beside them."""
+    """Return a folder's recordings, and also the files that are neither recordings nor their usual companions."""
     files: list[Path] = []
     unknown: list[Path] = []
     for path in _walk(folder):
@@ -65,7 +65,7 @@ def recordings_in(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def _walk(folder: Path) -> list[Path]:
-    """The files that are not hidden. A folder that cannot be read is listed too, so that it fails like a file."""
+    """List the files that are not hidden. A folder that cannot be read is listed too, so that it fails like a file."""
     files: list[Path] = []
     seen = set()
 

@@ -1,4 +1,4 @@
-"""What the outputs of each input are called."""
+"""Choosing the names of each input's outputs."""
 
 import os
 from collections import Counter
@@ -8,12 +8,11 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 
-from parakeet_cli.atomic import fitted
 from parakeet_cli.audio.decode.reader import STDIN
 from parakeet_cli.batch.task import Task
 from parakeet_cli.errors import UsageError
-from parakeet_cli.formats.extensions import MEDIA
-from parakeet_cli.formats.style import FORMATS
+from parakeet_cli.formats.style import FORMATS, MEDIA
+from parakeet_cli.system.atomic import fitted
 
 
 def name_outputs(
@@ -86,7 +85,8 @@ def _stems_of(given: Sequence[Path], sources: Sequence[Path]) -> dict[Path, list
     full = {source: "stdin" if source == STDIN else os.path.relpath(source, root) for source in sources}
     short = {source: os.path.splitext(name)[0] for source, name in full.items()}
     claims = Counter(name.casefold() for source in sources for name in {full[source], short[source]})
-    recordings_by_stem, used = cache(_count_recordings), Counter[str]()
+    recordings_by_stem = cache(_count_recordings)
+    used = Counter[str]()
     stems = {}
     for source in sources:
         own = [short[source], full[source]]

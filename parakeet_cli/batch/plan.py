@@ -1,4 +1,4 @@
-"""Before any work: which outputs are still to be made, under which name, and whether they can be written."""
+"""Planning a batch before any work: which outputs are still to be made, under which name, and whether they can be."""
 
 import logging
 import os
@@ -8,17 +8,27 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from parakeet_cli.atomic import is_stream, remove_leftovers
 from parakeet_cli.batch.naming import numbered_names
 from parakeet_cli.batch.task import Settings, Task
 from parakeet_cli.errors import InputError, NoTranscriptError, OutputError, UsageError
 from parakeet_cli.formats.read import read_transcripts
 from parakeet_cli.formats.style import FORMATS
-from parakeet_cli.identity import have_same_content
 from parakeet_cli.outputs import records
-from parakeet_cli.outputs.checks import check_writable, inode_of, refuse_existing, refuse_input
 from parakeet_cli.outputs.records import RECORDING, TRANSCRIPT, OutputRecord, read_record
-from parakeet_cli.outputs.status import Inputs, Status, is_edited, is_incomplete, status_of, transcript_record
+from parakeet_cli.outputs.status import (
+    Inputs,
+    Status,
+    check_writable,
+    inode_of,
+    is_edited,
+    is_incomplete,
+    refuse_existing,
+    refuse_input,
+    status_of,
+    transcript_record,
+)
+from parakeet_cli.system.atomic import is_stream, remove_leftovers
+from parakeet_cli.system.identity import have_same_content
 
 _log = logging.getLogger(__name__)
 
@@ -60,7 +70,9 @@ class _Planner:
     def plan(self, task: Task, inputs: Collection[tuple[int, int] | None]) -> Task:
         if not task.names or any(map(is_stream, task.names[0].values())):
             return task
-        settings, paths, statuses = task.settings, task.names[0], dict[Path, Status]()
+        settings = task.settings
+        paths = task.names[0]
+        statuses = dict[Path, Status]()
         self._clear(next(iter(paths.values())).parent)
         if settings.skip_existing or len(task.names) > 1:
             paths, statuses = self._best_name(task)
@@ -77,6 +89,19 @@ class _Planner:
 
     def _best_name(self, task: Task) -> tuple[Mapping[str, Path], dict[Path, Status]]:
         """Choose the name under which this input's outputs already are, or else the first that is free."""
+        best_claim = (Status.TAKEN, 0)
+        chosen = task.names[0], dict[Path, Status]()
+        for paths in self._candidate_names(task):
+            # The other formats count too, so that one name never stands for two recordings.
+            others = self._namesakes(paths) if task.role == RECORDING else []
+            statuses = {path: status_of(path, task.inputs) for path in {*paths.values(), *others}}
+            claim = _claim_to(paths, statuses, is_usual_name=paths is task.names[0])
+            if claim > best_claim:
+                best_claim, chosen = claim, (paths, statuses)
+        return chosen
+
+    def _candidate_names(self, task: Task) -> list[Mapping[str, Path]]:
+        """List the task's own names and, with `skip_existing`, the numbered ones up to the first unused one."""
         names = list(task.names)
         if task.settings.skip_existing:
             for numbered in numbered_names(names[0]):
@@ -84,20 +109,7 @@ class _Planner:
                 is_used = self._namesakes(numbered) or any(map(os.path.exists, numbered.values()))
                 if not is_used and self._claimed.isdisjoint(numbered.values()):
                     break
-        best: tuple[Status, int] = Status.TAKEN, 0
-        chosen = names[0], dict[Path, Status]()
-        for paths in (paths for paths in names if self._claimed.isdisjoint(paths.values())):
-            # The other formats count too, so that one name never stands for two recordings.
-            others = self._namesakes(paths) if task.role == RECORDING else []
-            statuses = {path: status_of(path, task.inputs) for path in {*paths.values(), *others}}
-            own = [statuses[path] for path in paths.values()]
-            is_anothers = Status.TAKEN in statuses.values() and Status.CURRENT not in statuses.values()
-            if Status.TAKEN in own or is_anothers or (Status.UNKNOWN in own and paths is not names[0]):
-                continue
-            claim = max(*own, *(status for status in statuses.values() if status is not Status.UNKNOWN))
-            if (score := (claim, own.count(Status.CURRENT))) > best:
-                best, chosen = score, (paths, statuses)
-        return chosen
+        return [paths for paths in names if self._claimed.isdisjoint(paths.values())]
 
     def _namesakes(self, paths: Mapping[str, Path]) -> list[Path]:
         """List the outputs of any format that have this name, or had it and have left their record."""
@@ -114,11 +126,21 @@ class _Planner:
             if behind or (len(done) < len(paths) and _can_stand_in(saved, task)):
                 task = replace(task, saved_json=saved)
         for path in done:
-            self.unknown += [path] * (read_record(path) is None)
+            self.unknown += [path] if read_record(path) is None else []
             _renew_record(path, task.inputs)
             if is_incomplete(path):
                 _log.warning("%s is from a damaged recording, but has been edited; only `overwrite` replaces it", path)
         return replace(task, outputs={kind: path for kind, path in paths.items() if path in behind or path not in done})
+
+
+def _claim_to(paths: Mapping[str, Path], statuses: dict[Path, Status], is_usual_name: bool) -> tuple[Status, int]:
+    """Rate a task's claim to a name: by its best status, and then by how many of the outputs are up to date."""
+    own = [statuses[path] for path in paths.values()]
+    belongs_to_another = Status.TAKEN in statuses.values() and Status.CURRENT not in statuses.values()
+    if Status.TAKEN in own or belongs_to_another or (Status.UNKNOWN in own and not is_usual_name):
+        return Status.TAKEN, 0
+    known = [status for status in statuses.values() if status is not Status.UNKNOWN]
+    return max([*own, *known]), own.count(Status.CURRENT)
 
 
 def _clear(folder: Path) -> None:
@@ -150,7 +172,7 @@ def _can_stand_in(saved: Path, task: Task) -> bool:
 
 
 def _renew_record(output: Path, inputs: Inputs) -> None:
-    """Note the inputs' present paths and times, so that they need not be read again, and a change is noticed."""
+    """Store the inputs' present paths and times, so that they need not be hashed again."""
     record = read_record(output) or OutputRecord({})
     before = record.inputs.get(inputs.role, [])
     if now := list(inputs.identified(before).files):

@@ -19,9 +19,8 @@ from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.outputs.locating import recordings_of
 from parakeet_cli.outputs.records import RECORDING, read_record
 from parakeet_cli.outputs.status import is_incomplete
-from parakeet_cli.text.replacements import Replacements, replacements_for
-from parakeet_cli.textfile import Sink
-from parakeet_cli.transcript.replacing import replaced_in
+from parakeet_cli.system.textfile import Sink
+from parakeet_cli.transcript.replacements import Replacements, replaced_in, replacements_for
 
 _log = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ class Saved(NamedTuple):
 
 
 def list_saved(files: Sequence[Path]) -> dict[Path, Saved]:
-    """By the name that its outputs are given. The recordings of one file are named as if it were their folder."""
+    """List the transcripts by the name of their outputs. A file with several recordings counts as their folder."""
     listed: dict[Path, Saved] = {}
     texts: dict[Path, int] = {}
     for file in files:
@@ -63,7 +62,7 @@ def list_saved(files: Sequence[Path]) -> dict[Path, Saved]:
 
 
 def without_pointless(task: Task, saved: Saved) -> Task:
-    """Of several formats, leave out the file that is being read, and RTTM if there are no speakers."""
+    """Remove two useless outputs from a task: the file that is being read, and RTTM without speakers."""
     outputs = {
         kind: path
         for kind, path in task.outputs.items()
@@ -77,9 +76,11 @@ def render_tasks(
     tasks: Sequence[Task], listed: dict[Path, Saved], stdout: Sink, replacements: Replacements | None
 ) -> Generator[TaskResult, None, None]:
     read = lru_cache(maxsize=1)(lambda path: read_transcripts(path, warn=False))
-    have_speakers, written = any(saved.speakers for saved in listed.values()), 0
+    have_speakers = any(saved.speakers for saved in listed.values())
+    written = 0
     for task in map(Task.with_identities, tasks):
-        saved, settings = listed[task.source], task.settings
+        saved = listed[task.source]
+        settings = task.settings
         try:
             transcript = saved.transcript or read(saved.path)[saved.position]
             if isinstance(transcript, ParakeetError):
@@ -99,8 +100,9 @@ def render_tasks(
 
 
 def render_missing(task: Task, saved: Path, stdout: Sink) -> TaskResult:
-    """Make a recording's outputs from its saved JSON. What was done to the words of that is not done again."""
-    settings, record = task.settings, read_record(saved)
+    """Make a recording's outputs from its saved JSON. Tidying that the JSON already has is not applied again."""
+    settings = task.settings
+    record = read_record(saved)
     replacements = replacements_for(settings.options.replacements, settings.options.spoken_punctuation)
     if record and record.options == settings.fingerprint:
         plain = replace(settings.style, clean=False, digits=False, rename={})

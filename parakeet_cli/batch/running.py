@@ -1,4 +1,4 @@
-"""Transcribing tasks on one engine, each with a journal from which it can go on."""
+"""Running transcription tasks on one engine. Each has a journal, from which a later run can resume."""
 
 import logging
 import math
@@ -10,28 +10,29 @@ from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
+from parakeet_cli.about import __version__
 from parakeet_cli.audio.decode.reader import STDIN, name_of
 from parakeet_cli.audio.recording import Recording
 from parakeet_cli.batch.task import Task, TaskResult, open_task
-from parakeet_cli.batch.writing import users_error, write_outputs
+from parakeet_cli.batch.writing import expect_user_error, write_outputs
 from parakeet_cli.engine.journal import Journal, expire_journals
 from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.transcription import Opener, Transcription, transcribe_all
 from parakeet_cli.errors import ReaderGoneError
 from parakeet_cli.formats.write.writer import RecordingInfo
-from parakeet_cli.identity import identify
-from parakeet_cli.textfile import Sink, encoded
+from parakeet_cli.system.identity import identify
+from parakeet_cli.system.textfile import Sink, encoded
 from parakeet_cli.units import whole_clock
-from parakeet_cli.version import __version__
 
 _log = logging.getLogger(__name__)
 
 
-OnTaskProgress = Callable[[int, float, float | None], object]  # a task's index, and as in `OnProgress`
+# Gets a task's index, and then the arguments of `OnProgress`.
+OnTaskProgress = Callable[[int, float, float | None], object]
 
 
 def run_task(engine: Engine, task: Task, on_progress: OnTaskProgress, position: int = 0) -> TaskResult:
-    """Running it twice does no harm. `position` is its place among those that share standard output."""
+    """Run one task, which is safe to do twice. `position` is its place among those that share standard output."""
     parts: list[str | bytes] = []
     (result,) = run_tasks(engine, [task], parts.append, on_progress, first_position=position)
     return replace(result, stdout=b"".join(map(encoded, parts)))
@@ -45,11 +46,12 @@ def run_tasks(
     opened: Recording | None = None,
     first_position: int = 0,
 ) -> Generator[TaskResult, None, None]:
-    """Tasks with the same settings, in order. The first one's recording may be `opened` already."""
+    """Run tasks that have the same settings, in order. The first one's recording may already be `opened`."""
     rest = iter(tasks)
     if not (begun := list(islice(rest, 1))):
         return
-    settings, positions = begun[0].settings, count(first_position)
+    settings = begun[0].settings
+    positions = count(first_position)
     expire_journals()
 
     def openers() -> Iterator[Opener]:
@@ -64,12 +66,15 @@ def run_tasks(
 
     with closing(transcribe_all(engine, settings.options, openers(), journal_for=journal_for)) as transcriptions:
         for index, transcription in enumerate(transcriptions):
-            task, recording, journal = begun[index], transcription.recording, transcription.journal
+            task = begun[index]
+            recording = transcription.recording
+            journal = transcription.journal
             if not recording:
-                yield TaskResult(task.source, error=users_error(transcription.error))
+                yield TaskResult(task.source, error=expect_user_error(transcription.error))
                 continue
-            transcription.keeps_text, transcription.on_progress = False, partial(on_progress, index)
-            transcription.is_awaited = task.is_awaited
+            transcription.keeps_text = False
+            transcription.on_progress = partial(on_progress, index)
+            transcription.flushes_on_stall = task.is_awaited
             on_progress(index, 0.0, recording.duration)
             info = _info_of(task, recording, engine.name, next(positions) if settings.shares_stdout else None)
             with _resumable(task, transcription, is_first=not index):
@@ -82,18 +87,22 @@ def run_tasks(
 
 
 def _journal_of(engine: Engine, task: Task) -> Journal | None:
-    """A pipe cannot be read again, and a stepped model carries its state through the whole recording."""
-    if not task.inputs.are_files or engine.is_stepped:
+    """Return the task's journal.
+
+    A pipe cannot be read again, and a streaming model cannot resume, so they have none.
+    """
+    if not task.inputs.are_files or engine.is_streaming:
         return None
     setup, speaker_model = engine.setup, task.settings.options.speaker_model
-    voice_model = identify(Path(speaker_model)).sha256 if speaker_model else None
-    model = engine.name, setup.files, setup.backend, setup.device, setup.precision, voice_model
+    speaker_model_hash = identify(Path(speaker_model)).sha256 if speaker_model else None
+    model = engine.name, setup.files, setup.backend, setup.device, setup.precision, speaker_model_hash
     paths = list(map(os.path.abspath, task.inputs.paths))
     return Journal(paths, ascii((__version__, model, task.settings.fingerprint)), task.source)
 
 
 @contextmanager
 def _resumable(task: Task, transcription: Transcription, is_first: bool) -> Iterator[None]:
+    """Keep the journal if the task is interrupted, and say how to resume."""
     journal = transcription.journal
     try:
         yield

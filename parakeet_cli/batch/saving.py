@@ -5,14 +5,11 @@ import os
 import secrets
 from collections.abc import Mapping
 from contextlib import nullcontext
-from itertools import chain
 from pathlib import Path
 
-from parakeet_cli.atomic import replacing
 from parakeet_cli.batch.naming import numbered_names
 from parakeet_cli.batch.task import Task
 from parakeet_cli.errors import InputError, OutputError, writing
-from parakeet_cli.identity import sha256_of
 from parakeet_cli.outputs.records import (
     RECORDING,
     TRANSCRIPT,
@@ -23,6 +20,8 @@ from parakeet_cli.outputs.records import (
     write_record,
 )
 from parakeet_cli.outputs.status import Inputs, Status, is_edited, marker_of, status_of, transcript_record
+from parakeet_cli.system.atomic import replacing
+from parakeet_cli.system.identity import sha256_of
 
 
 def save_outputs(task: Task, texts: Mapping[str, bytes], is_whole: bool) -> str | None:
@@ -38,12 +37,9 @@ def save_outputs(task: Task, texts: Mapping[str, bytes], is_whole: bool) -> str 
     is_wanted = task.is_in_folder or settings.skip_existing or not is_whole
     keeps_records = any(map(has_stored_record, files)) or (is_wanted and bool(task.inputs.files))
     with records_locked(files[0].parent) if keeps_records else nullcontext():
-        for names in chain([planned], numbered_names({kind: task.names[0][kind] for kind in planned})):
-            statuses = {kind: _status(task, settings.folder / path, texts[kind]) for kind, path in names.items()}
-            if Status.TAKEN not in statuses.values():
-                break
+        names, statuses = _free_names(task, planned, texts)
         record = _record_for(task) if keeps_records else None
-        for kind in sorted(names, key=lambda kind: kind != "json"):
+        for kind in sorted(names, key=lambda kind: kind != "json"):  # the others' records refer to the JSON
             path = settings.folder / names[kind]
             if statuses[kind] is Status.CURRENT:
                 continue
@@ -54,13 +50,31 @@ def save_outputs(task: Task, texts: Mapping[str, bytes], is_whole: bool) -> str 
             if record and kind == "json" and task.role == RECORDING:  # a correction to it outdates the other formats
                 saved = Inputs(TRANSCRIPT, [path]).identified()
                 record = record._replace(inputs=record.inputs | {TRANSCRIPT: list(saved.files)})
+    return _notice_of_new_name(task, names) if Status.MISSING in statuses.values() else None
+
+
+def _free_names(
+    task: Task, planned: Mapping[str, Path], texts: Mapping[str, bytes]
+) -> tuple[Mapping[str, Path], dict[str, Status]]:
+    """Return the planned names or, if one has been taken, the first free numbered ones, with their statuses."""
+    numbered = numbered_names({kind: task.names[0][kind] for kind in planned})
+    names = planned
+    while True:
+        statuses = {kind: _status(task, task.settings.folder / path, texts[kind]) for kind, path in names.items()}
+        if Status.TAKEN not in statuses.values():
+            return names, statuses
+        names = next(numbered)
+
+
+def _notice_of_new_name(task: Task, names: Mapping[str, Path]) -> str | None:
+    """Say where the text is, if it got a numbered name. Without `skip_existing`, that is an error."""
     kind = next(iter(names))
-    usual = task.names[0][kind]
-    if any(names[kind] == own[kind] for own in task.names) or Status.MISSING not in statuses.values():
+    if any(names[kind] == own[kind] for own in task.names):
         return None
-    if not settings.skip_existing:
+    usual = task.names[0][kind]
+    if not task.settings.skip_existing:
         raise OutputError(f"{usual} exists now, so the new text is in {names[kind]}; keep the one that you want")
-    taken = next((path for path in task.names[0].values() if os.path.exists(settings.folder / path)), usual)
+    taken = next((path for path in task.names[0].values() if os.path.exists(task.settings.folder / path)), usual)
     return f"{taken} belongs to another text, which stays; the new one is in {', '.join(map(str, names.values()))}"
 
 

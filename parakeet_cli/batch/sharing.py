@@ -1,4 +1,4 @@
-"""Many files on many cores, in several processes. In one, reading and chunking would hold up the model."""
+"""Sharing many files among several processes. In a single one, reading and chunking would hold up the model."""
 
 import os
 from collections.abc import Generator, Iterator, Sequence
@@ -9,17 +9,18 @@ from typing import Any
 
 from parakeet_cli.batch.running import run_tasks
 from parakeet_cli.batch.task import Task, TaskResult, open_task
-from parakeet_cli.engine.loading import Prepared, load_engine
+from parakeet_cli.engine.loading import PreparedModel, load_engine
 from parakeet_cli.errors import ModelError, ParakeetError
-from parakeet_cli.processes import SPAWN, in_processes
+from parakeet_cli.system.parallel import SPAWN, in_processes
 
-_CPU_THREADS_EACH = 4  # a sixth of a CPU's work is Python, which one process runs on one core at a time
+_CPU_THREADS_EACH = 4  # a sixth of the work is Python, which runs on only one core of a process at a time
 _GPU_THREADS_EACH = 2  # one reads, and one works on the answers
 _GPU_BYTES_EACH = {"fp16": 8e9, "fp32": 16e9}  # the weights and a full batch
 _MIN_TASKS_EACH = 4  # or loading the model again would not pay
 
 
-def process_count(prepared: Prepared, tasks: Sequence[Task]) -> int:
+def process_count(prepared: PreparedModel, tasks: Sequence[Task]) -> int:
+    """Return how many processes the cores, the GPUs' memory and the number of tasks are good for."""
     if not all(task.is_all_files for task in tasks):
         return 1
     count = prepared.threads // _CPU_THREADS_EACH if prepared.device == "cpu" else 1
@@ -31,10 +32,11 @@ def process_count(prepared: Prepared, tasks: Sequence[Task]) -> int:
     return max(min(count, len(tasks) // _MIN_TASKS_EACH), 1)
 
 
-def run_in_processes(prepared: Prepared, tasks: Sequence[Task], count: int) -> Generator[TaskResult, None, None]:
-    """Results as they are ready. Each process takes the next task when it has room."""
+def run_in_processes(prepared: PreparedModel, tasks: Sequence[Task], count: int) -> Generator[TaskResult, None, None]:
+    """Yield the results as they become ready. Each process takes the next task when it has room."""
     tasks, share = longest_first(tasks), replace(prepared, threads=prepared.threads // count)
-    unanswered, failure = dict.fromkeys(task.source for task in tasks), None
+    unanswered = dict.fromkeys(task.source for task in tasks)
+    failure = None
     with closing(in_processes(partial(_work, share, tasks, SPAWN.Value("q", 0)), count)) as results:
         for result in results:
             if isinstance(result, ParakeetError):
@@ -49,7 +51,7 @@ def run_in_processes(prepared: Prepared, tasks: Sequence[Task], count: int) -> G
         yield TaskResult(source, error=ModelError(message))
 
 
-def _work(prepared: Prepared, tasks: Sequence[Task], taken: Any) -> Iterator[TaskResult]:
+def _work(prepared: PreparedModel, tasks: Sequence[Task], taken: Any) -> Iterator[TaskResult]:
     def own_tasks() -> Iterator[Task]:
         while True:
             with taken.get_lock():
@@ -62,7 +64,7 @@ def _work(prepared: Prepared, tasks: Sequence[Task], taken: Any) -> Iterator[Tas
 
 
 def longest_first(tasks: Sequence[Task]) -> list[Task]:
-    """Opening every file would take long, so a length is its size times the seconds in a byte of its kind."""
+    """Sort tasks by length. That is estimated from the file's size, since opening every file would be slow."""
     seconds_per_byte: dict[str, float] = {}
 
     def seconds(task: Task) -> float:

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from parakeet_cli.atomic import is_stream
 from parakeet_cli.audio.decode.reader import name_of
 from parakeet_cli.audio.recording import Recording, open_conversation, open_recording
 from parakeet_cli.errors import ModelError, OutputError, ParakeetError, UnreadableError
-from parakeet_cli.events import Mark, RecordingId
+from parakeet_cli.events import PossibleLoss, RecordingId
 from parakeet_cli.formats.style import WHOLE_FORMATS, Style
-from parakeet_cli.identity import digest_of
 from parakeet_cli.options import Options, Selection
 from parakeet_cli.outputs.records import RECORDING, TRANSCRIPT
 from parakeet_cli.outputs.status import Inputs
+from parakeet_cli.system.atomic import is_stream
+from parakeet_cli.system.identity import digest_of
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Task:
     settings: Settings = field(default_factory=Settings)
     others: tuple[Path, ...] = ()  # read with the source: the other sides of a conversation, or a text to align
     role: str = RECORDING  # of the source and the others
-    names: Sequence[Mapping[str, Path]] = ()  # that the output files may have, the usual one first
+    names: Sequence[Mapping[str, Path]] = ()  # the names that the output files may have, with the usual one first
     is_in_folder: bool = False  # the user has named a folder for the outputs, and not a file
     saved_json: Path | None = None  # the transcript to render. For a recording, it takes the place of the model
     identified: Sequence[Inputs] = ()
@@ -76,27 +76,27 @@ class Task:
 
     @property
     def is_awaited(self) -> bool:
-        """Whether any of its text can be read before the end."""
+        """Return True if someone can read any of its text before the end."""
         outputs = self.outputs.items()
         return any(kind not in WHOLE_FORMATS and (not path or is_stream(path)) for kind, path in outputs)
 
     @property
     def is_all_files(self) -> bool:
-        """Whether another process can do it."""
+        """Return True if it uses no pipe or standard stream, so that another process can run it."""
         return all(path and not is_stream(path) for path in [self.source, *self.others, *self.outputs.values()])
 
 
 @dataclass(frozen=True)
 class TaskResult:
     source: Path
-    losses: tuple[Mark, ...] = ()  # the probable ones
+    losses: tuple[PossibleLoss, ...] = ()  # the probable ones
     error: ParakeetError | None = None
-    stdout: bytes = b""  # from `run_task`, which has none of its own
+    stdout: bytes = b""  # the text for standard output, if the task ran in another process
     notices: tuple[str | None, ...] = ()
 
     @property
     def is_worth_retrying(self) -> bool:
-        """Whether it failed for a cause that may pass, and not for what is in its input."""
+        """Return True if it failed for a cause that may pass, and not because of its input."""
         return isinstance(self.error, OutputError | ModelError | UnreadableError)
 
 

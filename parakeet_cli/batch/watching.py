@@ -25,7 +25,9 @@ class _Seen:
 
 class Watcher:
     def __init__(self, folders: Sequence[Path]) -> None:
-        self._folders, self._seen, self._unknown = folders, dict[Path, _Seen](), set[Path]()
+        self._folders = folders
+        self._seen = dict[Path, _Seen]()
+        self._unknown = set[Path]()
 
     def __iter__(self) -> Iterator[tuple[set[Path], list[Path]]]:
         """Yield, for ever, the recordings that are ready, and all that are there."""
@@ -41,7 +43,7 @@ class Watcher:
                 time.sleep(pause)
 
     def retry(self, path: Path, error: str) -> bool:
-        """Hand a file on again after a wait. Returns True if its error is not the same as last time."""
+        """Yield a file again after a wait. Return True if its error differs from the last one."""
         seen = self._seen[path]
         is_new, seen.error, seen.due = error != seen.error, error, time.monotonic() + seen.retry_seconds
         seen.retry_seconds = min(2 * seen.retry_seconds, _LAST_RETRY_SECONDS)

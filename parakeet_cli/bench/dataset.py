@@ -14,7 +14,7 @@ from parakeet_cli.batch.find import find
 from parakeet_cli.bench.speakers import Turn, read_rttm
 from parakeet_cli.errors import InputError, ParakeetError
 from parakeet_cli.options import Selection
-from parakeet_cli.textfile import read_lines
+from parakeet_cli.system.textfile import read_lines
 
 _MANIFEST_MB, _REFERENCE_MB = 200, 10
 
@@ -32,7 +32,7 @@ class Item:
 
 
 def read_dataset(paths: Sequence[Path]) -> list[Item]:
-    """Every recording is opened here, so that a bad one is known before the long work."""
+    """Read manifests, folders and files. Each recording is opened, so that a bad one is known before the long work."""
     items = []
     for path in paths:
         manifest = path / "manifest.jsonl" if os.path.isfile(path / "manifest.jsonl") else path
@@ -57,7 +57,7 @@ def _reference(audio: Path) -> str | None:
 
 @lru_cache(maxsize=1)
 def _chapter(path: Path) -> dict[str, str]:
-    """LibriSpeech keeps a chapter's references in one file, as lines of `utterance-id TEXT`."""
+    """Read a LibriSpeech chapter's references, which are lines of `utterance-id TEXT`."""
     lines = read_lines(path, _REFERENCE_MB) if os.path.isfile(path) else []
     return {name: text for name, _, text in (line.strip().partition(" ") for line in lines)}
 
@@ -82,7 +82,8 @@ def _item(row: Any, folder: Path) -> Item:
     for key in ("text", "lang", "text_filepath", "rttm_filepath"):
         if not isinstance(row.get(key), str | None):
             raise InputError(f"{key} must be a string")
-    ends, selection = row.get("turn_ends"), Selection()
+    ends = row.get("turn_ends")
+    selection = Selection()
     if ends is not None and not (isinstance(ends, list) and all(map(_is_time, ends))):
         raise InputError("turn_ends must be a list of seconds")
     if (offset := row.get("offset")) is not None:  # as in NeMo, a duration without an offset cuts nothing
@@ -90,7 +91,8 @@ def _item(row: Any, folder: Path) -> Item:
         if not _is_time(offset) or not (duration is None or _is_time(duration)):
             raise InputError("offset and duration must be seconds")
         selection = Selection(start=offset, end=offset + (duration or math.inf))
-    text, language = row.get("text"), (row.get("lang") or "").strip() or None
+    text = row.get("text")
+    language = (row.get("lang") or "").strip() or None
     if text is None and row.get("text_filepath"):
         text = " ".join(read_lines(_located(row["text_filepath"], folder), _REFERENCE_MB))
     path = _located(row["audio_filepath"], folder)
@@ -108,7 +110,7 @@ def _words(row: dict[str, Any]) -> tuple[tuple[str, float], ...]:
 
 
 def _located(name: str, folder: Path) -> Path:
-    """Beside the manifest or, as NeMo also allows, from the working folder."""
+    """Find a file beside the manifest or, as NeMo also allows, from the working folder."""
     path = Path(os.path.expanduser(name))
     return path if os.path.exists(path) and not os.path.exists(folder / path) else folder / path
 

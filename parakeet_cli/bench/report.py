@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from parakeet_cli.bench.dataset import Item
-from parakeet_cli.bench.machine import cpu_name
-from parakeet_cli.bench.measure import Measured
+from parakeet_cli.bench.measure import Measured, cpu_name
 from parakeet_cli.bench.scoring import Errors, count_cuts, match_turns, score
 from parakeet_cli.bench.speakers import ends_of, score_speakers
 
@@ -87,7 +86,8 @@ def _turns(items: Sequence[Item], measured: Measured) -> Figures:
     true_ends = [ends_of(item.turns or ()) if item.turn_ends is None else item.turn_ends for item in items]
     pairs = [(ends, outcome.markers) for ends, outcome in zip(true_ends, measured.outcomes, strict=True)]
     matched = [match for ends, markers in pairs for match in match_turns(ends, markers)]
-    waits, delays = [wait for wait, _ in matched], [delay for _, delay in matched]
+    waits = [wait for wait, _ in matched]
+    delays = [delay for _, delay in matched]
     turns = sum(len(ends) for ends, _ in pairs)
     median, slow = np.percentile(delays, [50, 90]).round(3).tolist() if delays else (None, None)
     return {
@@ -146,7 +146,7 @@ _ROWS: tuple[tuple[str, str, Callable[[Any], str]], ...] = (
 
 
 def tables(runs: Sequence[Figures]) -> list[Table]:
-    """The figures with a column for each run, then each run's worst files."""
+    """Return a table of the figures with a column for each run, and then each run's worst files."""
     rows = [
         [label, *("-" if run[key] is None else show(run[key]) for run in runs)]
         for label, key, show in _ROWS

@@ -1,4 +1,4 @@
-"""Word errors against a reference, and markers against the true ends of turns."""
+"""Scoring words against a reference, and EOU markers against the true ends of turns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,8 +6,10 @@ from functools import cache
 
 import jiwer
 
-_EARLY_SECONDS = 0.3  # a marker belongs to a turn's end if it is decided from this long before it...
-_LATE_SECONDS = 3.0  # ...to this long after
+# A marker belongs to the end of a turn if it is decided at most this long before it, or after it. These are the two
+# limits.
+_EARLY_SECONDS = 0.3
+_LATE_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Errors:
 
     @property
     def wer(self) -> float:
-        """Per cent. Against an empty reference, each inserted word counts as 100."""
+        """Return the word error rate in percent. Against an empty reference, each inserted word counts as 100."""
         return 100 * (self.substitutions + self.deletions + self.insertions) / max(self.words, 1)
 
 
@@ -44,7 +46,8 @@ def normaliser(english: bool) -> Callable[[str], str]:
 
 def score(reference: str, text: str, language: str | None = None) -> Errors:
     normalise = normaliser((language or "en").lower().startswith(("en", "auto")))
-    said, written = normalise(reference).split(), normalise(text).split()
+    said = normalise(reference).split()
+    written = normalise(text).split()
     if not said:
         return Errors(insertions=len(written))
     result = jiwer.process_words(" ".join(said), " ".join(written))
@@ -53,7 +56,7 @@ def score(reference: str, text: str, language: str | None = None) -> Errors:
 
 
 def match_turns(turn_ends: Sequence[float], markers: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
-    """For each turn that was marked: the wait until its marker was decided, and the delay until it arrived."""
+    """For each turn that was marked, return the wait until its marker was decided, and the delay until it arrived."""
     unused, matched = list(markers), []
     for end in sorted(turn_ends):
         if near := [marker for marker in unused if -_EARLY_SECONDS <= marker[0] - end <= _LATE_SECONDS]:
@@ -63,7 +66,7 @@ def match_turns(turn_ends: Sequence[float], markers: Sequence[tuple[float, float
 
 
 def count_cuts(turn_ends: Sequence[float], markers: Sequence[tuple[float, float]]) -> int:
-    """The markers after which the same turn went on: all in a turn but one at its end."""
+    """Count the markers after which the same turn went on."""
     ends = sorted(turn_ends)
     inside = [time for time, _ in markers if ends and time < ends[-1] - _EARLY_SECONDS]
     at_ends = match_turns(ends[:-1], [(time, time) for time in inside])

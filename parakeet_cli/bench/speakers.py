@@ -11,7 +11,7 @@ from munkres import Munkres
 
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Word
-from parakeet_cli.textfile import read_lines
+from parakeet_cli.system.textfile import read_lines
 
 _RTTM_MB = 50
 _COLLAR_SECONDS = 0.25  # the usual allowance for rough times
@@ -24,7 +24,7 @@ class Turn(NamedTuple):
 
 
 def read_rttm(path: Path, recording: str) -> tuple[Turn, ...]:
-    """Of a file that covers several recordings, only this one's turns."""
+    """Read the turns of one recording. The file may cover several."""
     turns: dict[str, list[Turn]] = {}
     for number, fields in enumerate(map(str.split, read_lines(path, _RTTM_MB)), 1):
         try:
@@ -41,17 +41,18 @@ def read_rttm(path: Path, recording: str) -> tuple[Turn, ...]:
 
 
 def ends_of(turns: Sequence[Turn]) -> tuple[float, ...]:
-    """Where a speaker hands over, or the last one stops."""
+    """Return the times at which one speaker hands over to another, or the last one stops."""
     runs = groupby(sorted(turns), key=lambda turn: turn.speaker)
     return tuple(max(turn.end for turn in run) for _, run in runs)
 
 
 def score_speakers(words: Sequence[Word], turns: Sequence[Turn]) -> tuple[int, int]:
-    """The words with the wrong speaker under the best one-to-one mapping, and the words that could be scored.
+    """Return how many words have the wrong speaker under the best one-to-one mapping, and how many were scored.
 
     Anyone who speaks at a word's middle is right. A word far from every turn has no true speaker, and is left out.
     """
-    starts, ends = np.array([turn.start for turn in turns]), np.array([turn.end for turn in turns])
+    starts = np.array([turn.start for turn in turns])
+    ends = np.array([turn.end for turn in turns])
     right: Counter[tuple[str | None, str]] = Counter()
     scored = 0
     for word in words:

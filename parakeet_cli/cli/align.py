@@ -16,7 +16,7 @@ EXAMPLES = (
     "parakeet align talk.json corrected.docx -o new.json",
     "parakeet align recordings/ texts/ -f srt -o subs/",
 )
-_RECORDING_HELP = "Audio or video, its saved JSON transcript, or a folder of them."
+_RECORDING_HELP = "An audio or video file, its saved JSON transcript, or a folder of them."
 _TEXT_HELP = "A txt, md or docx text, SRT, VTT or ASS subtitles, or a folder of them."
 
 
@@ -37,8 +37,8 @@ def align(
     text: Annotated[Path, typer.Argument(metavar="TEXT", help=_TEXT_HELP, readable=False)],
     **given: Any,
 ) -> int:
-    """Put your own text, or subtitles that are out of step, on a recording's clock."""
-    from parakeet_cli.align import Heard
+    """Give your own text the times of a recording, or retime subtitles that are out of sync."""
+    from parakeet_cli.align import Transcribed, transcribed_with_frames
     from parakeet_cli.audio.recording import open_recording
     from parakeet_cli.batch.aligning import align_tasks, pair_up
     from parakeet_cli.batch.naming import name_outputs
@@ -46,17 +46,15 @@ def align(
     from parakeet_cli.batch.task import Settings, Task
     from parakeet_cli.cli.batch import report, show_progress
     from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
-    from parakeet_cli.engine.transcription import hearing
     from parakeet_cli.formats.style import SUBTITLE_FORMATS
     from parakeet_cli.outputs.records import ALIGNED
 
     console.set_verbosity(given["quiet"], given["verbose"])
-    options, choice, selection = (
-        settings.options_of(given),
-        settings.choice_of(given),
-        settings.selection_of(ctx.params),
-    )
-    pairs, formats = pair_up(recording, text), settings.format_names(given["formats"], speakers=False)
+    options = settings.options_of(given)
+    choice = settings.choice_of(given)
+    selection = settings.selection_of(ctx.params)
+    pairs = pair_up(recording, text)
+    formats = settings.format_names(given["formats"], speakers=False)
     defaults = {source: SUBTITLE_FORMATS.get(own.suffix.lower(), "txt") for source, own in pairs.items()}
     named = name_outputs([recording], list(pairs), formats, given["output"], defaults)
     named = [replace(task, others=(pairs[task.source],), role=ALIGNED) for task in named]
@@ -69,9 +67,9 @@ def align(
         with signals.dying_at_once():
             return load_engine(prepared)
 
-    def hear(task: Task, keep_frames: bool) -> AbstractContextManager[Heard]:
+    def transcribe(task: Task, keep_frames: bool) -> AbstractContextManager[Transcribed]:
         opened = open_recording(task.source, selection)  # before the model is fetched
         progress = partial(show_progress, tasks, 0, [own.source for own in tasks].index(task.source))
-        return hearing(engine(), options, lambda: opened, progress, keep_frames)
+        return transcribed_with_frames(engine(), options, lambda: opened, progress, keep_frames)
 
-    return report(align_tasks(tasks, hear, console.write), skipped=len(named) - len(tasks), verb="aligned")
+    return report(align_tasks(tasks, transcribe, console.write), skipped=len(named) - len(tasks), action="aligned")

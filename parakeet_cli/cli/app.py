@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from parakeet_cli.about import __version__
 from parakeet_cli.cli import (
     align,
     bench,
@@ -17,8 +18,7 @@ from parakeet_cli.cli import (
     transcribe,
     voices,
 )
-from parakeet_cli.cli.flags import Command, Group, examples
-from parakeet_cli.version import __version__
+from parakeet_cli.cli.help import Command, Group, examples
 
 app = typer.Typer(
     cls=Group,

@@ -1,4 +1,4 @@
-"""Seeing a batch through: its progress, messages and exit status."""
+"""Running a batch for a command, with its progress, messages and exit status."""
 
 import logging
 import math
@@ -19,11 +19,11 @@ from parakeet_cli.batch.sharing import process_count, run_in_processes
 from parakeet_cli.batch.task import Settings, Task, TaskResult, open_task
 from parakeet_cli.batch.watching import Watcher
 from parakeet_cli.cli import console, signals
-from parakeet_cli.cli.gaps import warn_of_marks
 from parakeet_cli.engine.loading import Engine, Store, load_engine, prepare_model
 from parakeet_cli.errors import ExitCode, OutputError, ParakeetError
 from parakeet_cli.options import ModelChoice
-from parakeet_cli.speakers.store import with_stored_voices
+from parakeet_cli.speakers.names import with_stored_voices
+from parakeet_cli.transcript.losses import warn_of_losses
 from parakeet_cli.units import whole_clock
 
 _NAMED_FAILURES = 10
@@ -31,8 +31,8 @@ _FAILED_WRITES = 2  # in a row, after which the fault is taken to be the disk's
 _log = logging.getLogger(__name__)
 
 
-def report(results: Generator[TaskResult, None, None], skipped: int = 0, verb: str = "transcribed") -> ExitCode:
-    """Tell the user of each result as it comes. The status is that of the gravest failure."""
+def report(results: Generator[TaskResult, None, None], skipped: int = 0, action: str = "transcribed") -> ExitCode:
+    """Show each result as it comes, and return the exit status of the worst failure."""
     done, failed, status, failed_writes = 0, [], ExitCode.OK, 0
     with closing(results):
         for result in results:
@@ -45,13 +45,13 @@ def report(results: Generator[TaskResult, None, None], skipped: int = 0, verb: s
             failed_writes = failed_writes + 1 if isinstance(result.error, OutputError) else 0
             if failed_writes == _FAILED_WRITES:
                 _log.error(
-                    "stopped, since %d outputs in a row could not be written; mend that, and give `skip_existing`",
+                    "stopped, since %d outputs in a row could not be written; fix that, and give `skip_existing`",
                     failed_writes,
                 )
                 break
-    summary = f"{done} {verb}" + f", {skipped} already done" * bool(skipped)
+    summary = f"{done} {action}" + (f", {skipped} already done" if skipped else "")
     if failed and done + skipped + len(failed) > 1:
-        names = ", ".join(failed[:_NAMED_FAILURES]) + " and more" * (len(failed) > _NAMED_FAILURES)
+        names = ", ".join(failed[:_NAMED_FAILURES]) + (" and more" if len(failed) > _NAMED_FAILURES else "")
         _log.error("%s, %d failed: %s", summary, len(failed), names)
     elif skipped or done > 1:
         _log.info("%s", summary)
@@ -71,7 +71,7 @@ class Batch:
     store: Store | None
 
     def named(self, recordings: Sequence[Path], sides: Sequence[Path] = ()) -> list[Task]:
-        """`sides` are the rest of one conversation."""
+        """Make a task for each recording. `sides` are the other files of a conversation."""
         tasks = name_outputs(self.paths, recordings, self.formats, self.output)
         return [replace(task, others=tuple(sides)) for task in tasks]
 
@@ -125,7 +125,7 @@ class Batch:
 def _show(result: TaskResult) -> None:
     for notice in filter(None, result.notices):
         _log.warning("%s: %s", name_of(result.source), notice)
-    warn_of_marks(result.losses, name_of(result.source))
+    warn_of_losses(result.losses, name_of(result.source))
     if result.error:
         console.show_error(result.error)
 
@@ -135,7 +135,7 @@ def _from_saved_json(tasks: Sequence[Task]) -> Iterator[TaskResult]:
 
 
 def _run_here(tasks: Sequence[Task], choice: ModelChoice, store: Store | None) -> Generator[TaskResult, None, None]:
-    """No model is fetched or loaded until a recording has opened."""
+    """Run the tasks on this machine. No model is fetched or loaded until a recording has opened."""
     for first, task in enumerate(map(Task.with_identities, tasks)):
         try:
             opened = open_task(task)
@@ -160,7 +160,7 @@ def _run_here(tasks: Sequence[Task], choice: ModelChoice, store: Store | None) -
 
 
 def _counted(results: Generator[TaskResult, None, None], total: int) -> Generator[TaskResult, None, None]:
-    """Results that come from other processes."""
+    """Show a count of the results that come from other processes, and print their text."""
     console.show_bar("starting", 0, total, f"0 / {total}")
     with closing(results):
         for done, result in enumerate(results, 1):
@@ -171,8 +171,8 @@ def _counted(results: Generator[TaskResult, None, None], total: int) -> Generato
 
 
 def show_progress(tasks: Sequence[Task], first: int, index: int, done: float, duration: float | None) -> None:
-    """Of the task that is `index` places after the `first`."""
+    """Show the progress of the task that is `index` places after the `first`."""
     task = tasks[first + index]
-    label = f"{first + index + 1}/{len(tasks)} " * (len(tasks) > 1) + task.source.name
+    label = (f"{first + index + 1}/{len(tasks)} " if len(tasks) > 1 else "") + task.source.name
     times = (task.settings.selection.start + seconds for seconds in (done, duration) if seconds is not None)
     console.show_bar(label, done, duration, " / ".join(map(whole_clock, times)))

@@ -8,12 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
+from parakeet_cli.about import EXAMPLE
 from parakeet_cli.cli import console, flags, settings
 from parakeet_cli.cli.console import write_table
-from parakeet_cli.cli.flags import OUTPUT, flag
+from parakeet_cli.cli.flags import flag
+from parakeet_cli.cli.help import OUTPUT
 from parakeet_cli.errors import ExitCode, ParakeetError, UsageError
 from parakeet_cli.options import require_range
-from parakeet_cli.package_data import EXAMPLE
 
 EXAMPLES = (
     "parakeet bench",
@@ -23,13 +24,13 @@ EXAMPLES = (
 )
 _MEASURE = "Measuring"
 _PATHS_HELP = "Audio files, a NeMo manifest.jsonl, a LibriSpeech folder, or a folder with a .txt beside each recording."
-_COMPARE_HELP = "Run once for each value of chunking, precision, threads, repair, fast, model, backend or device."
+_COMPARE_HELP = "Compare values of chunking, precision, threads, repair, fast, model, backend or device."
 _log = logging.getLogger(__name__)
 
 
 @flags.taking(
     flags.SpeakerFlags,
-    flags.VoiceModelFlags,
+    flags.SpeakerModelFlags,
     flags.DecodingFlags,
     flags.WindowFlags,
     flags.ModelFlags,
@@ -43,20 +44,24 @@ def bench(
         typer.Argument(metavar="PATH", help=_PATHS_HELP, show_default="the example recording", readable=False),
     ] = None,
     compare: Annotated[str | None, flag(_MEASURE, _COMPARE_HELP, metavar="NAME=A,B")] = None,
-    live: Annotated[bool, flag(_MEASURE, "Play at real pace, and time the markers.", "--live")] = False,
-    max_wer: Annotated[float | None, flag(_MEASURE, "Exit with status 6 above this.", metavar="PERCENT")] = None,
+    live: Annotated[
+        bool, flag(_MEASURE, "Play the audio in real time, and measure the delay of the EOU markers.", "--live")
+    ] = False,
+    max_wer: Annotated[
+        float | None, flag(_MEASURE, "Exit with status 6 if the word error rate is above this.", metavar="PERCENT")
+    ] = None,
     as_json: Annotated[bool, flag(OUTPUT, "Write the figures as JSON.", "--json")] = False,
     **given: Any,
 ) -> None:
     """Measure speed, memory and accuracy on this machine."""
     from parakeet_cli.bench.dataset import read_dataset
-    from parakeet_cli.bench.measure import measure, measure_apart
+    from parakeet_cli.bench.measure import measure, measure_apart, variants
     from parakeet_cli.bench.report import Figures, figures, tables
-    from parakeet_cli.bench.variants import variants
     from parakeet_cli.engine.loading import prepare_model
 
     console.set_verbosity(given["quiet"], given["verbose"])
-    options, items = settings.options_of(given), read_dataset(paths or [EXAMPLE])
+    options = settings.options_of(given)
+    items = read_dataset(paths or [EXAMPLE])
     options = replace(options, speakers=True) if any(item.turns is not None for item in items) else options
     runs = variants(compare, settings.choice_of(given), options)
     if max_wer is not None:
@@ -80,7 +85,7 @@ def bench(
         console.write(json.dumps({"runs": results} if compare else results[0], ensure_ascii=False, indent=2) + "\n")
     else:
         for index, (header, rows) in enumerate(tables(results)):
-            console.write("\n" * bool(index))
+            console.write("\n" if index else "")
             write_table(header, rows)
     if max_wer is not None and (worst := max(result["wer"] for result in results)) > max_wer:
         raise ParakeetError(f"the WER is {worst:g}%, over --max-wer {max_wer:g}", ExitCode.WER)

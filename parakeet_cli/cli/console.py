@@ -1,4 +1,4 @@
-"""Results on stdout; messages and one status line on stderr, kept out of each other's way."""
+"""Writing results to stdout, and messages and one status line to stderr, without one garbling the other."""
 
 import logging
 import os
@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from parakeet_cli.errors import writing
-from parakeet_cli.textfile import encoded, write_now
+from parakeet_cli.system.textfile import encoded, write_now
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -55,19 +55,19 @@ def show_error(error: Exception) -> None:
 
 
 def _with_flags(message: str) -> str:
-    """The library names an option as Python does; here it is a flag."""
+    """Turn the library's names for options, such as `eou_silence`, into their flags."""
     return _OPTION.sub(lambda name: "--" + name[1].replace("_", "-"), message)
 
 
 def printable(text: str) -> str:
-    """One line that a terminal shows as it is, whatever a file's name holds."""
+    """Escape control characters, so that a file's name cannot break the line or command the terminal."""
     if text.isprintable():
         return text
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def write(text: str | bytes) -> None:
-    """To stdout, in UTF-8 and at once."""
+    """Write to stdout in UTF-8, and flush."""
     global _in_line
     with _status_hidden(), writing("standard output"):
         if sys.stdout is None:
@@ -77,7 +77,7 @@ def write(text: str | bytes) -> None:
 
 
 def show_text(text: str | bytes) -> None:
-    """Lines that stay on the terminal, above the status."""
+    """Print lines to stderr that stay on the terminal, above the status line."""
     from rich.console import Console
     from rich.text import Text
 
@@ -127,7 +127,7 @@ def clear_status() -> None:
 
 @contextmanager
 def libraries_muted() -> Iterator[None]:
-    """ALSA writes to stderr itself while it looks for sound cards."""
+    """Discard what C libraries write to stderr, as ALSA does while it looks for sound cards."""
     with open(os.devnull, "wb") as nowhere:
         kept = os.dup(2)
         os.dup2(nowhere.fileno(), 2)

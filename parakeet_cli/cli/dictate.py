@@ -7,14 +7,15 @@ from typing import Annotated, Any
 import typer
 
 from parakeet_cli.cli import console, flags, settings, signals
-from parakeet_cli.cli.flags import INPUT, OUTPUT, flag
+from parakeet_cli.cli.flags import flag
+from parakeet_cli.cli.help import INPUT, OUTPUT
 from parakeet_cli.dictation import control
 from parakeet_cli.errors import OutputError, UsageError
 from parakeet_cli.events import Transcript
 from parakeet_cli.options import require_choice
 
 EXAMPLES = ("parakeet dictate --type &", "parakeet dictate toggle", "parakeet dictate --key F9 --type --digits")
-_VERB_HELP = "For the one that is waiting: start, stop, toggle, cancel or quit."
+_SUBCOMMAND_HELP = "Control the running `parakeet dictate`: start, stop, toggle, cancel or quit."
 _log = logging.getLogger(__name__)
 
 
@@ -28,27 +29,32 @@ _log = logging.getLogger(__name__)
 )
 def dictate(
     ctx: typer.Context,
-    verb: Annotated[str | None, typer.Argument(metavar="[VERB]", help=_VERB_HELP)] = None,
-    mic: Annotated[str | None, flag(INPUT, "A microphone's index, or part of its name.", metavar="NAME|INDEX")] = None,
-    key: Annotated[str | None, flag(INPUT, "Listen while this key is held, such as F9.", metavar="NAME")] = None,
+    subcommand: Annotated[str | None, typer.Argument(metavar="[SUBCOMMAND]", help=_SUBCOMMAND_HELP)] = None,
+    mic: Annotated[
+        str | None, flag(INPUT, "The microphone's index, or part of its name.", metavar="NAME|INDEX")
+    ] = None,
+    key: Annotated[str | None, flag(INPUT, "Record while this key is held down, such as F9.", metavar="NAME")] = None,
     type_it: Annotated[bool, flag(OUTPUT, "Also type the text into the focused window.", "--type")] = False,
     copy: Annotated[bool, flag(OUTPUT, "Also put the text on the clipboard.", "--copy")] = False,
     **given: Any,
 ) -> None:
-    """Stay loaded, and write what is said between start and stop."""
-    if verb is not None:
-        require_choice("the verb", verb, control.VERBS)
-        raise UsageError(f"`parakeet dictate {verb}` takes no options; give them to the `parakeet dictate` that waits")
+    """Keep the model loaded, and write what you say between start and stop."""
+    if subcommand is not None:
+        require_choice("the subcommand", subcommand, control.SUBCOMMANDS)
+        raise UsageError(
+            f"`parakeet dictate {subcommand}` takes no options; give them when you start `parakeet dictate`"
+        )
     from parakeet_cli.audio.live.source import Source, open_devices
-    from parakeet_cli.cli.gaps import warn_of_marks
     from parakeet_cli.dictation import desktop
-    from parakeet_cli.dictation.dictaphone import Dictaphone
+    from parakeet_cli.dictation.service import DictationService
     from parakeet_cli.engine.loading import load_engine, prepare_model
     from parakeet_cli.formats.write import render
-    from parakeet_cli.transcript.losses import Losses
+    from parakeet_cli.transcript.losses import LossReport, warn_of_losses
 
     console.set_verbosity(given["quiet"], given["verbose"])
-    options, choice, style = settings.options_of(given), settings.choice_of(given), settings.style_of(given, eou=False)
+    options = settings.options_of(given)
+    choice = settings.choice_of(given)
+    style = settings.style_of(given, eou=False)
     outlets = [desktop.clipboard()] if copy else []
     typist = desktop.typist() if type_it else None
 
@@ -57,13 +63,13 @@ def dictate(
             return open_devices([mic])
 
     def deliver(transcript: Transcript) -> None:
-        """Stdout comes first, so that the text is never lost."""
-        warn_of_marks(
-            Losses([*transcript.segments, *transcript.gaps, *transcript.overlaps]).probable(), "the dictation"
+        """Print the text first, so that it is never lost, and then copy or type it."""
+        warn_of_losses(
+            LossReport([*transcript.segments, *transcript.gaps, *transcript.overlaps]).probable(), "the dictation"
         )
         paragraphs = [" ".join(part.split()) for part in f"\n{render(transcript, 'txt', style)!s}".split("\n\n")]
         if not (text := "\n\n".join(paragraphs)).strip():
-            return _log.info("no words were heard")
+            return _log.info("no words were recognised")
         console.write(" ".join(text.split()) + "\n")
         try:
             for outlet in outlets:
@@ -73,19 +79,19 @@ def dictate(
         except OutputError as error:
             raise OutputError(f"{error}; the text is on the standard output of `parakeet dictate`") from None
 
-    def ask(verb: str) -> None:
-        if dictaphone:
-            dictaphone.ask(verb)
+    def ask(subcommand: str) -> None:
+        if service:
+            service.ask(subcommand)
 
-    dictaphone: Dictaphone | None = None
+    service: DictationService | None = None
     with control.only_one():
         open_microphone()  # so that a missing one is named now
         if key:
             desktop.watch_key(key, partial(ask, "start"), partial(ask, "stop"))
         prepared = prepare_model(choice, options, ctx.obj)
         with signals.dying_at_once():
-            dictaphone = Dictaphone(load_engine(prepared, live=True), options, open_microphone, deliver)
+            service = DictationService(load_engine(prepared, live=True), options, open_microphone, deliver)
         with control.listening() as listener, signals.finishing_with(partial(ask, "quit")):
             _log.info("ready; %s", f"hold {key} to dictate" if key else "`parakeet dictate toggle` starts and stops")
-            reply = dictaphone.run(listener)
+            reply = service.run(listener)
     reply(None)  # only now may another be started

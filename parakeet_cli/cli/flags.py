@@ -1,4 +1,4 @@
-"""Declaring commands: the look of `--help`, and the groups of flags that several have, which `taking` adds."""
+"""The groups of options that several commands share. `taking` adds them to a command."""
 
 import inspect
 import math
@@ -8,15 +8,25 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
-from typer.core import TyperCommand, TyperGroup
 
 from parakeet_cli import options
+from parakeet_cli.cli.help import (
+    CUES,
+    DECODING,
+    INPUT,
+    MESSAGES,
+    MODEL,
+    OUTPUT,
+    SPEAKERS,
+    TEXT,
+    complete_formats,
+    complete_languages,
+    complete_models,
+)
 from parakeet_cli.formats.style import FORMATS, Style
 from parakeet_cli.options import ModelChoice, Options
 from parakeet_cli.units import from_clock
 
-INPUT, OUTPUT, TEXT, CUES, SPEAKERS = "Input", "Output", "Text", "Subtitles", "Speakers"
-DECODING, MODEL, MESSAGES = "Decoding", "Model", "Messages"
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -25,7 +35,7 @@ def flag(panel: str, help: str, *names: str, **settings: Any) -> Any:
 
 
 def taking(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Function], Function]:
-    """The command gets these flags in its `**given`."""
+    """Add the groups' options to a command, which receives them in its `**given`."""
 
     def extend(command: Function) -> Function:
         own = [p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
@@ -42,7 +52,7 @@ def taking(*groups: type, without: tuple[str, ...] = ()) -> Callable[[Function],
 
 
 def seconds(text: str) -> float:
-    """90, 1:30 or 0:01:30.5."""
+    """Parse a time such as 90, 1:30 or 0:01:30.5."""
     total = math.inf
     if re.fullmatch(r"((\d+:)?[0-5]?\d:|\d+:)[0-5]?\d(\.\d*)?|\d+\.?\d*|\.\d+", text):
         total = from_clock(text)
@@ -51,90 +61,102 @@ def seconds(text: str) -> float:
     return total
 
 
-PrecisionFlag = Annotated[options.Precision, flag(MODEL, "The weights: int8 is the faster, and means fp16 on a GPU.")]
+PrecisionFlag = Annotated[
+    options.Precision, flag(MODEL, "The precision of the weights. int8 is faster, and means fp16 on a GPU.")
+]
 QuietFlag = Annotated[bool, flag(MESSAGES, "Show only warnings and errors.", "--quiet", "-q")]
 BackendFlag = Annotated[
-    options.Backend | None, flag(MODEL, "What runs the model.", show_default="torch on a GPU, else onnx")
+    options.Backend | None, flag(MODEL, "The library that runs the model.", show_default="torch on a GPU, else onnx")
 ]
-_FORMATS_HELP = f"{', '.join(FORMATS)} or all. Several may be given."
-_OUTPUT_HELP = "A file, whose extension picks the format, or a folder."
+_FORMATS_HELP = f"{', '.join(FORMATS)} or all. Separate several with commas."
+_OUTPUT_HELP = "Write to this file, whose extension picks the format, or into this folder."
 
 
 class TrackFlags:
     track: Annotated[
-        int | None, flag(INPUT, "The audio track, from 1.", metavar="N", min=1, show_default="the main one with sound")
+        int | None,
+        flag(
+            INPUT, "Use this audio track, counted from 1.", metavar="N", min=1, show_default="the main one with sound"
+        ),
     ] = None
 
 
 class OutputFlags:
     formats: Annotated[
-        list[str] | None, flag(OUTPUT, _FORMATS_HELP, "--format", "-f", metavar="NAME", show_default="txt")
+        list[str] | None,
+        flag(
+            OUTPUT, _FORMATS_HELP, "--format", "-f", metavar="NAME", show_default="txt", autocompletion=complete_formats
+        ),
     ] = None
     output: Annotated[
         str | None, flag(OUTPUT, _OUTPUT_HELP, "--output", "-o", metavar="PATH", show_default="stdout")
     ] = None
     overwrite: Annotated[bool, flag(OUTPUT, "Replace output files that exist.", "--overwrite")] = False
-    skip_existing: Annotated[bool, flag(OUTPUT, "Resume: leave finished outputs alone.", "--skip-existing")] = False
-    words: Annotated[bool, flag(OUTPUT, "A row for each word in tables; each word lit in vtt and ass.", "--words")] = (
+    skip_existing: Annotated[bool, flag(OUTPUT, "Skip the inputs whose outputs are up to date.", "--skip-existing")] = (
         False
     )
+    words: Annotated[bool, flag(OUTPUT, "Time each word in tsv, csv, textgrid, vtt and ass.", "--words")] = False
     eou: Annotated[bool, flag(OUTPUT, r"Mark the end of each utterance with \[EOU].", "--eou")] = False
 
 
 class TextFlags:
     mark_gaps: Annotated[bool, flag(TEXT, r"Write \[inaudible] where speech gave no words.", "--mark-gaps")] = False
-    clean: Annotated[bool, flag(TEXT, "Leave out fillers and stutters.", "--clean")] = False
-    digits: Annotated[bool, flag(TEXT, "Write spoken numbers as figures.", "--digits")] = False
+    clean: Annotated[bool, flag(TEXT, "Remove fillers and stutters.", "--clean")] = False
+    digits: Annotated[bool, flag(TEXT, "Write spoken numbers as digits.", "--digits")] = False
 
 
 class ReplacingFlags:
     replace_pairs: Annotated[
-        list[str] | None, flag(TEXT, "Write a word or phrase another way. Repeatable.", "--replace", metavar="OLD=NEW")
+        list[str] | None, flag(TEXT, "Replace a word or phrase. Repeatable.", "--replace", metavar="OLD=NEW")
     ] = None
     replacement_files: Annotated[
-        list[Path] | None, flag(TEXT, "Replacements, an OLD=NEW on each line.", "--replacements", metavar="FILE")
+        list[Path] | None,
+        flag(TEXT, "Read replacements from a file with OLD=NEW on each line.", "--replacements", metavar="FILE"),
     ] = None
     spoken_punctuation: Annotated[
-        bool, flag(TEXT, 'Turn "comma" and "new paragraph" into what they name.', "--spoken-punctuation")
+        bool, flag(TEXT, 'Turn "comma" and "new paragraph" into punctuation.', "--spoken-punctuation")
     ] = False
 
 
 class LineFlags:
-    lines: Annotated[bool, flag(CUES, "Make each line of a text, or each segment, one cue.", "--lines")] = False
+    lines: Annotated[bool, flag(CUES, "Make one cue of each segment, or of each line of your text.", "--lines")] = False
 
 
 class NameFlags:
     rename: Annotated[
-        list[str] | None, flag(TEXT, "Name a speaker, channel or track. Repeatable.", metavar="OLD=NEW")
+        list[str] | None, flag(TEXT, "Rename a speaker, channel or track. Repeatable.", metavar="OLD=NEW")
     ] = None
 
 
 class CueFlags:
-    max_line_width: Annotated[int, flag(CUES, "Characters on a line.", metavar="N")] = Style.max_line_width
-    max_lines: Annotated[int, flag(CUES, "Lines in a cue.", metavar="N")] = Style.max_lines
-    max_cue_seconds: Annotated[float, flag(CUES, "The longest that a cue is shown.", metavar="SECONDS")] = (
+    max_line_width: Annotated[int, flag(CUES, "The most characters on a line.", metavar="N")] = Style.max_line_width
+    max_lines: Annotated[int, flag(CUES, "The most lines in a cue.", metavar="N")] = Style.max_lines
+    max_cue_seconds: Annotated[float, flag(CUES, "The longest time that a cue is shown.", metavar="SECONDS")] = (
         Style.max_cue_seconds
     )
     min_cue_seconds: Annotated[
-        float, flag(CUES, "The shortest that a cue is shown, if there is room.", metavar="SECONDS")
+        float, flag(CUES, "The shortest time that a cue is shown, if there is room.", metavar="SECONDS")
     ] = Style.min_cue_seconds
-    max_cps: Annotated[float, flag(CUES, "The reading speed, in characters a second.", metavar="N")] = Style.max_cps
+    max_cps: Annotated[float, flag(CUES, "The highest reading speed, in characters per second.", metavar="N")] = (
+        Style.max_cps
+    )
     no_names: Annotated[bool, flag(CUES, "Leave the speakers' names out.", "--no-names")] = False
 
 
 class SpeakerFlags:
-    speakers: Annotated[bool, flag(SPEAKERS, "Say who spoke.", "--speakers")] = False
-    max_speakers: Annotated[int | None, flag(SPEAKERS, "Find at most this many.", metavar="N")] = None
-    num_speakers: Annotated[int | None, flag(SPEAKERS, "Find exactly this many.", metavar="N")] = None
+    speakers: Annotated[bool, flag(SPEAKERS, "Label who is speaking (diarization).", "--speakers")] = False
+    max_speakers: Annotated[int | None, flag(SPEAKERS, "Find at most this many speakers.", metavar="N")] = None
+    num_speakers: Annotated[int | None, flag(SPEAKERS, "Find exactly this many speakers.", metavar="N")] = None
     voices: Annotated[
         list[str] | None,
-        flag(SPEAKERS, "Give this name to the voice in the clip. Repeatable.", "--voice", metavar="NAME=CLIP"),
+        flag(SPEAKERS, "Name the speaker whose voice is in this clip. Repeatable.", "--voice", metavar="NAME=CLIP"),
     ] = None
 
 
-class VoiceModelFlags:
+class SpeakerModelFlags:
     speaker_model: Annotated[
-        str | None, flag(SPEAKERS, "A local copy of the voice model.", metavar="FILE", envvar="PARAKEET_SPEAKER_MODEL")
+        str | None,
+        flag(SPEAKERS, "Use this local copy of the speaker model.", metavar="FILE", envvar="PARAKEET_SPEAKER_MODEL"),
     ] = None
 
 
@@ -142,48 +164,63 @@ class DecodingFlags:
     language: Annotated[
         str | None,
         flag(
-            DECODING, "Hold the text to this language: fr, French, pt-BR or auto.", metavar="CODE", show_default="auto"
+            DECODING,
+            "The spoken language, such as fr, French or pt-BR.",
+            metavar="CODE",
+            show_default="auto",
+            autocompletion=complete_languages,
         ),
     ] = None
     hotword_files: Annotated[
-        list[Path] | None, flag(DECODING, "Names and phrases to favour, one a line.", "--hotwords", metavar="FILE")
+        list[Path] | None,
+        flag(DECODING, "Read hotwords from a file with one on each line.", "--hotwords", metavar="FILE"),
     ] = None
     hotword_phrases: Annotated[
-        list[str] | None, flag(DECODING, "A name or phrase to favour. Repeatable.", "--hotword", metavar="PHRASE")
+        list[str] | None,
+        flag(DECODING, "Favour this name or term, spelt as you want it. Repeatable.", "--hotword", metavar="PHRASE"),
     ] = None
-    hotword_boost: Annotated[float, flag(DECODING, "How strongly to favour them, from 0 to 5.", metavar="N")] = (
+    hotword_boost: Annotated[float, flag(DECODING, "How strongly to favour hotwords, from 0 to 5.", metavar="N")] = (
         Options.hotword_boost
     )
     eou_silence: Annotated[
-        float, flag(DECODING, "Scale the waits for the end of an utterance by this.", metavar="N")
+        float, flag(DECODING, "Multiply the silence that ends an utterance by this.", metavar="N")
     ] = Options.eou_silence
-    fast: Annotated[bool, flag(DECODING, "Take the speech faster, for a few more errors.", "--fast")] = False
+    fast: Annotated[bool, flag(DECODING, "Transcribe faster, with a few more errors.", "--fast")] = False
 
 
 class WindowFlags:
-    chunking: Annotated[options.Chunking, flag(DECODING, "Cut windows at pauses, or on a fixed grid.")] = (
-        Options.chunking
-    )
+    chunking: Annotated[
+        options.Chunking, flag(DECODING, "Cut the audio into windows at pauses, or at fixed intervals.")
+    ] = Options.chunking
     center: Annotated[
-        float, flag(DECODING, "A window's centre: at most this, or exactly if fixed.", metavar="SECONDS")
+        float, flag(DECODING, "The longest center of a window. It is exact with fixed chunking.", metavar="SECONDS")
     ] = Options.center
     context: Annotated[
-        float, flag(DECODING, "Heard on each side: at most this, or exactly if fixed.", metavar="SECONDS")
+        float,
+        flag(
+            DECODING, "The most context on each side of a center. It is exact with fixed chunking.", metavar="SECONDS"
+        ),
     ] = Options.context
-    no_repair: Annotated[bool, flag(DECODING, "Do not listen again to sound that gave no words.", "--no-repair")] = (
-        False
-    )
+    no_repair: Annotated[bool, flag(DECODING, "Do not retry missed or low-confidence speech.", "--no-repair")] = False
 
 
 class ModelFlags:
     model: Annotated[
         str | None,
-        flag(MODEL, "A name from `models list`, a folder, or owner/repo.", metavar="NAME", envvar="PARAKEET_MODEL"),
+        flag(
+            MODEL,
+            "A name from `parakeet models list`, a folder, or a Hugging Face owner/repo.",
+            metavar="NAME",
+            autocompletion=complete_models,
+            envvar="PARAKEET_MODEL",
+        ),
     ] = None
     precision: PrecisionFlag = ModelChoice.precision
     threads: Annotated[
         int | None,
-        flag(MODEL, "Threads to use.", metavar="N", envvar="PARAKEET_THREADS", show_default="all usable cores"),
+        flag(
+            MODEL, "The number of CPU threads.", metavar="N", envvar="PARAKEET_THREADS", show_default="all usable cores"
+        ),
     ] = None
     device: Annotated[options.DeviceName, flag(MODEL, "Where the model runs.", envvar="PARAKEET_DEVICE")] = (
         ModelChoice.device
@@ -193,26 +230,6 @@ class ModelFlags:
 
 class MessageFlags:
     quiet: QuietFlag = False
-    verbose: Annotated[bool, flag(MESSAGES, "Show the set-up and timings too.", "--verbose", "-v")] = False
-
-
-def examples(*commands: str) -> str:
-    return "Examples:\n\n" + "\n".join(f"  {command}" for command in commands)
-
-
-def _without_types(parameters: list[Any]) -> list[Any]:
-    """Typer shows `<bool>` beside a flag, as if it took a value, and Python's types beside arguments."""
-    for parameter in parameters:
-        if parameter.param_type_name == "argument" or parameter.is_flag:
-            parameter.display_type_rich = lambda ctx: None
-    return parameters
-
-
-class Command(TyperCommand):
-    def get_params(self, ctx: Any) -> list[Any]:
-        return _without_types(super().get_params(ctx))
-
-
-class Group(TyperGroup):
-    def get_params(self, ctx: Any) -> list[Any]:
-        return _without_types(super().get_params(ctx))
+    verbose: Annotated[bool, flag(MESSAGES, "Also show how the model was loaded, and timings.", "--verbose", "-v")] = (
+        False
+    )

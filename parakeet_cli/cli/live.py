@@ -1,4 +1,4 @@
-"""Seeing live speech through: capture, output, the level meter and signals."""
+"""Running `stream-mic`: capture, output, the level meter and signals."""
 
 import logging
 import os
@@ -11,16 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from parakeet_cli.atomic import is_stream
 from parakeet_cli.audio.decode.reader import STDIN
 from parakeet_cli.audio.live.capture import Capture
+from parakeet_cli.audio.live.pcm import WavWriter
 from parakeet_cli.audio.live.source import Source
-from parakeet_cli.audio.live.wav_writer import WavWriter
 from parakeet_cli.batch.naming import format_of
 from parakeet_cli.cli import console, signals
-from parakeet_cli.cli.gaps import span_of, warn_of_marks
 from parakeet_cli.engine.live import run_live
-from parakeet_cli.engine.loading import Prepared, load_engine
+from parakeet_cli.engine.loading import PreparedModel, load_engine
 from parakeet_cli.engine.session import Session
 from parakeet_cli.errors import OutputError, UsageError
 from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Words
@@ -28,9 +26,10 @@ from parakeet_cli.formats.style import WHOLE_FORMATS, Style
 from parakeet_cli.formats.write import open_writer
 from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.options import Options
-from parakeet_cli.outputs.checks import check_writable, inode_of, refuse_existing, refuse_input
-from parakeet_cli.textfile import direct_sink, open_in_place
-from parakeet_cli.transcript.losses import Losses
+from parakeet_cli.outputs.status import check_writable, inode_of, refuse_existing, refuse_input
+from parakeet_cli.system.atomic import is_stream
+from parakeet_cli.system.textfile import direct_sink, open_in_place
+from parakeet_cli.transcript.losses import LossReport, span_of, warn_of_losses
 from parakeet_cli.units import Floats
 
 _log = logging.getLogger(__name__)
@@ -75,7 +74,7 @@ def plan_live(
     return format, output
 
 
-def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style) -> None:
+def run_plan(plan: LivePlan, prepared: PreparedModel, options: Options, style: Style) -> None:
     meter, source = Meter(), plan.source
     with ExitStack() as stack:
         saved_audio = None
@@ -105,11 +104,11 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
         sink = stack.enter_context(direct_sink(plan.output, plan.overwrite)) if plan.output else console.write
         has_speakers = bool(options.has_speakers or source.speakers)
         info = RecordingInfo(engine.name, labelled=source.channels != (None,), speakers=has_speakers, live=True)
-        writers = [open_writer(plan.format, sink, style, replace(info, word_by_word=engine.is_stepped))]
+        writers = [open_writer(plan.format, sink, style, replace(info, word_by_word=engine.is_streaming))]
         if plan.output and console.has_status():
             writers.append(open_writer("txt", console.show_text, style, info))
-        losses = Losses()
-        stack.callback(lambda: warn_of_marks(losses.probable(), source.name))
+        losses = LossReport()
+        stack.callback(lambda: warn_of_losses(losses.probable(), source.name))
 
         @stack.callback
         def close_writers() -> None:
@@ -118,16 +117,16 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
 
         partials = console.has_status() or plan.format == "jsonl"
         for event in stack.enter_context(closing(run_live(session, capture, partials, meter.draw))):
-            meter.note(event)
+            meter.show(event)
             for writer in writers:
                 writer.write(event)
             if isinstance(event, Gap) and event.reason == "dropped" and not event.channel:
                 _log.warning("the CPU cannot keep up: DROPPED the audio at %s", span_of(event))
             elif not isinstance(event, EndOfUtterance):
-                losses.note(event)
+                losses.add(event)
             else:
-                warn_of_marks(losses.probable(), source.name)
-                losses = Losses()
+                warn_of_losses(losses.probable(), source.name)
+                losses = LossReport()
                 if plan.once:
                     break
 
@@ -135,19 +134,19 @@ def run_plan(plan: LivePlan, prepared: Prepared, options: Options, style: Style)
 class Meter:
     def __init__(self) -> None:
         self._peak = self._drawn_at = 0.0
-        self._words = self._guess = ""
+        self._words = self._partial = ""
         self._shown: tuple[int, str] | None = None
 
     def add_block(self, block: Floats) -> None:
         self._peak = max(self._peak, float(np.abs(block).max(initial=0)))
 
-    def note(self, event: Event) -> None:
+    def show(self, event: Event) -> None:
         if isinstance(event, Partial):
-            self._guess = event.text
+            self._partial = event.text
         elif type(event) is Words:
-            self._words, self._guess = f"{self._words[-_MAX_LETTERS:]} {event.text}", ""
+            self._words, self._partial = f"{self._words[-_MAX_LETTERS:]} {event.text}", ""
         elif isinstance(event, EndOfUtterance):
-            self._words = self._guess = ""
+            self._words = self._partial = ""
 
     def draw(self) -> None:
         if time.monotonic() - self._drawn_at < _REDRAW_SECONDS or not console.has_status():
@@ -156,10 +155,11 @@ class Meter:
         from rich.text import Text
 
         level = int(np.clip(round(_WIDTH * (1 + 20 * np.log10(self._peak + 1e-9) / _RANGE_DB)), 0, _WIDTH))
-        self._peak, self._drawn_at = 0.0, time.monotonic()
+        self._peak = 0.0
+        self._drawn_at = time.monotonic()
         width, height = Console(stderr=True).size
         lines = textwrap.wrap(
-            f"{self._words} {self._guess}".strip(), max(width - _WIDTH - 4, 1), break_on_hyphens=False
+            f"{self._words} {self._partial}".strip(), max(width - _WIDTH - 4, 1), break_on_hyphens=False
         )
         text = ("\n" + " " * (_WIDTH + 3)).join(lines[-max(min(_MAX_LINES, height - 2), 1) :])
         if self._shown != (level, text):

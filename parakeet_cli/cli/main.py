@@ -1,4 +1,4 @@
-"""The entry point. Every way out of the program passes through here."""
+"""Running the command, and turning every way in which it can end into an exit status."""
 
 import logging
 import os
@@ -32,13 +32,13 @@ def main(store: "Store | None" = None) -> NoReturn:
 
 
 def run(arguments: list[str] | None, store: "Store | None" = None) -> int:
-    """None stands for the program's own arguments, in which typer expands wildcards on Windows."""
+    """Run a command line. None stands for the program's own arguments, in which Typer expands wildcards on Windows."""
     words = sys.argv[1:] if arguments is None else arguments
     try:
         if len(words) == 2 and words[0] == "dictate":
             from parakeet_cli.dictation import control
 
-            if words[1] in control.VERBS:  # a key press waits for this, and the other commands are slow to import
+            if words[1] in control.SUBCOMMANDS:  # a key press waits for this, and the other commands are slow to import
                 control.send(words[1])
                 return ExitCode.OK
         return _run_command(arguments if words else ["--help"], store)

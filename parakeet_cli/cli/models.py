@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from parakeet_cli.caches import cache_home
 from parakeet_cli.cli import console, flags
 from parakeet_cli.cli.console import write_table
-from parakeet_cli.cli.flags import Command, Group
+from parakeet_cli.cli.help import Command, Group, complete_models
 from parakeet_cli.errors import ModelError
 from parakeet_cli.options import ModelChoice
+from parakeet_cli.system.caches import cache_home
 
 app = typer.Typer(cls=Group)
 _log = logging.getLogger(__name__)
@@ -38,7 +38,11 @@ def list_models() -> None:
         ]
         about, licence = "", ""
         if entry := known.get(name):
-            about = entry.about + " (default)" * (name == default_name()) + " (untested)" * (not entry.tested)
+            about = (
+                entry.about
+                + (" (default)" if name == default_name() else "")
+                + (" (untested)" if not entry.tested else "")
+            )
             licence = entry.licence
         rows.append([name, ", ".join(sizes) or "no", licence, about])
     write_table(["name", "cached", "licence", "about"], rows)
@@ -50,7 +54,11 @@ def pull(
     name: Annotated[
         str | None,
         typer.Argument(
-            metavar="NAME", help="As for --model.", envvar="PARAKEET_MODEL", show_default="the default model"
+            metavar="NAME",
+            help="A name from `parakeet models list`, a folder, or owner/repo.",
+            autocompletion=complete_models,
+            envvar="PARAKEET_MODEL",
+            show_default="the default model",
         ),
     ] = None,
     precision: flags.PrecisionFlag = ModelChoice.precision,
@@ -59,12 +67,12 @@ def pull(
 ) -> None:
     """Download and build a model now, for use without a network."""
     from parakeet_cli.engine.loading import prepare_model
-    from parakeet_cli.models.store.registry import voice_entry
-    from parakeet_cli.models.store.voices import prepare_voice_model
+    from parakeet_cli.models.store.prepare import prepare_speaker_model
+    from parakeet_cli.models.store.registry import speaker_model_entry
 
     console.set_verbosity(quiet)
-    if name in (voice_entry().name, voice_entry().repo):
-        _log.info("%s is ready in %s", name, prepare_voice_model(None).parent)
+    if name in (speaker_model_entry().name, speaker_model_entry().repo):
+        _log.info("%s is ready in %s", name, prepare_speaker_model(None).parent)
         return
     prepared = prepare_model(ModelChoice(name, precision, backend=backend))
     _log.info("%s is ready in %s", prepared.name, prepared.source)

@@ -32,7 +32,7 @@ def render(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help=_PATHS_HELP, readable=False)],
     **given: Any,
 ) -> int:
-    """Turn saved transcripts into any format, without a model."""
+    """Convert saved transcripts or subtitles to other formats, without transcribing again."""
     from parakeet_cli.batch.find import find_transcripts
     from parakeet_cli.batch.naming import name_outputs
     from parakeet_cli.batch.plan import still_to_do
@@ -40,10 +40,11 @@ def render(
     from parakeet_cli.batch.task import Settings
     from parakeet_cli.cli.batch import report
     from parakeet_cli.outputs.records import TRANSCRIPT
-    from parakeet_cli.text.replacements import replacements_for
+    from parakeet_cli.transcript.replacements import replacements_for
 
     console.set_verbosity(given["quiet"])
-    style, names = settings.style_of(given), settings.format_names(given["formats"], speakers=True)
+    style = settings.style_of(given)
+    names = settings.format_names(given["formats"], speakers=True)
     options = settings.options_of(given)
     replacements = replacements_for(options.replacements, options.spoken_punctuation)
     files = find_transcripts(paths)
@@ -61,5 +62,5 @@ def render(
         named, Settings(style=style, overwrite=given["overwrite"], skip_existing=given["skip_existing"]), files
     )
     return report(
-        render_tasks(tasks, listed, console.write, replacements), skipped=len(named) - len(tasks), verb="rendered"
+        render_tasks(tasks, listed, console.write, replacements), skipped=len(named) - len(tasks), action="rendered"
     )

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from parakeet_cli.cli import console, flags
-from parakeet_cli.cli.flags import INPUT, OUTPUT, flag
+from parakeet_cli.cli.flags import flag
+from parakeet_cli.cli.help import INPUT, OUTPUT
 from parakeet_cli.errors import ExitCode, InputError
 from parakeet_cli.units import whole_clock
 
@@ -26,11 +27,11 @@ _log = logging.getLogger(__name__)
 
 
 def search(
-    phrase: Annotated[str, typer.Argument(metavar="PHRASE", help="Whole words, in any case.")],
+    phrase: Annotated[str, typer.Argument(metavar="PHRASE", help="The words to find. Case and accents do not matter.")],
     paths: Annotated[
         list[Path] | None, typer.Argument(metavar="PATH", help=_PATHS_HELP, readable=False, show_default="this folder")
     ] = None,
-    fuzzy: Annotated[bool, flag(INPUT, "Also find it where it is spelt a little differently.", "--fuzzy")] = False,
+    fuzzy: Annotated[bool, flag(INPUT, "Also match words that are spelt a little differently.", "--fuzzy")] = False,
     speakers: Annotated[
         list[str] | None, flag(INPUT, "Search only what this speaker says. Repeatable.", "--speaker", metavar="NAME")
     ] = None,
@@ -38,7 +39,7 @@ def search(
         Literal["txt", "json", "jsonl"], flag(OUTPUT, "txt, json or jsonl.", "--format", "-f", metavar="NAME")
     ] = "txt",
     clips: Annotated[
-        Path | None, flag(OUTPUT, "Cut each match's sentence from its recording, as WAV.", metavar="FOLDER")
+        Path | None, flag(OUTPUT, "Save the audio of each matching sentence here, as WAV.", metavar="FOLDER")
     ] = None,
     overwrite: Annotated[bool, flag(OUTPUT, "Replace output files that exist.", "--overwrite")] = False,
     quiet: flags.QuietFlag = False,
@@ -47,9 +48,10 @@ def search(
     from parakeet_cli.archive.search import search as find
 
     console.set_verbosity(quiet)
-    wanted, cutter = {name.casefold() for name in speakers or ()}, None
+    wanted = {name.casefold() for name in speakers or ()}
+    cutter = None
     if clips:
-        from parakeet_cli.archive.clips import Cutter
+        from parakeet_cli.archive.recordings import Cutter
 
         cutter = Cutter(clips, paths or [Path()], overwrite)
     count, errors, others = 0, set(), set()

@@ -1,4 +1,4 @@
-"""From a command's parsed flags to the library's settings. A flag that a command lacks keeps its default."""
+"""Turning a command's parsed options into the library's settings. An option that a command lacks keeps its default."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
@@ -9,7 +9,7 @@ from typing import Any
 from parakeet_cli.errors import ParakeetError, UsageError
 from parakeet_cli.formats.style import FORMATS, Style
 from parakeet_cli.options import MAX_HOTWORD_LETTERS, ModelChoice, Options, Selection, require_choice
-from parakeet_cli.textfile import read_lines
+from parakeet_cli.system.textfile import read_lines
 
 Given = Mapping[str, Any]
 
@@ -40,13 +40,13 @@ def style_of(given: Given, eou: bool = True) -> Style:
 
 
 def files_read(given: Given) -> list[Path]:
-    """Besides the recordings. No output may replace one."""
+    """List the files that are read besides the recordings, which no output may replace."""
     clips = _pairs("--voice", "Ana=ana.wav", given.get("voices")).values()
     return list(map(Path, [*(given.get("hotword_files") or ()), *(given.get("replacement_files") or ()), *clips]))
 
 
 def format_names(given: Sequence[str] | None, speakers: bool) -> list[str]:
-    """`all` has RTTM only if there are speakers."""
+    """Parse the values of `--format`. `all` includes RTTM only if there are speakers."""
     names: list[str] = []
     for name in (part.strip().lower() for text in given or () for part in text.split(",")):
         require_choice("--format", name, (*FORMATS, "all"))
@@ -75,7 +75,7 @@ def _hotwords(files: Sequence[str], phrases: Sequence[str]) -> tuple[str, ...]:
 
 
 def _replacements(files: Sequence[str], given: Sequence[str]) -> dict[str, str]:
-    """A later one for the same phrase wins."""
+    """Read the replacements. If a phrase is given twice, the later one wins."""
     pairs = {}
     for place, text in _entries(files, "--replace", given):
         old, sign, new = text.partition("=")
@@ -86,7 +86,10 @@ def _replacements(files: Sequence[str], given: Sequence[str]) -> dict[str, str]:
 
 
 def _entries(files: Sequence[str], flag: str, given: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Of the user's lists and flags, each with its place. Lines that begin with # are comments."""
+    """Yield each entry of the files and the options, with its place for messages.
+
+    Lines that begin with # are skipped.
+    """
     try:
         lines = [(f"{file} line {n}", line) for file in files for n, line in enumerate(read_lines(Path(file), 2), 1)]
     except ParakeetError as error:

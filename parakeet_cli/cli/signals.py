@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM, and the SIGHUP of a terminal that closes."""
+"""Handling Ctrl-C, SIGTERM, and the SIGHUP of a terminal that closes."""
 
 import os
 import signal
@@ -29,7 +29,7 @@ def stop_on_signals() -> None:
 
 
 def die_of(number: int) -> NoReturn:
-    """Dying of the signal, not exiting with its code, is what stops a shell's loop."""
+    """End the process by the signal itself. Exiting with its code would not stop a shell's loop."""
     if os.name == "posix":
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
@@ -38,7 +38,7 @@ def die_of(number: int) -> NoReturn:
 
 @contextmanager
 def dying_at_once() -> Iterator[None]:
-    """For a long native call with nothing to clean up, which a Python handler would have to wait for."""
+    """Let a signal kill the process during a long native call, which a Python handler would have to wait for."""
     console.clear_status()
     with _handled_by(signal.SIG_DFL):
         yield
@@ -46,7 +46,7 @@ def dying_at_once() -> Iterator[None]:
 
 @contextmanager
 def finishing_with(finish: Callable[[], None]) -> Iterator[None]:
-    """The first signal calls `finish`, and only a second one stops the program."""
+    """Call `finish` at the first signal, and stop the program only at the second."""
 
     def first(number: int, frame: FrameType | None) -> None:
         _install(_stop)
@@ -57,7 +57,10 @@ def finishing_with(finish: Callable[[], None]) -> Iterator[None]:
 
 
 def _stop(number: int, frame: FrameType | None) -> None:
-    """An import or a finaliser may swallow the exception, or make another of it. That is not shown, and ends too."""
+    """Raise `Stopped`.
+
+    The process still ends quietly if an import or a finaliser swallows or replaces the exception.
+    """
     _install(signal.SIG_DFL)
     sys.excepthook = lambda *_: die_of(number)
     sys.unraisablehook = lambda _: die_of(number)

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from parakeet_cli.cli import console, flags, settings
-from parakeet_cli.cli.flags import INPUT, OUTPUT, flag
+from parakeet_cli.cli.flags import flag
+from parakeet_cli.cli.help import INPUT, OUTPUT, complete_live_formats
 from parakeet_cli.errors import UsageError
 
 EXAMPLES = (
@@ -17,10 +18,10 @@ EXAMPLES = (
     "parakeet stream-mic --system-audio -o call.md --save-audio call.wav",
     "arecord -f S16_LE -r 16000 -t raw | parakeet stream-mic --eou --input -",
 )
-_INPUT_HELP = "A file to play at real pace, or - for WAV or raw 16-bit PCM on standard input."
-_MIC_HELP = "A microphone's index, or part of its name. Each of several is a side."
+_INPUT_HELP = "Play this file in real time, or give - to read WAV or raw 16-bit PCM from standard input."
+_MIC_HELP = "The microphone's index, or part of its name. Repeat it for one microphone per speaker."
 _FORMAT_HELP = "txt, srt, vtt, tsv, csv, jsonl, md or rttm."
-_OUTPUT_HELP = "A file, whose extension picks the format."
+_OUTPUT_HELP = "Write to this file, whose extension picks the format."
 
 
 @flags.taking(
@@ -30,7 +31,7 @@ _OUTPUT_HELP = "A file, whose extension picks the format."
     flags.CueFlags,
     flags.SpeakerFlags,
     flags.ReplacingFlags,
-    flags.VoiceModelFlags,
+    flags.SpeakerModelFlags,
     flags.DecodingFlags,
     flags.WindowFlags,
     flags.ModelFlags,
@@ -41,30 +42,41 @@ def stream_mic(
     ctx: typer.Context,
     list_devices: Annotated[bool, flag(INPUT, "List the microphones and exit.", "--list-devices")] = False,
     mic: Annotated[list[str] | None, flag(INPUT, _MIC_HELP, metavar="NAME|INDEX")] = None,
-    system_audio: Annotated[bool, flag(INPUT, "Add what the computer plays, as a side.", "--system-audio")] = False,
+    system_audio: Annotated[
+        bool, flag(INPUT, "Also transcribe what the computer plays, such as a call.", "--system-audio")
+    ] = False,
     source: Annotated[Path | None, flag(INPUT, _INPUT_HELP, "--input", metavar="FILE", readable=False)] = None,
     rate: Annotated[int, flag(INPUT, "The sample rate of raw PCM.", metavar="HZ", min=1000, max=768_000)] = 16_000,
-    channels: Annotated[int, flag(INPUT, "The channels of raw PCM.", metavar="N", min=1, max=64)] = 1,
+    channels: Annotated[int, flag(INPUT, "The number of channels of raw PCM.", metavar="N", min=1, max=64)] = 1,
     split_channels: Annotated[
-        bool, flag(INPUT, "Transcribe each channel apart, with labels.", "--split-channels")
+        bool, flag(INPUT, "Transcribe each channel separately, and label it.", "--split-channels")
     ] = False,
     format: Annotated[
-        str | None, flag(OUTPUT, _FORMAT_HELP, "--format", "-f", metavar="NAME", show_default="txt")
+        str | None,
+        flag(
+            OUTPUT,
+            _FORMAT_HELP,
+            "--format",
+            "-f",
+            metavar="NAME",
+            show_default="txt",
+            autocompletion=complete_live_formats,
+        ),
     ] = None,
     output: Annotated[
         Path | None, flag(OUTPUT, _OUTPUT_HELP, "--output", "-o", metavar="PATH", show_default="stdout", readable=False)
     ] = None,
     save_audio: Annotated[
-        Path | None, flag(OUTPUT, "Keep what was heard, as WAV.", metavar="FILE", readable=False)
+        Path | None, flag(OUTPUT, "Also save the audio in this WAV file.", metavar="FILE", readable=False)
     ] = None,
     once: Annotated[bool, flag(OUTPUT, "Exit after the first utterance.", "--once")] = False,
     **given: Any,
 ) -> None:
-    """Print live speech, an utterance on each line."""
+    """Transcribe live speech, and print each utterance on a line."""
     from parakeet_cli.audio.live.source import open_devices, open_input
     from parakeet_cli.cli.live import LivePlan, plan_live, run_plan
     from parakeet_cli.engine.loading import prepare_model
-    from parakeet_cli.speakers.store import with_stored_voices
+    from parakeet_cli.speakers.names import with_stored_voices
 
     console.set_verbosity(given["quiet"], given["verbose"])
     if list_devices:
@@ -77,11 +89,12 @@ def stream_mic(
     if (mic or system_audio) and source:
         raise UsageError(f"give {'--mic' if mic else '--system-audio'} or --input, not both")
     if split_channels and not source:
-        raise UsageError("--split-channels parts the channels of --input; for devices, give --mic once for each")
+        raise UsageError("--split-channels separates the channels of --input; for devices, give --mic once for each")
     has_sides = split_channels or system_audio or len(mic or ()) > 1
     if once and has_sides:
         raise UsageError("--once takes one side's utterance; leave it out, or give one source")
-    options, choice = settings.options_of(given), settings.choice_of(given)
+    options = settings.options_of(given)
+    choice = settings.choice_of(given)
     style = settings.style_of(given, given["eou"])
     if len(names := settings.format_names([format] if format else [], given["speakers"])) > 1:
         raise UsageError("live text takes one format; use --format jsonl, and then `parakeet render` for the others")

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from parakeet_cli.cli import console, flags, settings
-from parakeet_cli.cli.flags import INPUT, MODEL, flag
+from parakeet_cli.cli.flags import flag
+from parakeet_cli.cli.help import INPUT, MODEL
 from parakeet_cli.cli.settings import require_extra
 from parakeet_cli.errors import UsageError
 
@@ -30,7 +31,7 @@ EXAMPLES = (
     flags.CueFlags,
     flags.SpeakerFlags,
     flags.ReplacingFlags,
-    flags.VoiceModelFlags,
+    flags.SpeakerModelFlags,
     flags.DecodingFlags,
     flags.WindowFlags,
     flags.ModelFlags,
@@ -43,27 +44,28 @@ def transcribe(
         typer.Argument(metavar="PATH", help="Audio or video files, folders, or - for standard input.", readable=False),
     ],
     start: Annotated[
-        float | None, flag(INPUT, "Begin here: 90, 1:30 or 1:02:03.", metavar="TIME", parser=flags.seconds)
+        float | None,
+        flag(INPUT, "Start at this time, such as 90, 1:30 or 1:02:03.", metavar="TIME", parser=flags.seconds),
     ] = None,
-    end: Annotated[float | None, flag(INPUT, "Stop here.", metavar="TIME", parser=flags.seconds)] = None,
-    channel: Annotated[int | None, flag(INPUT, "Hear only this channel, from 1.", metavar="N", min=1)] = None,
+    end: Annotated[float | None, flag(INPUT, "Stop at this time.", metavar="TIME", parser=flags.seconds)] = None,
+    channel: Annotated[int | None, flag(INPUT, "Use only this channel, counted from 1.", metavar="N", min=1)] = None,
     split_channels: Annotated[
-        bool, flag(INPUT, "Transcribe each channel apart, with labels.", "--split-channels")
+        bool, flag(INPUT, "Transcribe each channel separately, and label it.", "--split-channels")
     ] = False,
-    split_tracks: Annotated[
-        bool, flag(INPUT, "Take each audio track for one person's side.", "--split-tracks")
-    ] = False,
+    split_tracks: Annotated[bool, flag(INPUT, "Treat each audio track as one speaker.", "--split-tracks")] = False,
     conversation: Annotated[
-        bool, flag(INPUT, "Take the inputs for the sides of one recording.", "--conversation")
+        bool, flag(INPUT, "Treat the inputs as one conversation, with one file for each speaker.", "--conversation")
     ] = False,
-    watch: Annotated[bool, flag(INPUT, "Go on to the files that appear in the folders.", "--watch")] = False,
+    watch: Annotated[
+        bool, flag(INPUT, "Keep running, and transcribe new files as they appear in the folders.", "--watch")
+    ] = False,
     cluster: Annotated[
         str | None,
-        flag(MODEL, "Spread the files over a Dask cluster: its address, or a scheduler file.", metavar="ADDRESS"),
+        flag(MODEL, "Run on the Dask cluster with this address or scheduler file.", metavar="ADDRESS"),
     ] = None,
     **given: Any,
 ) -> int:
-    """Turn recordings into text or subtitles."""
+    """Transcribe recordings into text or subtitles."""
     from parakeet_cli.audio.decode.track import MAX_CHANNELS
     from parakeet_cli.batch.find import find
     from parakeet_cli.batch.task import Settings
@@ -72,12 +74,11 @@ def transcribe(
     console.set_verbosity(given["quiet"], given["verbose"])
     if cluster is not None:
         require_extra("cluster", "--cluster")
-    options, choice, style = (
-        settings.options_of(given),
-        settings.choice_of(given),
-        settings.style_of(given),
-    )
-    selection, has_sides = settings.selection_of(ctx.params), conversation or split_tracks
+    options = settings.options_of(given)
+    choice = settings.choice_of(given)
+    style = settings.style_of(given)
+    selection = settings.selection_of(ctx.params)
+    has_sides = conversation or split_tracks
     formats = settings.format_names(given["formats"], options.has_speakers or has_sides)
     shared = Settings(options, selection, style, given["overwrite"], given["skip_existing"])
     batch = Batch(paths, formats, given["output"], shared, settings.files_read(given), choice, ctx.obj)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from parakeet_cli.cli import console, flags
-from parakeet_cli.cli.flags import Command, Group, examples
+from parakeet_cli.cli.help import Command, Group, examples
 from parakeet_cli.errors import ExitCode, InputError, NoTranscriptError, OutputError
 from parakeet_cli.options import Options, speaker_name
 
@@ -24,22 +24,22 @@ _log = logging.getLogger(__name__)
 
 @app.callback(invoke_without_command=True)
 def voices(context: typer.Context) -> None:
-    """Name a voice once, for every later `--speakers`."""
+    """Store a person's voice once, so that `--speakers` names them from then on."""
     if not context.invoked_subcommand:
         list_voices()
 
 
 @app.command(cls=Command)
-@flags.taking(flags.VoiceModelFlags, flags.MessageFlags, without=("verbose",))
+@flags.taking(flags.SpeakerModelFlags, flags.MessageFlags, without=("verbose",))
 def add(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="What the person is to be called.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The person's name.")],
     source: Annotated[
         Path, typer.Argument(metavar="FILE", help="A JSON transcript, or a clip of that voice alone.", readable=False)
     ],
     speaker: Annotated[str | None, typer.Argument(metavar="SPEAKER", help="Their label in the transcript.")] = None,
     **given: Any,
 ) -> None:
-    """Learn a person's voice. Adding a name again adds a sample."""
+    """Store a person's voice. Adding the same name again adds another sample."""
     from parakeet_cli.archive.voices import learn
 
     console.set_verbosity(given["quiet"])
@@ -50,7 +50,7 @@ def add(
 @app.command("list", cls=Command)
 def list_voices() -> None:
     """Show the stored names."""
-    from parakeet_cli.speakers.store import store_path, stored_voices
+    from parakeet_cli.speakers.names import store_path, stored_voices
 
     counts = Counter(voice.name for voice in stored_voices())
     if counts:
@@ -72,18 +72,18 @@ def remove(
 
 
 @app.command(cls=Command)
-@flags.taking(flags.VoiceModelFlags, flags.MessageFlags, without=("verbose",))
+@flags.taking(flags.SpeakerModelFlags, flags.MessageFlags, without=("verbose",))
 def apply(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="JSON transcripts, or folders.", readable=False)],
     **given: Any,
 ) -> int:
     """Name the numbered speakers of saved transcripts, from their recordings."""
     from parakeet_cli.archive.voices import name_speakers
-    from parakeet_cli.atomic import remove_leftovers
     from parakeet_cli.batch.find import files_in
-    from parakeet_cli.cpu import usable_cores
-    from parakeet_cli.engine.speakers import Voices, warn_of_unusable_voices
-    from parakeet_cli.formats.extensions import JSON
+    from parakeet_cli.engine.speakers import SpeakerModels, warn_of_unusable_voices
+    from parakeet_cli.formats.style import JSON
+    from parakeet_cli.system.atomic import remove_leftovers
+    from parakeet_cli.system.parallel import usable_cores
 
     console.set_verbosity(given["quiet"])
     files = [file for path in paths for file in (files_in(path, JSON) if os.path.isdir(path) else [path])]
@@ -93,7 +93,7 @@ def apply(
         )
     if not (options := _options(given)).stored_voices:
         raise InputError("no voices are stored; run `parakeet voices add` first")
-    model, known = Voices(usable_cores()).known(options)
+    model, known = SpeakerModels(usable_cores()).known(options)
     warn_of_unusable_voices(options)
     for folder in {file.parent for file in files}:
         remove_leftovers(folder)
@@ -113,6 +113,6 @@ def apply(
 
 
 def _options(given: dict[str, Any]) -> Options:
-    from parakeet_cli.speakers.store import with_stored_voices
+    from parakeet_cli.speakers.names import with_stored_voices
 
     return with_stored_voices(Options(speakers=True, speaker_model=given["speaker_model"]))

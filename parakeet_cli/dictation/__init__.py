@@ -1,1 +1,1 @@
-"""Dictation: a model that stays loaded, the verbs that reach it, and the desktop that gets its text."""
+"""Dictation: a model that stays loaded, the subcommands that control it, and the desktop that gets its text."""

@@ -1,4 +1,4 @@
-"""The socket by which verbs reach a waiting `dictate`. A key press waits for this, so it imports next to nothing."""
+"""The socket through which subcommands reach a running `dictate`. A key press waits for this, so it imports little."""
 
 import getpass
 import os
@@ -12,15 +12,15 @@ from pathlib import Path
 
 from parakeet_cli.errors import ExitCode, ParakeetError, UsageError, reason
 
-VERBS = ("start", "stop", "toggle", "cancel", "quit")
+SUBCOMMANDS = ("start", "stop", "toggle", "cancel", "quit")
 MAX_MESSAGE_BYTES = 4096
 
 
-def send(verb: str) -> None:
-    """Returns when it has been done: the microphone is open, or the text is out."""
+def send(subcommand: str) -> None:
+    """Send a subcommand, and return when it is done: when the microphone is open, or the text is out."""
     try:
         with Client(_address()) as connection:
-            connection.send_bytes(verb.encode())
+            connection.send_bytes(subcommand.encode())
             code, _, message = connection.recv_bytes(MAX_MESSAGE_BYTES).decode().partition(" ")
     except (OSError, EOFError):
         raise UsageError("nothing is waiting for dictation; start `parakeet dictate`, and let it load") from None
@@ -34,6 +34,7 @@ def reply_of(error: ParakeetError | None) -> bytes:
 
 @contextmanager
 def only_one() -> Iterator[None]:
+    """Hold a lock that keeps a second `dictate` from starting."""
     from filelock import FileLock, Timeout
 
     try:
@@ -46,7 +47,7 @@ def only_one() -> Iterator[None]:
 
 @contextmanager
 def listening() -> Iterator[Listener]:
-    """For the `only_one`, which may therefore remove the socket that a killed one has left."""
+    """Listen on the socket. The caller holds `only_one`, so any socket that is there was left by a killed run."""
     try:
         (_folder() / "dictate").unlink(missing_ok=True)
         listener = Listener(_address(), backlog=16)
@@ -57,12 +58,12 @@ def listening() -> Iterator[Listener]:
 
 
 def _address() -> str:
-    """On Windows, only the user who made a named pipe can write to it."""
+    """Return the socket's path or, on Windows, a named pipe that only this user can write to."""
     return rf"\\.\pipe\parakeet-{getpass.getuser()}" if sys.platform == "win32" else str(_folder() / "dictate")
 
 
 def _folder() -> Path:
-    """Whoever can enter it can open the microphone."""
+    """Return a folder that only this user can enter, since whoever can reach the socket can open the microphone."""
     user = getpass.getuser() if sys.platform == "win32" else os.getuid()
     folder = Path(os.environ.get("XDG_RUNTIME_DIR") or tempfile.gettempdir(), f"parakeet-{user}")
     try:

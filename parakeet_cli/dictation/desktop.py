@@ -1,4 +1,4 @@
-"""Typing into the focused window, the clipboard, and a held key. Each is tried at the start."""
+"""Typing into the focused window, using the clipboard, and watching a key. Each is tested when `dictate` starts."""
 
 import os
 import re
@@ -55,7 +55,7 @@ def clipboard() -> Deliver:
 
 
 def watch_key(name: str, on_press: Callable[[], None], on_release: Callable[[], None]) -> None:
-    """For as long as the program runs."""
+    """Call the functions whenever the key is pressed or released, for as long as the program runs."""
     if _is_wayland():
         raise UsageError("on Wayland no program can see a key; bind one to `parakeet dictate toggle` in your desktop")
     keyboard = _keyboard("--key")
@@ -71,7 +71,7 @@ def _type_on_wayland(text: str) -> None:
 
 
 def _type_on_x11(text: str) -> None:
-    """xdotool lends a key to a letter for an instant only, and a busy window loses it. So spare keys are lent first."""
+    """Type with xdotool. Other letters than ASCII are mapped to spare keys first, or a busy window would lose them."""
     spare = re.findall(r"^keycode +(\d+) = *$", _run(("xmodmap", "-pke")), re.MULTILINE)
     while text:
         keyless = list(dict.fromkeys(letter for letter in text if not letter.isascii()))
@@ -91,7 +91,7 @@ def _key_name(letter: str) -> str:
 
 
 def _run(command: tuple[str, ...], text: str = "") -> str:
-    """The text goes on standard input, where other users cannot read it. The locale gives its encoding."""
+    """Run a typing tool. The text goes to its standard input, where other users cannot read it."""
     try:
         done = subprocess.run(
             command,

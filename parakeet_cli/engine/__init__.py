@@ -1,1 +1,1 @@
-"""One way to transcribe, for the API, the commands and the server."""
+"""Running the pipeline: loading a model, scheduling its work, and the sessions through which clients use it."""

@@ -1,4 +1,7 @@
-"""One model's workers. They answer the requests of all its windows, files and clients, as many at once as they can."""
+"""Scheduling a model's work.
+
+Worker threads answer the requests of all windows, files and clients, in batches if they can.
+"""
 
 import logging
 import os
@@ -12,32 +15,34 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Generic, TypeVar
 
-from parakeet_cli.decode.greedy import greedy, run_joint, state_after
 from parakeet_cli.errors import ModelError, UsageError
 from parakeet_cli.models.features import features_of
 from parakeet_cli.models.interface import (
     Batchable,
-    Call,
+    CallRequest,
     Cancel,
-    Decode,
-    Embed,
-    Encode,
+    DecodeRequest,
+    EmbedRequest,
     Encoded,
+    EncodeRequest,
     Request,
     WindowModel,
     Work,
 )
 from parakeet_cli.options import Options
+from parakeet_cli.pipeline.tdt import greedy_decode, run_joint, state_after
 
 _log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-_WAKE_SECONDS = 0.2  # an endless wait is deaf to Ctrl-C on Windows
+_WAKE_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt an endless wait
 _LINGER_SECONDS = 0.1  # an idle worker waits this long for work, since starting one costs as much as a window's Python
 _BATCHES_IN_FLIGHT = 2  # one runs, and the next is prepared
 
 
 class Stats:
+    """The time that each stage took, and the frames that were encoded, for `bench`."""
+
     def __init__(self) -> None:
         self.seconds: defaultdict[str, float] = defaultdict(float)  # by stage
         self.frames: Counter[str] = Counter()  # "encoded" in all, and "repaired" of those
@@ -57,19 +62,27 @@ class Stats:
             self.frames[kind] += frames
 
 
-class Responder:
+class ModelRunner:
+    """Runs requests on the model's networks."""
+
     def __init__(self, model: WindowModel | None, stats: Stats) -> None:
-        """Without a model, it answers only calls."""
-        self._model, self._stats, self._batches = model, stats, model.batches if model else None
+        """Without a model, it answers only `CallRequest` and `EmbedRequest`."""
+        self._model = model
+        self._stats = stats
+        self._batches = model.batches if model else None
         self.batch_size = self._batches.size if self._batches else 1
 
     def batches(self, request: Request) -> bool:
-        if isinstance(request, Embed):
+        """Return True if this request can share a batch with others of its kind."""
+        if isinstance(request, EmbedRequest):
             return request.model.is_batched
         return bool(self._batches) and isinstance(request, Batchable)
 
     def answer(self, requests: Sequence[Request], cancel: Cancel) -> list[Any]:
-        """An answer or an error for each. A batch that fails is halved, so that only a bad request fails."""
+        """Return an answer or an error for each request.
+
+        A batch that fails is halved, so that only a bad request fails.
+        """
         try:
             answers = list(self._answer(requests, cancel))
         except MemoryError:
@@ -90,24 +103,24 @@ class Responder:
         request, model = requests[0], self._model
         if isinstance(request, Future):
             return [request.result()]
-        if isinstance(request, Call):
+        if isinstance(request, CallRequest):
             with self._stats.timing("decoder"):
                 return [request.work()]
-        if isinstance(request, Embed):
-            return request.model.embed([each.samples for each in requests if isinstance(each, Embed)])
+        if isinstance(request, EmbedRequest):
+            return request.model.embed([each.samples for each in requests if isinstance(each, EmbedRequest)])
         assert model
         if self._batches:
-            with self._stats.timing("encoder" if isinstance(request, Encode) else "decoder"):
+            with self._stats.timing("encoder" if isinstance(request, EncodeRequest) else "decoder"):
                 return self._batches.answer(requests)
-        if isinstance(request, Encode):  # 8-bit activations would depend on their neighbours in a batch
+        if isinstance(request, EncodeRequest):  # 8-bit activations would depend on their neighbours in a batch
             with self._stats.timing("features"):
-                features, hops = features_of(request.stretch, model.encoder.bands)
+                features, hops = features_of(request.audio, model.encoder.bands)
             with self._stats.timing("encoder"):
-                frames, middle = model.encoder.encode(features, request.steering, cancel)
-            return [Encoded(frames, hops, middle)]
+                frames, hidden = model.encoder.encode(features, request.steering, cancel)
+            return [Encoded(frames, hops, hidden)]
         with self._stats.timing("decoder"):
-            if isinstance(request, Decode):
-                return [greedy(model.transducer, request)]
+            if isinstance(request, DecodeRequest):
+                return [greedy_decode(model.transducer, request)]
             state = state_after(model.transducer, request.frame, request.tokens)
             return [run_joint(model.transducer, request.frame, state).scores]
 
@@ -120,15 +133,17 @@ class Priority(IntEnum):
 
 @dataclass(eq=False)
 class Job(Generic[T]):
+    """A generator of `Work`, and the future of its result."""
+
     work: Work[T]
     queue: "JobQueue"
     priority: Priority
-    request: Any = None  # that it waits to have answered
+    request: Any = None  # the request that it is waiting on
     future: Future[T] = field(default_factory=Future)
     switch: Cancel = field(default_factory=Cancel)
 
     def is_done(self, timeout: float | None) -> bool:
-        """Waiting for that at most so long. One that was cancelled is done too."""
+        """Wait at most `timeout` seconds, and return True if the job has finished or was cancelled."""
         if timeout != 0:
             with suppress(CancelledError, TimeoutError):
                 self.future.exception(timeout)
@@ -141,14 +156,14 @@ class Job(Generic[T]):
 
 
 class Batcher:
-    """Serves the most urgent job first, and queues of one priority in turn. Idle threads soon end.
+    """Runs the most urgent job first, and takes turns between the queues of one priority. Idle threads soon end.
 
-    Nothing waits for a batch to fill: a batch is whatever has gathered while the one before it ran.
-    Only a full one is taken before that has ended.
+    Nothing waits for a batch to fill: a batch is whatever has gathered while the one before it ran. Only a full batch
+    is started before the one before it has finished.
     """
 
-    def __init__(self, responder: Responder, workers: int) -> None:
-        self.responder, self.workers = responder, workers
+    def __init__(self, runner: ModelRunner, workers: int) -> None:
+        self.runner, self.workers = runner, workers
         self._lock = threading.Condition(threading.Lock())
         self._turns: dict[Priority, dict[JobQueue, deque[Job[Any]]]] = {priority: {} for priority in Priority}
         self._unfinished: dict[Future[Any], Job[Any]] = {}
@@ -166,7 +181,8 @@ class Batcher:
     def start(self, job: Job[Any]) -> None:
         self.require_usable()
         self._unfinished[job.future] = job
-        job.future.add_done_callback(self._unfinished.pop)  # one that held the job would keep its arrays in a cycle
+        # A callback that held the job would keep its arrays alive in a reference cycle.
+        job.future.add_done_callback(self._unfinished.pop)
         self._advance(job, None, is_new=True)
 
     def close(self) -> None:
@@ -181,7 +197,7 @@ class Batcher:
                 thread.join()
 
     def _advance(self, job: Job[Any], answer: Any, is_new: bool = False) -> None:
-        """Run the job up to its next request. One that has begun goes before those that have not."""
+        """Run the job up to its next request, and queue that. A job that has begun goes before those that have not."""
         job.request = None
         with suppress(InvalidStateError):  # it has been cancelled
             try:
@@ -216,8 +232,8 @@ class Batcher:
             del jobs  # or their arrays would be kept while it waits
 
     def _answer(self, jobs: list[Job[Any]]) -> None:
-        answers = self.responder.answer([job.request for job in jobs], jobs[0].switch)
-        if self.responder.batches(jobs[0].request):
+        answers = self.runner.answer([job.request for job in jobs], jobs[0].switch)
+        if self.runner.batches(jobs[0].request):
             with self._lock:  # the next batch runs while these answers are worked on
                 self._in_flight -= 1
                 if any(self._turns.values()):
@@ -226,7 +242,7 @@ class Batcher:
             self._advance(job, answer)
 
     def _wait_for_jobs(self) -> list[Job[Any]]:
-        """No jobs means that this worker is to end."""
+        """Return the next batch, or an empty list if this worker should end."""
         with self._lock:
             is_wanted = True
             while not (taken := self._take()) and is_wanted and not self._closed:
@@ -252,10 +268,11 @@ class Batcher:
         return []
 
     def _next_batch(self, waiting: list[Job[Any]]) -> list[Job[Any]]:
-        """The first job that can run now, with those of its kind that are nearest to it in length."""
-        kinds, size = Counter(_kind(job) for job in waiting), self.responder.batch_size
+        """Return the first job that can run now, with the jobs of its kind that are nearest to it in length."""
+        kinds = Counter(_kind(job) for job in waiting)
+        size = self.runner.batch_size
         for first in waiting:
-            if not self.responder.batches(first.request):
+            if not self.runner.batches(first.request):
                 return [first]
             if not self._in_flight or (self._in_flight < _BATCHES_IN_FLIGHT and kinds[_kind(first)] >= size):
                 self._in_flight += 1
@@ -265,18 +282,18 @@ class Batcher:
 
 
 def _kind(job: Job[Any]) -> object:
-    """Requests of one kind can share a batch."""
-    return job.request.model if isinstance(job.request, Embed) else type(job.request)
+    """Return a value that is equal for requests that can share a batch."""
+    return job.request.model if isinstance(job.request, EmbedRequest) else type(job.request)
 
 
 def _length(job: Job[Any]) -> int:
-    if isinstance(job.request, Encode):
-        return len(job.request.stretch.samples)
-    return len(job.request.samples) if isinstance(job.request, Embed) else 0
+    if isinstance(job.request, EncodeRequest):
+        return len(job.request.audio.samples)
+    return len(job.request.samples) if isinstance(job.request, EmbedRequest) else 0
 
 
 class JobQueue:
-    """One client's place at the batcher."""
+    """One client's jobs at the batcher."""
 
     def __init__(self, batcher: Batcher, live: bool = False) -> None:
         batcher.require_usable()
@@ -286,7 +303,7 @@ class JobQueue:
         self._changed = threading.Condition()
 
     def submit(self, work: Work[T], seconds: float = 0.0, partial: bool = False) -> Job[T]:
-        """Work on that much audio. It never waits. `partial` text is worked on only when there is nothing else."""
+        """Start work on that many `seconds` of audio, without waiting. A `partial` result has the lowest priority."""
         job = Job(work, self, Priority.PARTIAL if partial else self.priority)
         self._count(seconds)
         job.future.add_done_callback(lambda _: self._count(-seconds))
@@ -294,9 +311,9 @@ class JobQueue:
         return job
 
     def wait_for_room(self) -> None:
-        """Called before taking more audio, which is what keeps memory flat."""
+        """Wait until the backlog is short enough to take more audio. This is what keeps memory flat."""
         self._batcher.require_usable()
-        in_hand = max(self._batcher.workers, self._batcher.responder.batch_size)
+        in_hand = max(self._batcher.workers, self._batcher.runner.batch_size)
         with self._changed:
             while self._backlog_seconds >= (2 * in_hand + 1) * Options.center:  # counted in default windows
                 self._changed.wait(_WAKE_SECONDS)

@@ -1,7 +1,7 @@
-"""The results of a recording's windows and voices, kept on disk so that a run that broke off need not repeat them.
+"""Keeping the results of a recording's windows and speaker embeddings on disk, so that an interrupted run can resume.
 
-A second run reads the audio again. Each result is filed under a digest of all that went into it, so one that is found
-is the one that would have been computed.
+The second run reads the audio again. Each result is stored under a hash of everything that went into it, so a result
+that is found is the one that would have been computed.
 """
 
 import base64
@@ -15,17 +15,18 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from parakeet_cli.caches import PrivateCache, remove_expired
-from parakeet_cli.decode.words import DecodedWord
-from parakeet_cli.identity import digest_of
-from parakeet_cli.models.interface import State, Work
+from parakeet_cli.models.interface import DecoderState, Work
+from parakeet_cli.pipeline.chunking import Window
+from parakeet_cli.pipeline.recognise import WindowResult
+from parakeet_cli.pipeline.words import DecodedWord, Ending, Opening
+from parakeet_cli.system.caches import PrivateCache, remove_expired
+from parakeet_cli.system.identity import digest_of
 from parakeet_cli.units import Floats
-from parakeet_cli.windows.chunkers import Window
-from parakeet_cli.windows.recognise import Recognised
 
 T = TypeVar("T")
 
 _KIND = "journals"
+_LAYOUT = 2  # raise it whenever the records change, so that older ones are not found
 _KEPT_SECONDS = 7 * 24 * 3600  # a weekend's power cut is well inside it
 _log = logging.getLogger(__name__)
 
@@ -34,18 +35,20 @@ class Journal:
     """One recording's results. A run with another model or other options finds none of them, but deletes them."""
 
     def __init__(self, paths: Sequence[str], setup: str, name: object) -> None:
-        """`setup` tells the model and the options apart from all others. `name` is for a message."""
-        self._cache, self._setup, self._unannounced = PrivateCache(_KIND, digest_of(paths)), digest_of(setup), [name]
+        """`setup` identifies the model and the options. `name` is used in a message."""
+        self._cache = PrivateCache(_KIND, digest_of(paths))
+        self._setup = digest_of(_LAYOUT, setup)
+        self._unannounced = [name]
         self._is_deleted = False
 
-    def window(self, key: str, work: Work[Recognised]) -> Work[Recognised]:
+    def window(self, key: str, work: Work[WindowResult]) -> Work[WindowResult]:
         return self._remembered(key, work, _window_record, _window_from)
 
     def embedding(self, samples: Floats, work: Work[Floats]) -> Work[Floats]:
         return self._remembered(digest_of(np.ascontiguousarray(samples).data), work, _array_record, _array_from)
 
     def keep(self) -> bool:
-        """Write the latest results too. Returns True if there is a journal to go on from."""
+        """Write the latest results too, and return True if there is a journal to resume from."""
         self._cache.commit()
         return self._cache.exists()
 
@@ -69,30 +72,40 @@ def expire_journals() -> None:
 
 
 def window_key(key_before: str, window: Window, samples: Floats) -> str:
-    """A window's result depends on those before it, and so does its key."""
+    """Hash a window and its samples, together with the key of the window before, on which its result depends."""
     return digest_of(key_before, *vars(window).values(), np.ascontiguousarray(samples).data)
 
 
-def _window_record(result: Recognised) -> list[Any]:
-    lost = [(span.start, span.stop, cause) for span, cause in result.lost]
-    noise, overlaps = ([(span.start, span.stop) for span in spans] for spans in (result.noise, result.overlaps))
-    state = result.state and (
-        result.state.token,
-        list(map(_array_record, result.state.memory or ())),
-        result.state.jump,
-    )
-    return [result.words, lost, noise, result.language, state, overlaps]
+def _window_record(result: WindowResult) -> dict[str, Any]:
+    state = None
+    if result.state:
+        memory = [_array_record(array) for array in result.state.memory or ()]
+        state = [result.state.token, memory, result.state.overshoot]
+    return {
+        "words": result.words,
+        "lost": [(span.start, span.stop, reason) for span, reason in result.lost],
+        "noise": [(span.start, span.stop) for span in result.noise],
+        "overlaps": [(span.start, span.stop) for span in result.overlaps],
+        "language": result.language,
+        "state": state,
+    }
 
 
-def _window_from(record: list[Any]) -> Recognised:
-    words, lost, noise, language, state, overlaps = record
-    return Recognised(
-        [word._replace(tokens=tuple(word.tokens)) for word in map(DecodedWord._make, words)],
-        tuple((range(start, stop), cause) for start, stop, cause in lost),
-        tuple(range(*span) for span in noise),
-        language,
-        state and State(state[0], tuple(map(_array_from, state[1])) or None, jump=state[2]),
-        tuple(range(*span) for span in overlaps),
+def _window_from(record: dict[str, Any]) -> WindowResult:
+    words = [
+        DecodedWord._make([*rest, Opening(*opening), Ending(*ending)]) for *rest, opening, ending in record["words"]
+    ]
+    state = None
+    if record["state"]:
+        token, memory, overshoot = record["state"]
+        state = DecoderState(token, tuple(map(_array_from, memory)) or None, overshoot=overshoot)
+    return WindowResult(
+        words=words,
+        lost=tuple((range(start, stop), reason) for start, stop, reason in record["lost"]),
+        noise=tuple(range(*span) for span in record["noise"]),
+        overlaps=tuple(range(*span) for span in record["overlaps"]),
+        language=record["language"],
+        state=state,
     )
 
 

@@ -21,11 +21,12 @@ _GAP_OVER_SECONDS = 2.0  # a side's gap that has not grown for this long is whol
 def run_live(
     session: Session, capture: Capture, partials: bool = False, tick: Callable[[], None] = lambda: None
 ) -> Generator[Event, None, None]:
-    """Events until the capture is over, with a `tick` many times a second.
+    """Yield events until the capture is over, and call `tick` many times a second.
 
-    An error of the source or the model is raised after the last words.
+    An error of the source or of the model is raised after the last words.
     """
-    feeder, heard_at = _Feeder(session), math.inf
+    feeder = _Feeder(session)
+    last_audio_at = math.inf
     try:
         capture.start()
         while not capture.is_over and not session.error:
@@ -36,10 +37,10 @@ def run_live(
                 item = capture.take(_TICK_SECONDS)
             if item is not None:
                 yield from feeder.feed(item)
-                heard_at = time.monotonic()
-            elif time.monotonic() - heard_at > STALL_SECONDS:
+                last_audio_at = time.monotonic()
+            elif time.monotonic() - last_audio_at > STALL_SECONDS:
                 yield from session.flush()
-                heard_at = math.inf
+                last_audio_at = math.inf
         yield from feeder.end()
         while not session.is_drained():
             yield from session.poll(_TICK_SECONDS)
@@ -51,10 +52,11 @@ def run_live(
 
 
 class _Feeder:
-    """Takes out of each side what it only overheard, and joins the pieces of its gaps."""
+    """Removes the crosstalk between sides, and joins the pieces of each side's gaps."""
 
     def __init__(self, session: Session) -> None:
-        self._session, self._sides = session, len(session.channels)
+        self._session = session
+        self._sides = len(session.channels)
         self._crosstalk = Crosstalk(self._sides) if self._sides > 1 else None
         self._gaps: dict[int | None, Gap] = {}
         self._samples = 0

@@ -1,43 +1,38 @@
-"""From a choice of model to an engine, in two steps: the one that may download, and the one that loads."""
+"""Getting an engine in two steps: `prepare_model` may download and build, and `load_engine` loads."""
 
 import logging
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from parakeet_cli.cpu import MAX_THREADS, share, usable_cores
-from parakeet_cli.decode.hotwords import Hotwords
-from parakeet_cli.engine.batcher import Batcher, JobQueue, Responder, Stats
-from parakeet_cli.engine.journal import Journal
-from parakeet_cli.engine.marked import MarkedStream
-from parakeet_cli.engine.speakers import Voices, check_voices
-from parakeet_cli.engine.stepped import SteppedStream
-from parakeet_cli.engine.streams import ChannelStream, Tap, WindowedStream
+from parakeet_cli.engine.batcher import Batcher, ModelRunner, Stats
+from parakeet_cli.engine.speakers import SpeakerModels, check_speaker_options
 from parakeet_cli.errors import ModelError, UsageError
-from parakeet_cli.models.interface import ModelSource, Runtime, StepModel, WindowModel
+from parakeet_cli.models.interface import ModelSource, Runtime, StreamingModel, WindowModel
 from parakeet_cli.models.onnx.session import wants_cuda
 from parakeet_cli.models.store.prepare import is_checkpoint, prepare, prepare_checkpoint
 from parakeet_cli.models.store.registry import Entry, default_name, entries, resolve
 from parakeet_cli.options import ModelChoice, Options
+from parakeet_cli.pipeline.hotwords import Hotwords
+from parakeet_cli.system.parallel import MAX_THREADS, share, usable_cores
 from parakeet_cli.text.languages import language_code
-from parakeet_cli.transcript.timeline import Origin
-from parakeet_cli.transcript.turns import Endpointer
-from parakeet_cli.windows.reader import Pipeline
 
 _WINDOW_SECONDS = 8.5  # the usual length of a centre
 _PREPACK_SECONDS = 30  # a shorter job is over before packing the weights has paid
 _OR_CPU = "or use the `device` cpu"
 _log = logging.getLogger(__name__)
 
-Store = Callable[[Entry | Path, str], ModelSource]  # a model and a precision to what can be loaded
+Store = Callable[[Entry | Path, str], ModelSource]  # returns what can be loaded, given a model and a precision
 
 
 class Setup(NamedTuple):
+    """How a model was loaded."""
+
     precision: str = "int8"
     device: str = "cpu"
     workers: int = 1
@@ -51,38 +46,33 @@ class Setup(NamedTuple):
 
 
 class Engine:
-    def __init__(self, model: WindowModel | StepModel, name: str, setup: Setup, languages: Sequence[str]) -> None:
+    """A loaded model with its batcher. Any number of sessions can share one."""
+
+    def __init__(self, model: WindowModel | StreamingModel, name: str, setup: Setup, languages: Sequence[str]) -> None:
         self.model, self.name, self.setup, self.languages = model, name, setup, languages
         self.stats = Stats()
-        self.batcher = Batcher(Responder(model if isinstance(model, WindowModel) else None, self.stats), setup.workers)
-        self.voices = Voices(setup.threads_each, model.load_voices if isinstance(model, WindowModel) else None)
+        self.batcher = Batcher(
+            ModelRunner(model if isinstance(model, WindowModel) else None, self.stats), setup.workers
+        )
+        self.speaker_models = SpeakerModels(
+            setup.threads_each, model.load_speaker_model if isinstance(model, WindowModel) else None
+        )
         self._hotwords = lru_cache(maxsize=4)(partial(Hotwords, model.transducer, model.vocabulary))
 
     @property
-    def is_stepped(self) -> bool:
-        return isinstance(self.model, StepModel)
+    def is_streaming(self) -> bool:
+        return isinstance(self.model, StreamingModel)
 
-    def open(
-        self,
-        options: Options,
-        queue: JobQueue,
-        origin: Origin,
-        live: bool,
-        tap: Tap | None,
-        fixed_wait: float | None,
-        journal: Journal | None,
-    ) -> ChannelStream:
-        only = self.languages[0] if len(self.languages) == 1 else None
-        options = replace(options, language=language_code(options.language, self.languages) or only)
-        has_hotwords = options.hotwords and options.hotword_boost
-        hotwords = self._hotwords(tuple(options.hotwords), options.hotword_boost) if has_hotwords else None
-        if isinstance(self.model, StepModel):
-            return SteppedStream(self.model, hotwords, self.stats, origin, live or options.eou, options.language)
-        stream = partial(WindowedStream, Pipeline(self.model, options, hotwords), queue, self.stats, origin, journal)
-        endpointer = Endpointer(options.eou_silence, fixed_wait)
-        if options.eou and not live:
-            return MarkedStream(stream(tap=tap), stream(endpointer), origin.channel)
-        return stream(endpointer if live else None, tap)
+    def hotwords_for(self, options: Options) -> Hotwords | None:
+        """Return the options' hotwords as a prefix tree. The latest few trees are cached."""
+        if not options.hotwords or not options.hotword_boost:
+            return None
+        return self._hotwords(tuple(options.hotwords), options.hotword_boost)
+
+    def language_for(self, options: Options) -> str | None:
+        """Return the code of the language to hold the text to, or None if it is to be detected."""
+        only_language = self.languages[0] if len(self.languages) == 1 else None
+        return language_code(options.language, self.languages) or only_language
 
     def gpu_memory_mb(self) -> float | None:
         batches = self.model.batches if isinstance(self.model, WindowModel) else None
@@ -93,7 +83,7 @@ class Engine:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedModel:
     """A model that is ready to load."""
 
     name: str
@@ -104,7 +94,7 @@ class Prepared:
     threads: int
 
 
-def prepare_model(choice: ModelChoice, options: Options | None = None, store: Store | None = None) -> Prepared:
+def prepare_model(choice: ModelChoice, options: Options | None = None, store: Store | None = None) -> PreparedModel:
     """Download and build if need be, after checking that the model can serve `options`.
 
     `store` takes the place of the cache and the hub, for a model that is not made of files.
@@ -115,21 +105,22 @@ def prepare_model(choice: ModelChoice, options: Options | None = None, store: St
     if options:
         language_code(options.language, languages)
     if options and options.has_speakers:
-        check_voices(options)
+        check_speaker_options(options)
     backend, device = _placement(choice, model)
     precision: str = choice.precision
     if (backend, device) != ("onnx", "cpu"):  # 8 bits are for ONNX Runtime on a CPU
         precision = "fp16" if backend == "torch" and device != "cpu" and precision != "fp32" else "fp32"
     source = (store or (prepare_checkpoint if backend == "torch" else prepare))(model, precision)
-    return Prepared(name, source, languages, device, backend, choice.threads or min(usable_cores(), MAX_THREADS))
+    return PreparedModel(name, source, languages, device, backend, choice.threads or min(usable_cores(), MAX_THREADS))
 
 
-def load_engine(prepared: Prepared, seconds: float = math.inf, live: bool = False) -> Engine:
-    """Load for a job of about `seconds` of audio."""
-    one_at_a_time = live or prepared.source.is_stepped
+def load_engine(prepared: PreparedModel, seconds: float = math.inf, live: bool = False) -> Engine:
+    """Load the model, with its threads arranged for a job of about `seconds` of audio."""
+    one_at_a_time = live or prepared.source.is_streaming
     workers, each = share(prepared.threads, 1 if one_at_a_time else seconds / _WINDOW_SECONDS)
-    if prepared.backend == "torch":  # two workers see a batch through each, while the others go on with the answers
-        workers, each = max(prepared.threads, 3), prepared.threads if prepared.device == "cpu" else 1
+    if prepared.backend == "torch":  # two workers each wait for a batch, while the others process the answers
+        workers = max(prepared.threads, 3)
+        each = prepared.threads if prepared.device == "cpu" else 1
     began = time.perf_counter()
     model = prepared.source.load(Runtime(each, prepared.device, prepack=live or seconds > _PREPACK_SECONDS))
     source = prepared.source
@@ -141,7 +132,7 @@ def load_engine(prepared: Prepared, seconds: float = math.inf, live: bool = Fals
 
 
 def _placement(choice: ModelChoice, model: Entry | Path) -> tuple[str, str]:
-    """The back end and the device. A GPU means torch, if that is installed and can run this model on it."""
+    """Choose the back end and the device. A GPU uses torch, if that is installed and can run this model."""
     needs_torch = choice.backend == "torch" or choice.device == "mps"
     if choice.backend == "onnx" and needs_torch:
         raise UsageError("only torch runs on mps; leave out `backend`")

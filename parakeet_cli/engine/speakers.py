@@ -1,4 +1,4 @@
-"""The voice model and the known voices of one engine, loaded when speakers are first asked for."""
+"""An engine's speaker model, which is loaded when it is first needed, and the embeddings of named voices."""
 
 import logging
 import os
@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from parakeet_cli.errors import ModelError
-from parakeet_cli.models.interface import Runtime, VoiceModel
-from parakeet_cli.models.store.voices import is_quantised, prepare_voice_model, voice_model_id
-from parakeet_cli.models.voice import OnnxVoices
+from parakeet_cli.models.interface import Runtime, SpeakerModel
+from parakeet_cli.models.speaker_model import OnnxSpeakerModel
+from parakeet_cli.models.store.prepare import is_quantised, prepare_speaker_model, speaker_model_id
 from parakeet_cli.options import MAX_VOICES, Clip, Options
 from parakeet_cli.speakers.names import Known, Names, embed_clip, read_clip
 from parakeet_cli.units import Floats
@@ -20,19 +20,21 @@ from parakeet_cli.units import Floats
 _log = logging.getLogger(__name__)
 
 
-class Voices:
-    def __init__(self, threads: int, on_device: Callable[[Path], VoiceModel] | None = None) -> None:
-        self._runtime, self._on_device = Runtime(threads), on_device
+class SpeakerModels:
+    def __init__(self, threads: int, on_device: Callable[[Path], SpeakerModel] | None = None) -> None:
+        self._runtime = Runtime(threads)
+        self._on_device = on_device
         self._lock = threading.Lock()
-        self._model, self._model_id = lru_cache(maxsize=1)(self._load), lru_cache(maxsize=1)(voice_model_id)
+        self._model = lru_cache(maxsize=1)(self._load)
+        self._model_id = lru_cache(maxsize=1)(speaker_model_id)
         self._embedding = lru_cache(maxsize=MAX_VOICES)(_embed)
 
-    def open(self, options: Options) -> tuple[VoiceModel, Names]:
+    def open(self, options: Options) -> tuple[SpeakerModel, Names]:
         model, known = self.known(options)
         return model, Names(known)
 
-    def known(self, options: Options) -> tuple[VoiceModel, Known]:
-        """A clip that is given takes the place of the stored voice of that name."""
+    def known(self, options: Options) -> tuple[SpeakerModel, Known]:
+        """Return the model and the named voices. A clip that is given replaces the stored voice of that name."""
         local = os.fspath(options.speaker_model) if options.speaker_model else None
         with self._lock:
             model = self._model(local)
@@ -41,36 +43,36 @@ class Voices:
         own = self._model_id(local) if stored else None
         return model, given + [(v.name, np.array(v.vector, np.float32)) for v in stored if v.model == own]
 
-    def _known(self, model: VoiceModel, name: str, clip: Clip) -> Floats:
+    def _known(self, model: SpeakerModel, name: str, clip: Clip) -> Floats:
         if isinstance(clip, bytes):
             return _embed(model, name, clip)
         return self._embedding(model, name, os.fspath(clip), _modified(clip))
 
-    def _load(self, local: str | None) -> VoiceModel:
-        path = prepare_voice_model(local)
+    def _load(self, local: str | None) -> SpeakerModel:
+        path = prepare_speaker_model(local)
         if self._on_device and is_quantised(path):
-            return self._on_device(prepare_voice_model(local, verify=True))
+            return self._on_device(prepare_speaker_model(local, verify=True))
         try:
-            return OnnxVoices(path, self._runtime)
+            return OnnxSpeakerModel(path, self._runtime)
         except ModelError:
-            return OnnxVoices(prepare_voice_model(local, verify=True), self._runtime)
+            return OnnxSpeakerModel(prepare_speaker_model(local, verify=True), self._runtime)
 
 
-def check_voices(options: Options) -> None:
-    """Fetch the model and try the clips, so that a fault is known before any other work."""
-    Voices(threads=1).open(options)
+def check_speaker_options(options: Options) -> None:
+    """Fetch the speaker model and read the clips, so that a fault is known before any other work."""
+    SpeakerModels(threads=1).open(options)
     warn_of_unusable_voices(options)
 
 
 def warn_of_unusable_voices(options: Options) -> None:
-    own = voice_model_id(options.speaker_model) if options.stored_voices else None
+    own = speaker_model_id(options.speaker_model) if options.stored_voices else None
     usable = {voice.name for voice in options.stored_voices if voice.model == own}
     if others := sorted({voice.name for voice in options.stored_voices} - usable):
-        _log.warning("the voices of %s were learnt with another voice model; add them again", ", ".join(others))
+        _log.warning("the voices of %s were learnt with another speaker model; add them again", ", ".join(others))
 
 
-def _embed(model: VoiceModel, name: str, clip: Clip, modified: float = 0) -> Floats:
-    """`modified` only tells the cache when a file has changed."""
+def _embed(model: SpeakerModel, name: str, clip: Clip, modified: float = 0) -> Floats:
+    """Embed a clip. `modified` is only part of the cache's key, so that a changed file is read again."""
     return embed_clip(model, read_clip(name, clip))
 
 

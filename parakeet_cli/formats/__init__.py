@@ -1,1 +1,1 @@
-"""The file formats: `write/` turns events into each, and `read/` takes transcripts, subtitles and scripts back."""
+"""The file formats. `write/` turns events into each one, and `read/` reads transcripts, subtitles and scripts."""

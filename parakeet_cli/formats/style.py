@@ -1,9 +1,10 @@
-"""The formats, and the settings that shape them."""
+"""The file formats, their extensions, and the settings that shape their text."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from parakeet_cli.audio.decode.track import HEADERLESS_EXTENSIONS
 from parakeet_cli.errors import UsageError
 from parakeet_cli.options import require_range, speaker_name
 
@@ -14,10 +15,19 @@ SUBTITLE_FORMATS = {".srt": "srt", ".vtt": "vtt", ".ass": "ass", ".ssa": "ass"} 
 EOU_MARK = " [EOU]"
 GAP_MARK, OVERLAP_MARK = "[inaudible]", "[crosstalk]"
 
+MEDIA = frozenset(
+    """3g2 3ga 3gp 3gpp aa3 aac ac3 adts aif aifc aiff amr ape asf au avi awb bw64 bwf caf dff divx dsf dss dts dv dvf
+    eac3 ec3 f4a f4b f4v flac flv gsm m2t m2ts m4a m4b m4r m4v mka mkv mov mp1 mp2 mp3 mp4 mpa mpc mpeg mpg mpga msv mts
+    mxf nut oga ogg ogm ogv ogx oma opus qcp qt qta ra rf64 rm rmvb shn snd sph spx tak tod ts tta vob voc vro w64 wav
+    wave weba webm wma wmv wtv wv""".split()  # noqa: SIM905
+).union(HEADERLESS_EXTENSIONS)
+JSON = (".json", ".jsonl")
+SUBTITLES = tuple(SUBTITLE_FORMATS)
+
 
 @dataclass(frozen=True)
 class Style:
-    """Each field but `eou` is the command-line option of the same name."""
+    """How the text is written. Each field but `eou` is the command-line option of the same name."""
 
     max_line_width: int = 42
     max_lines: int = 2

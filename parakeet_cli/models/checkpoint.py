@@ -15,7 +15,7 @@ EPSILON = 1e-5  # torch's default, for both kinds of norm
 
 
 class Checkpoint:
-    """The config, and the tensors below a prefix, each read when asked for."""
+    """A model's config, and the tensors below a prefix. Each tensor is read when it is asked for."""
 
     def __init__(self, files: Mapping[str, Path]) -> None:
         self.config: dict[str, Any] = json.loads(files["config.json"].read_bytes())
@@ -39,20 +39,21 @@ class Checkpoint:
         return self[name] if self._prefix + name in self._files else None
 
     def layer(self, name: str) -> tuple[Floats, Floats]:
-        """A layer's weight and its bias, which is zero if it has none."""
-        weight, bias = self[f"{name}.weight"], self.get(f"{name}.bias")
+        """Return a layer's weight and its bias, which is zero if it has none."""
+        weight = self[f"{name}.weight"]
+        bias = self.get(f"{name}.bias")
         return weight, np.zeros(len(weight), np.float32) if bias is None else bias
 
 
 def sinusoids(width: int) -> Floats:
-    """[2 x MAX_WINDOW_FRAMES, width], distances descending."""
+    """Return the relative position encodings [2 x MAX_WINDOW_FRAMES, width], for descending distances."""
     distances = np.arange(MAX_WINDOW_FRAMES - 1, -MAX_WINDOW_FRAMES - 1, -1)
     angles = distances[:, None] / 10_000 ** (np.arange(0, width, 2) / width)
     return np.stack([np.sin(angles), np.cos(angles)], axis=2).reshape(-1, width).astype(np.float32)
 
 
 def depthwise_with_norm(w: Checkpoint) -> tuple[Floats, Floats]:
-    """A conformer's depthwise kernel and bias, with the batch norm folded in."""
+    """Return a conformer layer's depthwise kernel and bias, with the batch norm folded in."""
     kernel, bias = w.layer("depthwise_conv")
     gain = w["norm.weight"] / np.sqrt(w["norm.running_var"] + EPSILON)
     return np.asarray(kernel * gain[:, None, None], np.float32), (bias - w["norm.running_mean"]) * gain + w["norm.bias"]

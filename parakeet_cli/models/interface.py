@@ -1,6 +1,7 @@
-"""What the pipeline asks of a model, whatever its files look like: the requests, their answers, and the networks.
+"""The interface between the pipeline and a model: its networks, the requests to run them, and the answers.
 
-Work is a generator that yields a request and is sent the answer.
+`Work` is a generator that yields a request, and is sent the answer. That lets one scheduler batch the requests of many
+windows, while the code for each window reads as a plain sequence of steps.
 """
 
 from collections.abc import Callable, Generator, Hashable, Sequence
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from numpy.typing import NDArray
 
 from parakeet_cli.models.calibration import Calibration, LanguageVectors, OverlapProbe, TurnProbe
-from parakeet_cli.models.features import Hops, Stretch
+from parakeet_cli.models.features import EncoderInput, Hops
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.units import Floats
 
@@ -21,15 +22,17 @@ Arrays = tuple[NDArray[Any], ...]  # state whose meaning only the model knows
 MAX_SYMBOLS_PER_FRAME = 10
 
 
-class Encode(NamedTuple):
-    stretch: Stretch
+class EncodeRequest(NamedTuple):
+    """Asks for the encoder to be run. It is answered with `Encoded`."""
+
+    audio: EncoderInput
     steering: Floats | None = None  # [steered layers, width]
 
 
 class Encoded(NamedTuple):
     frames: Floats
-    hops: Hops  # where each hop of the features lies in the stretch
-    middle: Floats | None = None  # for each frame, the output of the layer that tells the language
+    hops: Hops  # where each hop of the features lies in the samples
+    hidden: Floats | None = None  # each frame's output of the middle layer, which shows the language
     on_device: Any = None  # the same frames, where a back end keeps them for its decoder
 
 
@@ -41,61 +44,63 @@ class Token(NamedTuple):
     flushed: bool = False
 
 
-class State(NamedTuple):
+class DecoderState(NamedTuple):
     """What the decoder carries from one span to the next."""
 
     token: int | None = None  # the last one; None before the first
     memory: Arrays | None = None  # the predictor's, before it has seen that token
     prediction: Arrays | None = None  # cached: the predictor runs only after a token
-    jump: int = 0  # how far the last duration overshot the span
+    overshoot: int = 0  # the frames by which the last duration went past the span
 
 
-class Decode(NamedTuple):
-    """Greedy decoding of a span of the frames."""
+class DecodeRequest(NamedTuple):
+    """Asks for a span of frames to be decoded greedily. It is answered with `Decoded`."""
 
     frames: Floats
     span: range
-    state: State = State()
+    state: DecoderState = DecoderState()
     mask: Floats | None = None  # added to the token scores, to rule some out
-    flush: bool = False  # go on at the last frame until a blank
+    flush: bool = False  # this is the last chunk, so decoding goes on at its last frame until a blank
     on_device: Any = None  # as `Encoded` gave it
 
 
 class Decoded(NamedTuple):
     tokens: list[Token]
     log_probability: float  # of the whole path, with its blanks and durations
-    state: State
+    state: DecoderState
 
 
-class NextToken(NamedTuple):
-    """Answered with the token scores at one frame, after these tokens."""
+class NextTokenRequest(NamedTuple):
+    """Asks for the token scores at one frame, after these tokens."""
 
     frame: Floats
     tokens: Sequence[int]
 
 
-class VoiceModel(Hashable, Protocol):
+class SpeakerModel(Hashable, Protocol):
     @property
     def is_batched(self) -> bool:
-        """Whether it gains from being given many pieces at once."""
+        """Return True if the model is faster when it is given many pieces at once."""
 
     def embed(self, pieces: Sequence[Floats]) -> Sequence[Floats]:
-        """For each piece of speech a vector of unit length, which lies near those of the same speaker."""
+        """Return a speaker embedding of unit length for each piece of speech."""
 
 
-class Embed(NamedTuple):
-    model: VoiceModel
+class EmbedRequest(NamedTuple):
+    model: SpeakerModel
     samples: Floats
 
 
-class Call(NamedTuple):
-    """Work for a core that no batch can share."""
+class CallRequest(NamedTuple):
+    """Asks for a function to be called on a worker, for work that cannot be batched."""
 
     work: Callable[[], Any]
 
 
-Batchable = Encode | Decode | NextToken | Embed
-Request = Batchable | Call | Future[Any]  # a future is answered with its result, and occupies no worker meanwhile
+Batchable = EncodeRequest | DecodeRequest | NextTokenRequest | EmbedRequest
+Request = (
+    Batchable | CallRequest | Future[Any]
+)  # a future is answered with its result, and occupies no worker meanwhile
 Work = Generator[Request, Any, T]
 
 
@@ -107,16 +112,16 @@ class Batches(Protocol):
 
     @property
     def size(self) -> int:
-        """How many to begin with."""
+        """Return the batch size to begin with."""
 
     def answer(self, requests: Sequence[Any]) -> Sequence[Any]: ...
 
     def peak_memory_mb(self) -> float | None:
-        """On a GPU."""
+        """Return the peak memory on a GPU, or None on another device."""
 
 
 def answer_to(request: Request) -> Work[Any]:
-    """Work of one request."""
+    """Return work that makes just this one request."""
     return (yield request)
 
 
@@ -144,49 +149,49 @@ class Cancel:
 class Transducer(Protocol):
     @property
     def blank(self) -> int:
-        """The blank's id, which is the last."""
+        """Return the blank's id, which is the last."""
 
     @property
     def durations(self) -> tuple[int, ...]:
-        """The frames that each duration score stands for. Empty for RNN-T."""
+        """Return the frames that each duration score stands for. An RNN-T has none."""
 
     def predict(self, token: int, memory: Arrays | None) -> Arrays:
-        """The prediction after `token`. A `memory` of None is the zero state."""
+        """Run the predictor on a token. A `memory` of None is the zero state."""
 
     def joint(self, frame: Floats, prediction: Arrays) -> tuple[Floats, Arrays]:
-        """Token scores then duration scores, and the memory to go on from if a token is taken."""
+        """Return the token scores and then the duration scores, and the memory to go on from after a token."""
 
 
-class WindowEncoder(Protocol):
+class EncoderNetwork(Protocol):
     @property
     def bands(self) -> int: ...
 
     def encode(self, features: Floats, steering: Floats | None, cancel: Cancel) -> tuple[Floats, Floats | None]:
-        """Normalised features [hops, bands] to frames [ceil(hops / 8), width].
+        """Encode normalised features [hops, bands] into frames [ceil(hops / 8), width].
 
-        A model with language vectors takes `steering`, and also gives the output of the layer that tells the language.
+        A model with language vectors takes `steering`, and also returns the output of its middle layer.
         """
 
 
-class StepEncoder(Protocol):
+class StreamingEncoder(Protocol):
     @property
     def bands(self) -> int: ...
 
     def step(self, features: Floats, caches: Arrays | None) -> tuple[Floats, Arrays]:
-        """One step's features [25, bands] to frames [2, width] and the next step's caches."""
+        """Encode one step's features [25, bands]. Return two frames, and the caches for the next step."""
 
 
 @dataclass(frozen=True)
 class WindowModel:
     """A model that encodes a window at once."""
 
-    encoder: WindowEncoder
+    encoder: EncoderNetwork
     transducer: Transducer
     vocabulary: Vocabulary
     vectors: LanguageVectors | None = None
     overlap_probe: OverlapProbe | None = None
     batches: Batches | None = None
-    load_voices: Callable[[Path], VoiceModel] | None = None  # the quantised voice model, onto the same device
+    load_speaker_model: Callable[[Path], SpeakerModel] | None = None  # loads the speaker model onto the same device
     turn_probe: TurnProbe | None = None
 
     def calibrated(self, calibration: Calibration | None) -> "WindowModel":
@@ -196,17 +201,17 @@ class WindowModel:
 
 
 @dataclass(frozen=True)
-class StepModel:
-    """A cache-aware model that takes 160 ms at a time and ends utterances itself."""
+class StreamingModel:
+    """A cache-aware model that takes 160 ms at a time, and emits its own EOU tokens."""
 
-    encoder: StepEncoder
+    encoder: StreamingEncoder
     transducer: Transducer
     vocabulary: Vocabulary
 
 
 @dataclass(frozen=True)
 class Runtime:
-    """How a session runs. It is fixed when the session loads, and changes no result."""
+    """Where and how a model runs. This is fixed when it is loaded, and changes no result."""
 
     threads: int = 1
     device: str = "cpu"
@@ -220,11 +225,11 @@ class ModelSource(Protocol):
     def precision(self) -> str: ...
 
     @property
-    def is_stepped(self) -> bool:
-        """Whether it gives a `StepModel`."""
+    def is_streaming(self) -> bool:
+        """Return True if it loads a `StreamingModel`."""
 
     @property
     def fingerprint(self) -> str:
-        """Changes when its files do."""
+        """Return a value that changes when the model's files do."""
 
-    def load(self, runtime: Runtime) -> WindowModel | StepModel: ...
+    def load(self, runtime: Runtime) -> WindowModel | StreamingModel: ...

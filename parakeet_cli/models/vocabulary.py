@@ -1,4 +1,4 @@
-"""Token ids to text, and text to token ids."""
+"""Converting token ids to text, and text to token ids."""
 
 import json
 import re
@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from parakeet_cli.text.greek import FINAL_SIGMA
 from parakeet_cli.text.languages import alphabets_in
+from parakeet_cli.text.words import FINAL_SIGMA
 from parakeet_cli.units import Floats
 
 WORD_MARK = "▁"
@@ -49,8 +49,12 @@ class Vocabulary:
         rows = [line.rsplit(" ", 1) for line in path.read_text("utf-8-sig").split("\n") if line]
         return cls([piece for piece, _ in sorted(rows, key=lambda row: int(row[1]))])
 
+    def is_spoken(self, token: int) -> bool:
+        """Return False for a token that is only punctuation."""
+        return any(map(str.isalnum, self.texts[token]))
+
     def spell(self, phrases: Sequence[str]) -> list[list[int]]:
-        """The tokens of each phrase; none for a phrase with letters that the model cannot write."""
+        """Return the tokens of each phrase, or none for a phrase with letters that the model cannot write."""
         if self._tokenizer is None:
             spellings = [self._longest_pieces(phrase) for phrase in phrases]
         else:
@@ -58,7 +62,7 @@ class Vocabulary:
         return [ids if all(self.texts[token] for token in ids) else [] for ids in spellings]
 
     def alphabet_mask(self, alphabet: str) -> Floats:
-        """Added to the token scores, it rules out the letters of other alphabets."""
+        """Return a vector that, added to the token scores, rules out the letters of other alphabets."""
         if alphabet not in self._masks:
             self._masks[alphabet] = np.array(
                 [-np.inf if alphabets_in(t) - {alphabet} else 0 for t in self.texts], np.float32
@@ -66,7 +70,7 @@ class Vocabulary:
         return self._masks[alphabet]
 
     def _longest_pieces(self, phrase: str) -> list[int]:
-        """Without merge rules, take the longest piece that fits, again and again."""
+        """Tokenise without merge rules, by taking the longest piece that fits each time."""
         rest, tokens = " " + phrase, []
         while rest:
             size = next((n for n in range(len(rest), 0, -1) if rest[:n] in self._ids), 0)
@@ -78,7 +82,7 @@ class Vocabulary:
 
     @cached_property
     def by_case(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The tokens that begin with a capital, and those that begin with a small letter."""
+        """Return the tokens that begin with a capital, and those that begin with a small letter."""
         initials = [text.lstrip()[:1] for text in self.texts]
         return np.flatnonzero([c.isupper() for c in initials]), np.flatnonzero([c.islower() for c in initials])
 

@@ -8,11 +8,11 @@ from pathlib import Path, PurePath
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Transcript
-from parakeet_cli.formats.extensions import JSON, MEDIA
-from parakeet_cli.identity import identify
+from parakeet_cli.formats.style import JSON, MEDIA
 from parakeet_cli.options import Selection
 from parakeet_cli.outputs.records import RECORDING, OutputRecord, file_ids_of
 from parakeet_cli.outputs.status import transcript_record
+from parakeet_cli.system.identity import identify
 from parakeet_cli.units import SAMPLE_RATE
 
 _SLACK_SECONDS = 2.0  # by which the length in a header may be off

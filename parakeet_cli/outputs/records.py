@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from parakeet_cli.atomic import fitted, replacing
 from parakeet_cli.errors import writing
 from parakeet_cli.events import RecordingId
 from parakeet_cli.formats.read import recordings_named_in
-from parakeet_cli.identity import FileId, sha256_of
+from parakeet_cli.system.atomic import fitted, replacing
+from parakeet_cli.system.identity import FileId, sha256_of
 
 FOLDER, SUFFIX = ".parakeet", ".record"
 # The roles of inputs: a recording or the sides of a conversation; a saved transcript; and the two files of `align`.
@@ -32,8 +32,8 @@ class OutputRecord(NamedTuple):
 
 
 def read_record(output: Path) -> OutputRecord | None:
-    """Return the output's record. One that is malformed is absent. A JSON transcript without one speaks for itself."""
-    for read in (_stored, _from_note):
+    """Return the output's record, or None if it is absent or malformed. JSON without one supplies its own."""
+    for read in (_stored, _from_version_1):
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return _checked(read(output))
     recordings = file_ids_of(recordings_named_in(output))
@@ -99,8 +99,8 @@ def _stored(output: Path) -> OutputRecord:
     return OutputRecord(**fields | {"inputs": inputs})
 
 
-def _from_note(output: Path) -> OutputRecord:
-    """Convert version 1, which has the size and hash of each input, but no paths."""
+def _from_version_1(output: Path) -> OutputRecord:
+    """Convert a `.made` file of version 1, which has the size and hash of each input, but no paths."""
     note: dict[str, Any] = json.loads(_note_path(output).read_bytes())
     roles = {"transcript": TRANSCRIPT, "clock": ALIGNED, "text": ALIGNED}
     inputs: dict[str, list[FileId]] = {}
@@ -109,7 +109,8 @@ def _from_note(output: Path) -> OutputRecord:
         inputs.setdefault(roles.get(role, RECORDING), []).append(FileId("", size, sha256, lineage=lineage))
     has_corrections = RECORDING not in inputs
     if RECORDING in inputs and TRANSCRIPT in inputs and output.suffix != ".json":  # that is the JSON beside it
-        saved, (transcript,) = read_record(output.with_suffix(".json")) or OutputRecord({}), inputs[TRANSCRIPT]
+        saved = read_record(output.with_suffix(".json")) or OutputRecord({})
+        (transcript,) = inputs[TRANSCRIPT]
         has_corrections = transcript.sha256 != saved.sha256
         inputs[TRANSCRIPT] = [transcript._replace(lineage=saved.lineage or transcript.sha256)]
     return OutputRecord(inputs, note["output"], note["options"], "", has_corrections, lineage=note["output"])

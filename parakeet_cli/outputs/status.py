@@ -1,27 +1,28 @@
-"""The one rule for outputs: without `overwrite`, text is never destroyed.
+"""The one rule for outputs, and the checks that enforce it: without `overwrite`, text is never destroyed.
 
 An output is replaced only if it is unedited, and was made from the same recording, which has since grown, or from the
 same transcript, which has since been corrected.
 """
 
 import os
-from collections.abc import Sequence
+import secrets
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from parakeet_cli.atomic import fitted, is_stream
-from parakeet_cli.errors import InputError
+from parakeet_cli.errors import InputError, OutputError, writing
 from parakeet_cli.events import RecordingId
-from parakeet_cli.formats.extensions import JSON
 from parakeet_cli.formats.read import read_transcripts, recordings_named_in
-from parakeet_cli.identity import FileId, digest_of, has_grown, have_same_content, identify, sha256_of
+from parakeet_cli.formats.style import JSON
 from parakeet_cli.outputs.records import ALIGNED, RECORDING, OutputRecord, file_ids_of, read_record
+from parakeet_cli.system.atomic import fitted, is_stream, resolved
+from parakeet_cli.system.identity import FileId, digest_of, has_grown, have_same_content, identify, sha256_of
 
 
 class Status(IntEnum):
-    """What an output is to some inputs. A higher one is a stronger claim to its name."""
+    """How an output relates to some inputs. A higher status is a stronger claim to its name."""
 
     TAKEN = 0  # it holds a text that the inputs cannot give again
     MISSING = 1
@@ -91,7 +92,8 @@ def transcript_record(path: Path, named: Sequence[RecordingId] | None = None) ->
 
     A caller who has read the transcript gives the recordings that are `named` in it, so that it is not read again.
     """
-    record, files = read_record(path), file_ids_of(recordings_named_in(path) if named is None else named)
+    record = read_record(path)
+    files = file_ids_of(recordings_named_in(path) if named is None else named)
     if files and not (record and have_same_content(files, record.inputs.get(RECORDING, []))):
         return OutputRecord({RECORDING: files})
     return record
@@ -117,3 +119,40 @@ def _lineage_of(transcript: Path) -> str:
         read = read_transcripts(transcript, warn=False)
         return digest_of([(one.duration, [(s.start, s.end) for s in one.segments]) for one in read])
     return "unreadable"
+
+
+def inode_of(path: Path) -> tuple[int, int] | None:
+    """Return what all the names of one file have in common."""
+    with suppress(OSError):
+        facts = os.stat(0 if str(path) == "-" else path)
+        return facts.st_dev, facts.st_ino
+    return None
+
+
+def refuse_input(path: Path, inputs: Collection[tuple[int, int] | None]) -> None:
+    if os.path.isfile(path) and inode_of(path) in inputs:
+        raise OutputError(f"{path} is an input; write to another name")
+
+
+def refuse_existing(path: Path, overwrite: bool, options: str = "--overwrite") -> None:
+    if os.path.isfile(path) and not overwrite and not is_stream(path):
+        raise OutputError(f"{path} exists; give {options}")
+
+
+def check_writable(paths: Iterable[Path], checked: set[Path] | None = None) -> None:
+    """Try each folder that is not among those `checked`. One that is still to be made is judged by its parent."""
+    checked = set() if checked is None else checked
+    for path in paths:
+        with writing(path):
+            if path.is_dir():
+                raise IsADirectoryError("it is a folder")
+            folder = next(parent for parent in resolved(path).parents if parent.exists())
+            if folder not in checked and not is_stream(path):
+                new_probe(folder).unlink()
+                checked.add(folder)
+
+
+def new_probe(folder: Path) -> Path:
+    """Make an empty hidden file. On Windows, `tempfile` would go on trying in a folder that it cannot write to."""
+    (probe := folder / f".parakeet-probe-{secrets.token_hex(6)}").touch(exist_ok=False)
+    return probe

@@ -1,4 +1,4 @@
-// Finding as a browser does, but passing over accents, fillers and punctuation, as spelling.py does. And replacing.
+// Find and Replace. Find ignores accents, fillers and punctuation, by the same rules as archive/index.py.
 const PLAIN_LETTERS = { œ: "oe", æ: "ae", ø: "o", ł: "l", đ: "d", ħ: "h", ı: "i", й: "й", ї: "ї", "’": "'", ʼ: "'" };
 const [MARK, BREAK] = ["[^\\p{L}\\p{N} ]", "[^\\p{L}\\p{N}]+"];
 const FILLER = `(?:${folded(data.fillers).text})`;
@@ -24,15 +24,24 @@ function folded(text) {
   return { source: text, text: letters.join(""), places: [...places, text.length] };
 }
 
-// Punctuation counts only at the ends of what is looked for. 1,000 is 1000, but 1.5 is not 15.
+// Turns a search into a regular expression for folded text. Punctuation counts only at the two ends of the search.
 function patternOf(typed) {
-  const [, lead, middle, tail] = /^([^\p{L}\p{N}]*)(.*?)([^\p{L}\p{N}]*)$/u.exec(folded(typed).text);
-  const loose = middle.replace(/([\p{L}\p{N}])([^\p{L}\p{N}]*)(?=(.+))/gu, (_, letter, between, rest) => {
-    if (/\d/.test(letter) && /^\d/.test(rest)) return letter + (/^(\d{3})+(\D|$)/.test(rest) ? "[^\\p{L}\\p{N}]?" : between && BREAK);
-    return letter + (between.includes(" ") ? `${BREAK}(?:${FILLER}${BREAK})*?` : between ? `(?:${BREAK})?` : `${MARK}?`);
-  });
+  const [, opening, words, closing] = /^([^\p{L}\p{N}]*)(.*?)([^\p{L}\p{N}]*)$/u.exec(folded(typed).text);
+  const eachLetter = /([\p{L}\p{N}])([^\p{L}\p{N}]*)(?=(.+))/gu; // with the punctuation after it, and then the rest
+  const loose = words.replace(eachLetter, (_, letter, between, rest) => letter + allowedBetween(letter, between, rest));
   const literal = (marks) => marks.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return new RegExp(literal(lead) + loose + literal(tail), "gu");
+  return new RegExp(literal(opening) + loose + literal(closing), "gu");
+}
+
+// Returns a pattern for what the text may have after a letter, given what was typed there.
+function allowedBetween(letter, typed, rest) {
+  if (/\d/.test(letter) && /^\d/.test(rest)) {
+    const beginsThousands = /^(\d{3})+(\D|$)/.test(rest); // 1,000 is 1000, but 1.5 is not 15
+    if (beginsThousands) return "[^\\p{L}\\p{N}]?";
+    return typed ? BREAK : "";
+  }
+  if (typed.includes(" ")) return `${BREAK}(?:${FILLER}${BREAK})*?`;
+  return typed ? `(?:${BREAK})?` : `${MARK}?`;
 }
 
 function matchesIn(text, pattern) {

@@ -1,4 +1,7 @@
-"""What every HTTP request and WebSocket passes first: origin, key, limits. Refusals become responses here."""
+"""The checks that every HTTP request and WebSocket passes first: origin, key and limits.
+
+Refusals become responses here.
+"""
 
 import asyncio
 import hmac
@@ -13,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketDisconnect
 
 from parakeet_cli.errors import ParakeetError
-from parakeet_cli.serve.refusals import Refusal, as_refusal
+from parakeet_cli.serve.protocol import Refusal, as_refusal
 from parakeet_cli.serve.service import Service
 
 _KEY_PROTOCOL = "openai-insecure-api-key."  # a browser's WebSocket can send no headers
@@ -31,7 +34,8 @@ class Guard:
         self._app, self._service, self._settings = app, service, service.settings
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        began, is_open = time.perf_counter(), scope["path"] == "/health"
+        began = time.perf_counter()
+        is_open = scope["path"] == "/health"
         outcome: object = "abandoned"
 
         async def timed_send(message: Message) -> None:
@@ -51,12 +55,13 @@ class Guard:
         _log.debug("%s %s %s in %.2f s", scope.get("method", "WS"), route, outcome, time.perf_counter() - began)
 
     def _admit(self, scope: Scope, headers: Headers, is_open: bool) -> None:
-        origin, key = headers.get("origin"), self._settings.api_key
+        origin = headers.get("origin")
+        key = self._settings.api_key
         if origin is not None and not {origin, "*"} & set(self._settings.allow_origin):
             raise Refusal("this origin is not allowed; start the server with --allow-origin", 403, "origin_not_allowed")
         scheme, _, token = headers.get("authorization", "").partition(" ")
         offered = [name.removeprefix(_KEY_PROTOCOL) for name in scope.get("subprotocols", ())]
-        offered += [token.strip()] * (scheme.lower() == "bearer")
+        offered += [token.strip()] if scheme.lower() == "bearer" else []
         if (
             key
             and not is_open

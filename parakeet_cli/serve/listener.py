@@ -1,4 +1,4 @@
-"""A session that a connection feeds, without blocking the other connections."""
+"""Feeding a session from a connection, without blocking the other connections."""
 
 import asyncio
 import time
@@ -8,10 +8,10 @@ from typing import TypeVar
 
 from parakeet_cli.engine.batcher import JobQueue, Priority
 from parakeet_cli.engine.session import Session
-from parakeet_cli.engine.streams import POLL_SECONDS
+from parakeet_cli.engine.stream import POLL_SECONDS
 from parakeet_cli.events import Event
 from parakeet_cli.options import Options
-from parakeet_cli.serve.refusals import Refusal
+from parakeet_cli.serve.protocol import Refusal
 from parakeet_cli.serve.service import Service
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
@@ -21,14 +21,17 @@ _AHEAD_SECONDS = 30  # audio this far ahead of the clock is a recording, and mus
 
 
 class Listener:
-    """One that `ends_turns` cuts at each pause. The other gives the text that a file would."""
+    """One connection's session. If it `ends_turns`, it is live. Otherwise it gives the same text as a file would."""
 
     def __init__(
         self, service: Service, options: Options, start: float, ends_turns: bool, fixed_wait: float | None = None
     ) -> None:
         self._fixed_wait = fixed_wait
         self.ends_turns, self.position = ends_turns, start
-        self._service, self._options, self._start, self._began = service, options, start, time.monotonic()
+        self._service = service
+        self._options = options
+        self._start = start
+        self._began = time.monotonic()
         self._queue = JobQueue(service.engine.batcher, live=True)
         self._session: Session | None = None
         self._held = ExitStack()
@@ -82,9 +85,10 @@ class Listener:
 
 
 async def with_ticks(service: Service, receive: Callable[[], Awaitable[T]]) -> AsyncGenerator[T | None, None]:
-    """A connection's messages, with None whenever there is none for a moment."""
+    """Yield a connection's messages, and None whenever there is none for a moment."""
     while True:
-        waiting, since = asyncio.ensure_future(receive()), time.monotonic()
+        waiting = asyncio.ensure_future(receive())
+        since = time.monotonic()
         try:
             while not (await asyncio.wait([waiting], timeout=_TICK_SECONDS))[0]:
                 if time.monotonic() - since > service.settings.idle_seconds:

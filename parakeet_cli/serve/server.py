@@ -1,4 +1,4 @@
-"""Listening, serving, and stopping in good order."""
+"""The HTTP routes, and listening on the sockets until the server is stopped."""
 
 import asyncio
 import logging
@@ -9,12 +9,24 @@ from dataclasses import dataclass
 from typing import Any
 
 import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route, WebSocketRoute
+from starlette.websockets import WebSocket
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from parakeet_cli.errors import UsageError, reason
-from parakeet_cli.serve.app import make_app
+from parakeet_cli.serve.guard import Guard, error_response
+from parakeet_cli.serve.protocol import Refusal
+from parakeet_cli.serve.realtime import RealtimeConnection
 from parakeet_cli.serve.service import Service
 from parakeet_cli.serve.settings import MAX_MESSAGE_BYTES, ServerSettings
+from parakeet_cli.serve.uploads import Uploads
+from parakeet_cli.serve.uploads.answers import GAP_HEADERS
 from parakeet_cli.serve.wyoming import WyomingConnection
 
 _CHECK_SECONDS = 0.1
@@ -29,7 +41,7 @@ class Sockets:
 
 
 def listen(settings: ServerSettings) -> Sockets:
-    """Done before the model is loaded, so that a port in use is known at once."""
+    """Bind the ports. This is done before the model is loaded, so that a port in use is known at once."""
 
     def bound(port: int, option: str) -> socket.socket:
         family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
@@ -49,7 +61,7 @@ def listen(settings: ServerSettings) -> Sockets:
 
 
 def serve(service: Service, sockets: Sockets) -> None:
-    """Returns when the service has been stopped, and has finished its work."""
+    """Serve until the service has been stopped and has finished its work."""
     for name in ("uvicorn", "python_multipart"):  # they warn of each bad request, and may quote it
         logging.getLogger(name).setLevel(logging.ERROR)
     asyncio.run(_serve(service, sockets))
@@ -63,7 +75,7 @@ class _Server(uvicorn.Server):
 
 def _protocol(seconds: float) -> type[asyncio.Protocol]:
     class Impatient(H11Protocol):
-        """Uvicorn would wait for ever for a request that is never sent whole."""
+        """Closes a connection whose request never arrives whole, which uvicorn would wait for without end."""
 
         def connection_made(self, transport: Any) -> None:
             super().connection_made(transport)
@@ -114,3 +126,40 @@ async def _serve(service: Service, sockets: Sockets) -> None:
 def _address(listening: socket.socket) -> str:
     host, port, *_ = listening.getsockname()
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def make_app(service: Service) -> Starlette:
+    def described(name: str) -> dict[str, Any]:
+        return {"id": name, "object": "model", "created": 0, "owned_by": "parakeet"}
+
+    async def health(request: Request) -> Response:
+        return JSONResponse({"status": "ok"})
+
+    async def models(request: Request) -> Response:
+        return JSONResponse({"object": "list", "data": [described(service.engine.name)]})
+
+    async def model(request: Request) -> Response:
+        return JSONResponse(described(service.engine.name))
+
+    async def translate(request: Request) -> Response:
+        raise Refusal("Parakeet cannot translate; use /v1/audio/transcriptions", code="unsupported")
+
+    async def realtime(socket: WebSocket) -> None:
+        await RealtimeConnection(service, socket).run()
+
+    async def not_served(request: Request, error: Any) -> Response:
+        hint = "; the routes begin with /v1" if error.status_code == 404 else ""
+        return error_response(Refusal(error.detail + hint, error.status_code, "invalid_request"))
+
+    routes = [
+        Route("/health", health),
+        Route("/v1/models", models),
+        Route("/v1/models/{name:path}", model),
+        Route("/v1/audio/transcriptions", Uploads(service), methods=["POST"]),
+        Route("/v1/audio/translations", translate, methods=["POST"]),
+        WebSocketRoute("/v1/realtime", realtime),
+    ]
+    origins = service.settings.allow_origin
+    browsers = Middleware(CORSMiddleware, origins, ["GET", "POST"], ["*"], expose_headers=GAP_HEADERS)
+    middleware = ([browsers] if origins else []) + [Middleware(Guard, service)]  # a preflight carries no key
+    return Starlette(routes=routes, middleware=middleware, exception_handlers={HTTPException: not_served})

@@ -13,7 +13,7 @@ from anyio import CapacityLimiter, to_thread
 from parakeet_cli.engine.loading import Engine
 from parakeet_cli.errors import ModelError, UsageError
 from parakeet_cli.options import MAX_HOTWORD_LETTERS, Options
-from parakeet_cli.serve.refusals import Refusal
+from parakeet_cli.serve.protocol import Refusal
 from parakeet_cli.serve.settings import ServerSettings
 from parakeet_cli.text.languages import language_code
 
@@ -57,14 +57,15 @@ class Service:
             raise
 
     def options_for(self, languages: Sequence[str], prompt: str | None, keywords: Sequence[str]) -> Options:
-        """The server's own, with a client's wishes. Given several languages, the model finds which is spoken."""
-        names, codes = list(filter(str.strip, languages)), set()
+        """Add a client's wishes to the server's options. Given several languages, the model detects which is spoken."""
+        names = list(filter(str.strip, languages))
+        codes = set()
         for name in names:
             with suppress(UsageError):  # they are possible languages, of which one may be spoken
                 codes.add(language_code(name, self.engine.languages))
         if names and not codes:
             language_code(names[0], self.engine.languages)
-        # To hold the only known one would turn speech in the others into invented text.
+        # Keeping to the only known one would turn speech in the others into hallucinated text.
         is_one = len(codes) == 1 and len(set(names)) == 1
         language = codes.pop() if is_one else None if names else self._options.language
         phrases = [*self._options.hotwords, *keywords, *_phrases_of(prompt or "")]

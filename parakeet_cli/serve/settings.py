@@ -11,7 +11,7 @@ MAX_MESSAGE_BYTES = 16 * 2**20  # of one form field, WebSocket message or Wyomin
 
 @dataclass(frozen=True)
 class ServerSettings:
-    """Each field is the command-line option of the same name."""
+    """The options of `parakeet serve`. Each field is the command-line option of the same name."""
 
     host: str = "127.0.0.1"
     port: int = 8000

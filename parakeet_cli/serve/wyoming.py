@@ -10,22 +10,22 @@ from wyoming.event import Event as Frame
 from wyoming.event import async_read_event, async_write_event
 from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 
+from parakeet_cli.about import __version__
 from parakeet_cli.audio.live.pcm import PcmDecoder
 from parakeet_cli.errors import ParakeetError
 from parakeet_cli.events import Event, Gap, Segment, Words
-from parakeet_cli.formats.write.records import gap_record
+from parakeet_cli.formats.write.json_formats import gap_record
 from parakeet_cli.serve.listener import Listener, with_ticks
-from parakeet_cli.serve.refusals import Refusal, as_refusal, field
+from parakeet_cli.serve.protocol import Refusal, as_refusal, field
 from parakeet_cli.serve.service import Service
 from parakeet_cli.serve.settings import MAX_MESSAGE_BYTES
-from parakeet_cli.version import __version__
 
 _ENCODINGS = {1: "PCM_U8", 2: "PCM_16", 3: "PCM_24", 4: "PCM_32"}  # by width
 _MAKER = Attribution(name="NVIDIA", url="https://huggingface.co/nvidia/parakeet-tdt-0.6b-v3")
 
 
 class _BoundedReader:
-    """The library would read whatever length a frame claims."""
+    """Limits the size of an event, since the library would read whatever length one claims."""
 
     def __init__(self, reader: asyncio.StreamReader) -> None:
         self._reader, self.readline = reader, reader.readline

@@ -1,1 +1,1 @@
-"""Who said it: pieces of speech are embedded, clustered into speakers, and named."""
+"""Speaker diarization: pieces of speech are embedded, clustered into speakers, and named."""

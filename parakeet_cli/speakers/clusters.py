@@ -11,14 +11,15 @@ MIN_PIECE_SECONDS = 1.0  # a shorter piece says too little to found a cluster
 _LINKAGE = 0.45  # the mean cosine between the pieces of two clusters, over which they are one speaker
 _LINKAGE_STEP = 0.05
 # Two clusters are also one speaker if their means are alike. A brief cluster's mean is noisy, and needs less.
-_HALF_SURE_SECONDS = 5.0
-# The cosine, by the speech in all: in a short call a brief cluster is a person, and in a long one more often a stray.
+_NOISY_MEAN_SECONDS = 5.0
+# The cosine that is needed depends on the total speech: a brief cluster is a person in a short call, but more often a
+# stray in a long one.
 _ALL_SECONDS, _SAME_MEANS = (30, 60), (0.80, 0.70)
 _MAX_CLUSTERS = 200  # finer ones are merged as they come, so that time and memory stay flat
 
 
 class Clusters:
-    """Average linkage, weighted by duration. A cluster is the mean of its embeddings, and their seconds."""
+    """Clusters by average linkage, weighted by duration. Each cluster keeps its mean embedding and its seconds."""
 
     def __init__(self) -> None:
         self._means: list[Floats] = []
@@ -33,10 +34,11 @@ class Clusters:
         self._seconds.append(seconds)
         if len(self._means) >= 2 * _MAX_CLUSTERS:
             means, durations = _merged(np.array(self._means), np.array(self._seconds), _linkage, most=_MAX_CLUSTERS)
-            self._means, self._seconds = list(means), durations.tolist()
+            self._means = list(means)
+            self._seconds = durations.tolist()
 
     def speakers(self, min_seconds: float, most: int | None = None, least: int = 1) -> Floats:
-        """A unit vector for each speaker who has spoken that long, and for the `least` that are asked for."""
+        """Return a unit embedding for each speaker who spoke for `min_seconds`, and for at least `least` speakers."""
         sameness = partial(_sameness, cosine=float(np.interp(sum(self._seconds), _ALL_SECONDS, _SAME_MEANS)))
         for linkage in np.arange(_LINKAGE, 1, _LINKAGE_STEP):  # stricter, until there are enough
             link = partial(_linkage, threshold=linkage)
@@ -50,9 +52,9 @@ class Clusters:
 
 
 def _sameness(means: Floats, seconds: Floats, rows: slice, cosine: float) -> Floats:
-    """How far some clusters are past being one speaker with each of all."""
+    """Return by how much the clusters in `rows` exceed the cosine for being one speaker with each of the others."""
     briefer = np.minimum(seconds[rows, None], seconds)
-    needed = cosine * np.sqrt(briefer / (briefer + _HALF_SURE_SECONDS))
+    needed = cosine * np.sqrt(briefer / (briefer + _NOISY_MEAN_SECONDS))
     return np.asarray(similarities(unit(means[rows]), unit(means)) - needed, np.float32)
 
 
@@ -71,7 +73,7 @@ def similarities(rows: Floats, columns: Floats) -> Floats:
 def _merged(
     means: Floats, seconds: Floats, compare: Callable[[Floats, Floats, slice], Floats], most: int, least: int = 1
 ) -> tuple[Floats, Floats]:
-    """Join the closest two while there are more than `most`, or while they compare above 0, down to `least`."""
+    """Merge the closest two while there are more than `most`, or while they compare above 0, down to `least`."""
     means, seconds, is_left = means.copy(), seconds.copy(), np.ones(len(means), np.bool_)
     closeness = compare(means, seconds, slice(None))
     np.fill_diagonal(closeness, -np.inf)

@@ -10,7 +10,7 @@ from parakeet_cli.events import Word
 from parakeet_cli.text.words import ends_sentence, opens_sentences
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
-PIECE_SECONDS = 3.0  # longer pieces tell a voice better, but more often hold two
+PIECE_SECONDS = 3.0  # longer pieces give better embeddings, but more often hold two voices
 _PAUSE_SECONDS, _BREATH_SECONDS = 0.4, 0.15
 
 Piece = Sequence[Word]
@@ -21,14 +21,14 @@ def seconds_of(piece: Piece) -> float:
 
 
 def is_boundary(before: Word, after: Word) -> bool:
-    """Whether the speaker could well change here. A common word with a capital begins a sentence, stop or no stop."""
+    """Return True if the speaker could well change here: at a pause, or where a sentence begins."""
     if after.start - before.end >= _PAUSE_SECONDS or ends_sentence(before.text, after.text, before.language):
         return True
     return _has_capital(before, after) and opens_sentences(after.text, after.language or "en")
 
 
 def is_possible_change(before: Word, after: Word) -> bool:
-    """Someone who cuts in may leave only a breath, or a capital."""
+    """Return True also at a breath or a capital, which may be all that someone who cuts in leaves."""
     return is_boundary(before, after) or after.start - before.end >= _BREATH_SECONDS or _has_capital(before, after)
 
 
@@ -38,7 +38,7 @@ def _has_capital(before: Word, after: Word) -> bool:
 
 
 def cut(words: Sequence[Word], parts: Callable[[Word, Word], bool] = is_boundary) -> Iterator[Piece]:
-    """At each boundary, and evenly within a long run."""
+    """Cut words into pieces wherever `parts` is true, and evenly within a long run."""
     starts = [index for index in range(len(words)) if not index or parts(words[index - 1], words[index])]
     for run in (words[first:stop] for first, stop in pairwise([*starts, len(words)])):
         count = math.ceil(seconds_of(run) / PIECE_SECONDS)
@@ -48,7 +48,7 @@ def cut(words: Sequence[Word], parts: Callable[[Word, Word], bool] = is_boundary
 
 
 class RecentAudio:
-    """The blocks [samples, channels] whose words may still come, addressed by time."""
+    """Keeps the blocks [samples, channels] whose words may still come, and finds them by time."""
 
     def __init__(self, start: float, channels: Sequence[int | None]) -> None:
         self._start, self._channels = start, channels
@@ -60,7 +60,9 @@ class RecentAudio:
         self._end += len(block)
 
     def of(self, piece: Piece, channel: int | None) -> Floats:
-        first, stop, column = self._place(piece[0].start), self._place(piece[-1].end), self._channels.index(channel)
+        first = self._place(piece[0].start)
+        stop = self._place(piece[-1].end)
+        column = self._channels.index(channel)
         parts = [block[max(first - at, 0) : stop - at, column] for at, block in self._blocks if at < stop]
         return np.concatenate([np.zeros(0, np.float32), *parts])
 

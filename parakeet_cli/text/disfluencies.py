@@ -1,4 +1,4 @@
-"""`clean`: text without fillers and stutters. In doubt, a word stays."""
+"""Removing fillers and stutters, for the option `clean`. A word stays if there is doubt."""
 
 import re
 from collections.abc import Sequence
@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from parakeet_cli.events import Word
-from parakeet_cli.text.function_words import ARTICLES_AND_PREPOSITIONS, clings
-from parakeet_cli.text.words import capitalised, ends_sentence, parts_of
+from parakeet_cli.text.function_words import ARTICLES_AND_PREPOSITIONS, binds_to_next
+from parakeet_cli.text.words import LeftBehind, capitalised, ends_sentence, split_punctuation
 
 _FILLERS_EVERYWHERE = "uh+m*|hm+|mm+|ähm+|euh+m?|э+(-э+)*м*|хм+"
 _FILLERS = {  # these are words in some other language
@@ -64,13 +64,13 @@ def without_disfluencies(words: Sequence[Word], language: str | None) -> list[Wo
 
 
 def _after(before: Word, word: Word, language: str | None) -> Word:
-    """A capital follows a stop, but not an abbreviation, an ellipsis or a quotation."""
+    """Capitalise a word after a full stop, but not after an abbreviation, an ellipsis or a quotation."""
     is_stop = re.search(r"[^\W\d][.?!]$", before.text) and ends_sentence(before.text, None, language)
     return replace(word, text=capitalised(word.text)) if is_stop and word.text.islower() else word
 
 
-def _key(word: Word) -> str:
-    return parts_of(word.text)[1].lower()
+def _bare_lower(word: Word) -> str:
+    return split_punctuation(word.text)[1].lower()
 
 
 def _opens_sentence(words: Sequence[Word], index: int) -> bool:
@@ -78,7 +78,8 @@ def _opens_sentence(words: Sequence[Word], index: int) -> bool:
 
 
 def _is_filler(words: Sequence[Word], index: int, language: str | None) -> bool:
-    bare, before = parts_of(words[index].text)[1], _key(words[index - 1]) if index else ""
+    bare = split_punctuation(words[index].text)[1]
+    before = _bare_lower(words[index - 1]) if index else ""
     is_unit = bare in ("mm", "hm") and bool(index) and words[index - 1].text[-1].isalnum()  # "five mm"
     is_acronym = len(bare) > 1 and bare.isupper()
     is_name = bare.istitle() and not _opens_sentence(words, index) and bare.lower() in ("em", "ah", "hum")
@@ -93,10 +94,11 @@ def filler_pattern(language: str | None) -> str:
 
 
 def _stutter_length(words: Sequence[Word], index: int, language: str | None) -> int:
-    """How many words from here on are said again straight after."""
-    if index + 1 == len(words) or (mark := parts_of(words[index].text)[2]) not in ("", ","):
+    """Return how many words from this index on are repeated straight after."""
+    if index + 1 == len(words) or (mark := split_punctuation(words[index].text)[2]) not in ("", ","):
         return 0
-    code, keys = language or "", [_key(word) for word in words[index : index + 2 * _LONGEST_REPEAT + 1]]
+    code = language or ""
+    keys = [_bare_lower(word) for word in words[index : index + 2 * _LONGEST_REPEAT + 1]]
     subjects = _SUBJECTS.get(code, "").split()
     small = {*ARTICLES_AND_PREPOSITIONS.get(code, ()), *subjects} - set(_GRAMMATICAL_DOUBLES.get(code, "").split())
     openers = _OPENERS.get(code, "").split() * _opens_sentence(words, index)
@@ -109,7 +111,7 @@ def _stutter_length(words: Sequence[Word], index: int, language: str | None) -> 
         phrase = keys[:count]
         if phrase == keys[count : 2 * count] and keys[0] in (*small, *openers):
             is_chain = keys[2 * count :][:1] == keys[:1] or (
-                index and _key(words[index - 1]) == phrase[-1]
+                index and _bare_lower(words[index - 1]) == phrase[-1]
             )  # "one by one by one"
             is_broken_off = count == 2 or phrase[-1] in small  # not "we will win, we will win"
             has_stop = any(word.text.endswith(_STOPS) for word in words[index : index + count])
@@ -118,28 +120,21 @@ def _stutter_length(words: Sequence[Word], index: int, language: str | None) -> 
 
 
 def _is_fragment(key: str, following: Word, language: str | None) -> bool:
-    """The "th" of "th the"."""
+    """Return True for a broken-off beginning of the next word, like the "th" of "th the"."""
     letters = key.rstrip("-")
-    is_no_word = key != letters or not (_VOWELS.search(key) or clings(key, language))
-    return letters.isalpha() and is_no_word and parts_of(following.text)[1].startswith(letters)
+    is_no_word = key != letters or not (_VOWELS.search(key) or binds_to_next(key, language))
+    return letters.isalpha() and is_no_word and split_punctuation(following.text)[1].startswith(letters)
 
 
-def _without(words: Sequence[Word], dropped: set[int]) -> list[Word]:
-    """A dropped word leaves its capital and opening marks to the next, and a sentence's end to the one before."""
+def _without(words: Sequence[Word], removed: set[int]) -> list[Word]:
     kept: list[Word] = []
-    opening, needs_capital = "", False
+    left_behind = LeftBehind()
     for index, word in enumerate(words):
-        lead, bare, tail = parts_of(word.text)
-        if index not in dropped:
-            bare = bare[:1].upper() + bare[1:] if needs_capital else bare
-            kept.append(replace(word, text=opening + lead + bare + tail))
-            opening, needs_capital = "", False
+        if index not in removed:
+            kept.append(replace(word, text=left_behind.add_to(word.text)))
             continue
-        opening += lead
-        if _opens_sentence(kept, len(kept)):
-            needs_capital |= bare[:1].isupper()
-        elif tail.strip(","):
-            kept[-1] = replace(kept[-1], text=kept[-1].text.removesuffix(",") + tail)
-        elif tail and not _opens_sentence(kept, len(kept) - 1):  # both commas were the filler's, unlike in "Well, uh,"
-            kept[-1] = replace(kept[-1], text=kept[-1].text.removesuffix(","))
+        previous = None if _opens_sentence(kept, len(kept)) else kept[-1].text
+        previous_is_first = bool(kept) and _opens_sentence(kept, len(kept) - 1)
+        if (text := left_behind.remove(word.text, word.text, previous, previous_is_first)) is not None:
+            kept[-1] = replace(kept[-1], text=text)
     return kept

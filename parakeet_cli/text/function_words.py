@@ -51,17 +51,17 @@ _LISTED = {
 ARTICLES_AND_PREPOSITIONS = {code: frozenset(words.split()) for code, words in _LISTED.items()}
 
 
-def clings(word: str, language: str | None) -> bool:
+def binds_to_next(word: str, language: str | None) -> bool:
     """Whether a line should not end here. After any punctuation it may."""
     return word.lstrip('"«“(¿¡').lower() in ARTICLES_AND_PREPOSITIONS.get(language or "", ())
 
 
-class LanguageGuess:
-    """For text that does not say what language it is in: the one whose small words it has used most."""
+class LanguageFromText:
+    """Estimates the language of a text that comes without one, from its articles and prepositions."""
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
 
     def after(self, words: Iterable[str]) -> str | None:
-        self._counts.update(code for word in words for code in _LISTED if clings(word, code))
+        self._counts.update(code for word in words for code in _LISTED if binds_to_next(word, code))
         return max(self._counts, key=lambda code: (self._counts[code], code == "en"), default=None)

@@ -28,7 +28,7 @@ _SPELLINGS = {
 
 
 def language_code(language: str | None, supported: Sequence[str]) -> str | None:
-    """From a code, a tag such as `pt-BR`, or an English name. `auto` is None."""
+    """Return the code for a code, a tag such as `pt-BR`, or an English name. `auto` gives None."""
     if language is None or (wanted := str(language).strip().casefold()) == "auto":
         return None
     by_name = {name.casefold(): code for code, name in NAMES.items()} | {"slovene": "sl"}
@@ -51,7 +51,7 @@ def has_english(text: str) -> bool:
     return bool(_ENGLISH.search(text.lower()))
 
 
-def told_by_spelling(text: str) -> str | None:
-    """Bulgarian, Danish, Slovak or Ukrainian, if the text shows it. Words with a capital may be foreign names."""
+def language_from_spelling(text: str) -> str | None:
+    """Detect Bulgarian, Danish, Slovak or Ukrainian from the text. Capitalised words may be foreign names."""
     common = " ".join(word for word in text.split() if not word[0].isupper())
     return next((code for code, spelling in _SPELLINGS.items() if spelling.search(common)), None)

@@ -1,6 +1,9 @@
-"""`digits`: spoken numbers as figures. The library finds them, and what they mean is settled here.
+"""Writing spoken numbers as figures, for the option `digits`.
 
-Numbers that follow one another are one expression, written whole or not at all. In doubt, the words stay.
+The library finds them, and their meaning is settled here.
+
+Numbers that follow one another are one expression, which is written whole or not at all. The words stay if there is
+doubt.
 """
 
 import re
@@ -47,16 +50,16 @@ _DAY_HALVES = _listed("am pm a.m p.m")
 
 @dataclass
 class _Token:
-    """A word as the library wants it."""
+    """A word with the interface that the library wants."""
 
     word: Word
     lead: str
-    key: str
+    lower: str
     tail: str
     stays: bool = False
 
     def text(self) -> str:
-        return self.key
+        return self.lower
 
     def nt_separated(self, previous: "_Token") -> bool:
         return bool(previous.tail or self.lead) or self.word.start - previous.word.end > _PAUSE_SECONDS
@@ -69,7 +72,7 @@ class _Number(NamedTuple):
     start: int
     stop: int
     figures: str | None  # None if the words must stay
-    is_sure: bool = True
+    is_certain: bool = True
 
 
 class _Sentence:
@@ -79,19 +82,19 @@ class _Sentence:
             lead, bare, tail = found.groups() if (found := _PARTS.fullmatch(word.text)) else ("", word.text, "")
             self.tokens.append(_Token(word, lead, bare.lower(), tail))
         for index, token in enumerate(self.tokens):
-            if token.key == "oh" and (self._is_number(index - 1, index) or self.before(index) == "point"):
-                token.key = "zero"
-            if _MILLIONS.fullmatch(token.key):  # "3.5 million" keeps its word, unless more of the number follows
+            if token.lower == "oh" and (self._is_number(index - 1, index) or self.before(index) == "point"):
+                token.lower = "zero"
+            if _MILLIONS.fullmatch(token.lower):  # "3.5 million" keeps its word, unless more of the number follows
                 token.stays = not self._is_number(index + 1, index + 1)
-            token.stays |= token.key in ("hundreds", "thousands") or self.percent_words(index - 1) == 2
+            token.stays |= token.lower in ("hundreds", "thousands") or self.percent_words(index - 1) == 2
 
     def before(self, index: int) -> str:
-        """The word before that one, unless a mark or a pause parts them."""
-        return self.tokens[index - 1].key if self._are_joined(index) else ""
+        """Return the word before that index, unless punctuation or a pause separates them."""
+        return self.tokens[index - 1].lower if self._are_joined(index) else ""
 
     def at(self, index: int) -> str:
-        """That word, unless a mark or a pause parts it from the one before."""
-        return self.tokens[index].key if self._are_joined(index) else ""
+        """Return the word at that index, unless punctuation or a pause separates it from the one before."""
+        return self.tokens[index].lower if self._are_joined(index) else ""
 
     def percent_words(self, index: int) -> int:
         names = [name.split() for name in _PERCENT[self.language].split("|")]
@@ -105,7 +108,7 @@ class _Sentence:
 
 
 def digits_in(text: str, language: str | None) -> int:
-    """Of a word that is only figures, or the name of a digit. Any other has none."""
+    """Count the digits of a word that is all figures, or is the name of a digit. Any other word has none."""
     if not any(map(str.isalpha, text)):
         return sum(map(str.isdigit, text))
     code = language or "en"
@@ -116,15 +119,18 @@ def digits_in(text: str, language: str | None) -> int:
 
 
 def with_digits(words: Sequence[Word], language: str | None) -> list[Word]:
-    """A number becomes one word, from the start of its first to the end of its last."""
+    """Replace the words of each number with one word, which lasts as long as they did."""
     if language not in LANGUAGES:
         return list(words)
-    sentence, written = _Sentence(words, language), list(words)
+    sentence = _Sentence(words, language)
+    written = list(words)
     later: _Number | None = None
     for number in reversed(_with_units(sentence, _expressions(sentence))):
-        if number.figures and (number.is_sure or (later and _are_listed(sentence, number, later))):
-            later, spoken = number, words[number.start : number.stop]
-            first, last = sentence.tokens[number.start], sentence.tokens[number.stop - 1]
+        if number.figures and (number.is_certain or (later and _are_listed(sentence, number, later))):
+            later = number
+            spoken = words[number.start : number.stop]
+            first = sentence.tokens[number.start]
+            last = sentence.tokens[number.stop - 1]
             text = first.lead + number.figures + last.tail.removeprefix("." * number.figures.endswith("."))
             confidence = round(fmean(word.confidence for word in spoken), 3)
             written[number.start : number.stop] = [
@@ -137,7 +143,7 @@ def _expressions(sentence: _Sentence) -> list[_Number]:
     groups: list[list[_Number]] = []
     for found in find_numbers(sentence.tokens, sentence.language, 0):
         smallest = _SMALLEST_ORDINAL if found.is_ordinal else _SMALLEST
-        is_word = found.value < smallest or sentence.tokens[found.start].key in _OTHER_WORDS
+        is_word = found.value < smallest or sentence.tokens[found.start].lower in _OTHER_WORDS
         number = _Number(found.start, found.end, found.text, found.end - found.start > 1 or not is_word)
         if groups and groups[-1][-1].stop == number.start and sentence.at(number.start):
             groups[-1].append(number)
@@ -155,9 +161,14 @@ def _elsewhere(sentence: _Sentence, group: list[_Number]) -> _Number:
 
 
 def _in_english(sentence: _Sentence, group: list[_Number]) -> _Number:
-    start, stop, parts = group[0].start, group[-1].stop, [number.figures or "" for number in group]
-    keys, before, after = [t.key for t in sentence.tokens[start:stop]], sentence.before(start), sentence.at(stop)
-    figures, whole = "".join(parts), _Number(start, stop, None)
+    start = group[0].start
+    stop = group[-1].stop
+    parts = [number.figures or "" for number in group]
+    keys = [t.lower for t in sentence.tokens[start:stop]]
+    before = sentence.before(start)
+    after = sentence.at(stop)
+    figures = "".join(parts)
+    whole = _Number(start, stop, None)
     if len(group) == 1:
         is_duration = keys[-1] == "second" and after not in ("", "of", "century") and before not in _MONTHS
         is_moment = (before, *keys[:2]) == ("at", "one", "point")  # "at one point five people left"
@@ -170,10 +181,8 @@ def _in_english(sentence: _Sentence, group: list[_Number]) -> _Number:
         return group[0]
     if not figures.isdigit() or "hundred" in keys or "thousand" in keys:
         return whole
-    is_pair, is_counting = (
-        len(parts) == 2 and len(parts[1]) == 2,
-        all(int(b) == int(a) + 1 for a, b in pairwise(parts)),
-    )
+    is_pair = len(parts) == 2 and len(parts[1]) == 2
+    is_counting = all(int(b) == int(a) + 1 for a, b in pairwise(parts))
     if is_pair and 0 < int(parts[0]) <= 12 and int(parts[1]) < 60:
         return whole._replace(figures=":".join(parts)) if after in _DAY_HALVES else whole
     if is_pair and int(parts[0]) in _CENTURIES and (not is_counting or int(parts[0]) >= 19):
@@ -184,8 +193,9 @@ def _in_english(sentence: _Sentence, group: list[_Number]) -> _Number:
 
 
 def _share_a_multiplier(sentence: _Sentence, first: _Number, second: _Number) -> bool:
-    """As in "five to ten thousand", which may begin at 5 or at 5000."""
-    low, high = (first.figures or "").replace(",", "."), second.figures or ""
+    """Return True for a range like "five to ten thousand", which may begin at 5 or at 5000."""
+    low = (first.figures or "").replace(",", ".")
+    high = second.figures or ""
     is_near = second.start - first.stop <= 2 and not sentence.tokens[first.stop - 1].tail.strip(",")
     if not (is_near and re.fullmatch(r"[\d.]+", low) and high.isdigit()):
         return False
@@ -197,7 +207,8 @@ def _with_units(sentence: _Sentence, numbers: list[_Number]) -> list[_Number]:
     joined: list[_Number] = []
     for number in numbers:
         start, stop, figures, _ = number
-        after, is_english = sentence.at(stop), sentence.language == "en"
+        after = sentence.at(stop)
+        is_english = sentence.language == "en"
         if not figures or not re.fullmatch(r"\d+([.,]\d+)?", figures):
             joined.append(number)
         elif count := sentence.percent_words(stop):
@@ -210,7 +221,7 @@ def _with_units(sentence: _Sentence, numbers: list[_Number]) -> list[_Number]:
             joined[-1] = _Number(joined[-1].start, stop + 1, f"{joined[-1].figures}.{figures:0>2}")
         else:
             is_counted = after in (*_UNITS, *_DAY_HALVES * is_english) or _MILLIONS.fullmatch(after)
-            joined.append(number._replace(is_sure=True) if is_counted and (is_english or figures != "1") else number)
+            joined.append(number._replace(is_certain=True) if is_counted and (is_english or figures != "1") else number)
     return joined
 
 
@@ -220,7 +231,7 @@ def _takes_cents(sentence: _Sentence, amount: _Number, start: int) -> bool:
 
 
 def _are_listed(sentence: _Sentence, first: _Number, second: _Number) -> bool:
-    """Whether they are counted off together, as neighbours in value and in place: "two or three"."""
+    """Return True for neighbouring numbers that are counted off together, like "two or three"."""
     are_near = second.start - first.stop <= 1 and not sentence.tokens[first.stop - 1].tail.strip(",")
     counted = re.fullmatch(r"(\d+)\s?%?", second.figures or "")
     return bool(are_near and counted and first.figures == str(int(counted[1]) - 1))

@@ -1,8 +1,10 @@
-"""Written words: taking one apart, where sentences end, and timing words that take the place of others."""
+"""Written words: their punctuation and spelling, where sentences end, and the times of words that replace others."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from importlib.resources import files
 from itertools import accumulate, pairwise
 
 import sentencex
@@ -19,30 +21,68 @@ _ORDINAL = re.compile(r"\d{1,2}\.")
 _INITIALS = re.compile(r"[^\W\d]\.|(\w{1,2}\.){2,}")
 _TITLE = re.compile(r"(Mr|Mrs|Ms|Dr|Dra|Prof|St|Sr|Sra|Mme|Nr|vs|bzw|ca)\.")  # in any language, or if it is not known
 
+FINAL_SIGMA = "ς"
+_NOMINATIVE_ARTICLES = ("ο", "ένας")  # the masculine noun or adjective after one has it, unless it is a foreign name
+_ADVERBS = ("πιο", "τόσο", "λιγότερο", "περισσότερο")
 
-def parts_of(text: str) -> tuple[str, str, str]:
-    """The opening marks, the word itself, and the closing marks."""
+
+def split_punctuation(text: str) -> tuple[str, str, str]:
+    """Split a word into its opening punctuation, the word itself, and its closing punctuation."""
     found = _PARTS.fullmatch(text)
     return (found[1], found[2], found[3]) if found else ("", text, "")
 
 
-def key_of(text: str) -> str:
-    """A word without case and punctuation."""
+def normalise_word(text: str) -> str:
+    """Remove a word's case and punctuation."""
     return "".join(filter(str.isalnum, text)).casefold()
 
 
 def capitalised(text: str) -> str:
-    lead, bare, tail = parts_of(text)
+    lead, bare, tail = split_punctuation(text)
     return lead + bare[:1].upper() + bare[1:] + tail
 
 
+class LeftBehind:
+    """The punctuation and the capital that removed words leave to their neighbours."""
+
+    def __init__(self) -> None:
+        self.opening = ""  # punctuation for the start of the next word
+        self.needs_capital = False
+
+    def remove(self, first: str, last: str, previous: str | None, previous_is_first: bool) -> str | None:
+        """Remove the words from `first` to `last`, and return the new text of the word before them.
+
+        `previous` is that word, or None if they open a sentence. `previous_is_first` says that it opens one itself.
+        """
+        opening, bare, _ = split_punctuation(first)
+        closing = split_punctuation(last)[2]
+        self.opening += opening
+        if previous is None:
+            self.needs_capital |= bare[:1].isupper()
+            return None
+        if closing.strip(","):  # they ended the sentence
+            return previous.removesuffix(",") + closing
+        if closing and not previous_is_first:  # both commas were theirs, unlike in "Well, uh,"
+            return previous.removesuffix(",")
+        return previous
+
+    def add_to(self, text: str) -> str:
+        """Give the next word that stays whatever has been left for it."""
+        text = self.opening + (capitalised(text) if self.needs_capital else text)
+        self.opening, self.needs_capital = "", False
+        return text
+
+
 def common_runs(first: Sequence[str], second: Sequence[str]) -> list[tuple[int, int, int]]:
-    """What two texts share, in order: each run's place in both, and its length. The last is empty, at their ends."""
+    """Return the runs that two texts share: each one's index in both, and its length.
+
+    The last is empty, at their ends.
+    """
     return [(run.a, run.b, run.size) for run in Indel.opcodes(first, second).as_matching_blocks()]
 
 
 def shared_times(texts: Sequence[str], start: float, end: float) -> list[tuple[float, float]]:
-    """Each gets a part of the time, by its length."""
+    """Divide the time among the texts by their lengths."""
     sums = [0, *accumulate(map(len, texts))]
     return list(pairwise(round(start + (end - start) * done / max(sums[-1], 1), 3) for done in sums))
 
@@ -56,11 +96,17 @@ def spread(texts: Sequence[str], like: Word, start: float, end: float) -> list[W
 
 
 def retyped(words: Sequence[Word], texts: Sequence[str]) -> list[Word]:
-    """Words that are left keep their times. New ones share those of the words that they replace, or the pause."""
+    """Time corrected texts.
+
+    Unchanged words keep their times, and new ones share those of the words that they replace.
+    """
     result: list[Word] = []
     done = new_done = 0
-    for at, new_at, size in common_runs([key_of(word.text) for word in words], list(map(key_of, texts))):
-        old, like = words[done:at], replace(words[min(done, len(words) - 1)], confidence=1.0, paragraph=None)
+    for at, new_at, size in common_runs(
+        [normalise_word(word.text) for word in words], list(map(normalise_word, texts))
+    ):
+        old = words[done:at]
+        like = replace(words[min(done, len(words) - 1)], confidence=1.0, paragraph=None)
         start = old[0].start if old else result[-1].end if result else like.start
         result += spread(texts[new_done:new_at], like, start, old[-1].end if old else max(like.start, start))
         result += [replace(words[at + n], text=texts[new_at + n]) for n in range(size)]
@@ -69,8 +115,9 @@ def retyped(words: Sequence[Word], texts: Sequence[str]) -> list[Word]:
 
 
 def ends_sentence(word: str, following: str | None = None, language: str | None = None) -> bool:
-    """Without the `following` word, only an end that is certain counts."""
-    bare, opening = word.rstrip(_CLOSERS), (following or "").lstrip("\"'«“(¿¡")
+    """Return True if a sentence ends with this word. Without the `following` word, only a certain end counts."""
+    bare = word.rstrip(_CLOSERS)
+    opening = (following or "").lstrip("\"'«“(¿¡")
     is_greek_question = bare.endswith((";", "\u037e")) and (language == "el" or "GREEK" in alphabets_in(bare))
     if not (bare.endswith((".", "?", "!", "…")) or is_greek_question) or opening[:1].islower():
         return False
@@ -89,3 +136,18 @@ def opens_sentences(word: str, language: str) -> bool:
     from stopwordsiso import stopwords
 
     return not _INITIALS.fullmatch(word) and word.rstrip(",.?!").casefold() in stopwords(language)
+
+
+def with_final_sigma(text: str, before: str) -> str:
+    """Add the Greek final sigma, which the model cannot write, if the word or its article calls for it."""
+    lead, bare, tail = split_punctuation(text)
+    if not "ά" <= bare[-1:] <= "ώ":  # a small Greek letter
+        return text
+    is_subject = before.lower() in _NOMINATIVE_ARTICLES and bare.islower() and bare[-1] in "οόηήαά"
+    has_one = (is_subject and bare not in _ADVERBS) or bare.casefold() in _stems()
+    return lead + bare + (FINAL_SIGMA if has_one else "") + tail
+
+
+@cache
+def _stems() -> frozenset[str]:
+    return frozenset((files(__package__) / "final_sigmas.txt").read_text("utf-8").splitlines())

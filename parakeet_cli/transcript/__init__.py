@@ -1,1 +1,1 @@
-"""The words of successive windows to events."""
+"""What happens to words after recognition: segmenting them into sentences, replacing phrases, and reporting losses."""

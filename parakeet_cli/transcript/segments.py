@@ -1,4 +1,4 @@
-"""Words to sentences, and the orders in which a session gives them with its other events."""
+"""Grouping words into segments, and ordering those among a session's other events."""
 
 import heapq
 import math
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from parakeet_cli.events import EndOfUtterance, Event, Gap, Mark, Progress, Segment, Transcript, Word, Words
+from parakeet_cli.events import EndOfUtterance, Event, Gap, PossibleLoss, Progress, Segment, Transcript, Word, Words
 from parakeet_cli.text.words import ends_sentence
 
 _PAUSE_SECONDS = 2.0  # nobody pauses longer inside a sentence, whatever the punctuation says
@@ -14,7 +14,7 @@ _MAX_WORDS = 100  # speech without punctuation still has to come out
 
 
 class Segmenter:
-    """A segment stays open until the next word or `patience` seconds, since an utterance may end it."""
+    """Keeps a segment open until the next word or `patience` seconds, since an EOU marker may still end it."""
 
     def __init__(self, channels: Sequence[int | None] = (None,), patience: float = 0.0) -> None:
         self._open: dict[int | None, list[Word]] = {channel: [] for channel in channels}
@@ -40,7 +40,7 @@ class Segmenter:
 
     @property
     def held_from(self) -> float:
-        """The start of the first word that has not come out yet."""
+        """Return the start of the first word that has not been returned yet."""
         return min([math.inf, *self._open_starts(), *(start for start, *_ in self._closed)])
 
     def finish(self) -> list[Segment]:
@@ -79,27 +79,28 @@ class Segmenter:
 
 
 def by_speaker(segment: Segment, words: Sequence[Word]) -> list[Segment]:
-    """The segment with these words, broken where their speaker changes."""
+    """Give the segment these words, and split it wherever their speaker changes."""
     runs = [tuple(run) for _, run in groupby(words, key=lambda word: word.speaker)]
     return [*(Segment(run, segment.channel) for run in runs[:-1]), replace(segment, words=runs[-1])]
 
 
 def is_break(before: Word, after: Word) -> bool:
+    """Return True if a new segment begins between these words."""
     is_apart = after.start - before.end > _PAUSE_SECONDS or after.speaker != before.speaker or bool(after.paragraph)
     return is_apart or ends_sentence(before.text, after.text, before.language)
 
 
 class BySegment:
-    """Segments in the place of words, each after the gaps and overlaps that begin before its last word."""
+    """Returns segments in place of words, each after the gaps and overlaps that begin before its last word."""
 
     def __init__(self, channels: Sequence[int | None], eou_silence: float) -> None:
         self._segmenter = Segmenter(channels, patience=2 * eou_silence + 1)  # longer than any wait for an utterance end
-        self._marks: list[Mark] = []
+        self._losses: list[PossibleLoss] = []
 
     def push(self, event: Event) -> list[Event]:
-        if isinstance(event, Mark):
-            self._marks.append(event)
-        ordered = _among(self._segmenter.push(event), self._marks)
+        if isinstance(event, PossibleLoss):
+            self._losses.append(event)
+        ordered = _among(self._segmenter.push(event), self._losses)
         return [*ordered, event] if isinstance(event, Progress) else ordered
 
     @property
@@ -107,13 +108,13 @@ class BySegment:
         return self._segmenter.held_from
 
     def finish(self) -> list[Event]:
-        """More may follow."""
-        marks, self._marks = self._marks, []
-        return in_order(self._segmenter.finish(), marks)
+        """Return all that is held. More events may be pushed afterwards."""
+        losses, self._losses = self._losses, []
+        return in_order(self._segmenter.finish(), losses)
 
 
 class ByWord:
-    """Every event as soon as it is known, and each segment too once it is complete and those before it have come."""
+    """Returns every event as soon as it is known, and also each segment once it is complete."""
 
     def __init__(self, channels: Sequence[int | None] = (None,)) -> None:
         self._segmenter = Segmenter(channels, patience=math.inf)  # only the end of an utterance closes live speech
@@ -129,28 +130,28 @@ def events_of(transcript: Transcript) -> list[Event]:
     return in_order(transcript.segments, [*transcript.gaps, *transcript.overlaps])
 
 
-def in_order(segments: Sequence[Segment], marks: Sequence[Mark]) -> list[Event]:
-    """As `BySegment` gives them."""
-    waiting = list(marks)
+def in_order(segments: Sequence[Segment], losses: Sequence[PossibleLoss]) -> list[Event]:
+    """Merge segments with gaps and overlaps, in the order that `BySegment` gives them."""
+    waiting = list(losses)
     return [*_among(segments, waiting), *waiting]
 
 
-def take_due(marks: list[Mark], words: Words) -> list[Mark]:
-    """Remove and return the marks that belong before or among these words."""
-    due: list[Mark] = []
-    later: list[Mark] = []
-    for mark in marks:
-        is_due = mark.start < (words.words[-1].start if isinstance(mark, Gap) else words.end)
-        (due if is_due and mark.channel in (None, words.channel) else later).append(mark)
-    marks[:] = later
+def take_due(losses: list[PossibleLoss], words: Words) -> list[PossibleLoss]:
+    """Remove and return the gaps and overlaps that belong before or among these words."""
+    due: list[PossibleLoss] = []
+    later: list[PossibleLoss] = []
+    for loss in losses:
+        is_due = loss.start < (words.words[-1].start if isinstance(loss, Gap) else words.end)
+        (due if is_due and loss.channel in (None, words.channel) else later).append(loss)
+    losses[:] = later
     return due
 
 
-def _among(segments: Sequence[Segment], marks: list[Mark]) -> list[Event]:
-    marks.sort(key=lambda mark: (mark.start, mark.channel or 0, isinstance(mark, Gap)))
+def _among(segments: Sequence[Segment], losses: list[PossibleLoss]) -> list[Event]:
+    losses.sort(key=lambda loss: (loss.start, loss.channel or 0, isinstance(loss, Gap)))
     events: list[Event] = []
     for segment in segments:
-        events += [*take_due(marks, segment), segment]
+        events += [*take_due(losses, segment), segment]
         if segment.eou:
             time = segment.eou_time or segment.end
             events.append(EndOfUtterance(time, segment.channel, probability=segment.eou_probability))

@@ -14,7 +14,7 @@ from tests.speakers.test_labels import ANA, BOB
 
 
 @pytest.fixture(autouse=True)
-def voice_model(own_folder, monkeypatch):
+def speaker_model_file(own_folder, monkeypatch):
     monkeypatch.setenv("PARAKEET_SPEAKER_MODEL", str(write_voice(Path("voice.onnx")).absolute()))
 
 

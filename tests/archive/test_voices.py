@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from parakeet_cli import Model, read_transcripts
-from parakeet_cli.speakers.names import name_of_voice
-from parakeet_cli.speakers.store import store_path
+from parakeet_cli.speakers.names import name_of_voice, store_path
 from tests import scripted
 from tests.models.graphs import write_voice
 from tests.speakers.test_labels import ANA, BOB, CAT, names

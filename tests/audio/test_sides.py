@@ -7,10 +7,10 @@ import pytest
 import soundfile
 import soxr
 
+from parakeet_cli.about import EXAMPLE
 from parakeet_cli.audio.crosstalk import Crosstalk
 from parakeet_cli.audio.sides import Side, line_up, offset_of, side_by_side
 from parakeet_cli.events import Gap
-from parakeet_cli.package_data import EXAMPLE
 from tests.places import ffmpeg, read
 from tests.scripted import RATE, hush, speak
 
@@ -97,8 +97,14 @@ def overheard_call(seconds):
     return near + 0.25 * late(far, 0.1) + hush(seconds) / 10, far
 
 
-@pytest.mark.parametrize("loser", [0, 1])
-@pytest.mark.parametrize("speed", [1, 1.001, 0.999])
+@pytest.mark.parametrize(
+    ("loser", "speed"),
+    [
+        (0, 1.001),
+        (1, 0.999),
+        *(pytest.param(*case, marks=pytest.mark.slow) for case in [(0, 1), (1, 1), (0, 0.999), (1, 1.001)]),
+    ],
+)
 def test_recorders_are_kept_in_step_when_clocks_drift_and_one_loses_a_second(loser, speed):
     recorded = list(overheard_call(160))
     recorded[1] = soxr.resample(recorded[1], RATE, RATE * speed)

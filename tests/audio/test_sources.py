@@ -10,13 +10,13 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from parakeet_cli import textfile
+from parakeet_cli.about import EXAMPLE
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.batch.find import find
 from parakeet_cli.errors import OutputError, ParakeetError, ReaderGoneError
 from parakeet_cli.options import Selection
-from parakeet_cli.outputs import checks
-from parakeet_cli.package_data import EXAMPLE
+from parakeet_cli.outputs import status as checks
+from parakeet_cli.system import textfile
 from tests.places import ffmpeg, read
 from tests.scripted import RATE, hush, tone
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from parakeet_cli import Segment, Transcript, Word, read_transcripts, render
-from parakeet_cli.formats.write.records import check_of
+from parakeet_cli.formats.write.json_formats import check_of
 from tests.scripted import SENTENCES
 
 

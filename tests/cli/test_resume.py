@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from parakeet_cli.cli.signals import Stopped
-from parakeet_cli.decode.words import DecodedWord
 from parakeet_cli.engine.journal import Journal
 from parakeet_cli.errors import ModelError
-from parakeet_cli.windows.recognise import Recognised
+from parakeet_cli.pipeline.recognise import WindowResult
+from parakeet_cli.pipeline.words import DecodedWord, Ending, Opening
 from tests.models.graphs import write_voice
 from tests.scripted import SENTENCES, store
 
@@ -81,8 +81,10 @@ def test_a_run_with_other_options_deletes_the_journal(command, parakeet, recordi
 
 
 def test_the_journal_gives_back_all_that_a_window_found():
-    word = DecodedWord("ёж", 3, 5, 0.5, language="ru", tokens=(1, 2), turn_evidence=0.25)
-    found = Recognised([word], ((range(6, 9), "language"),), (range(9, 12),), "ru", None, (range(2, 4),))
+    word = DecodedWord(
+        "ёж", 3, 5, 0.5, language="ru", token_count=2, opening=Opening(True), ending=Ending(0.5, True, 0.25)
+    )
+    found = WindowResult([word], ((range(6, 9), "language"),), (range(9, 12),), (range(2, 4),), "ru")
 
     def remembered(result):
         def work():
@@ -95,7 +97,7 @@ def test_the_journal_gives_back_all_that_a_window_found():
         journal.keep()
         return stop.value.value
 
-    assert remembered(found) == remembered(Recognised([])) == found
+    assert remembered(found) == remembered(WindowResult([])) == found
 
 
 def test_a_change_early_in_a_recording_has_all_later_windows_decoded_again(command, recording):

@@ -12,11 +12,11 @@ from queue import SimpleQueue
 import pytest
 
 from parakeet_cli import Model
-from parakeet_cli.engine.batcher import JobQueue, Responder, Stats
+from parakeet_cli.engine.batcher import JobQueue, ModelRunner, Stats
 from parakeet_cli.engine.loading import Engine, Setup
 from parakeet_cli.errors import ModelError
-from parakeet_cli.models.features import Stretch
-from parakeet_cli.models.interface import Call, Cancel, Encode, answer_to
+from parakeet_cli.models.features import EncoderInput
+from parakeet_cli.models.interface import CallRequest, Cancel, EncodeRequest, answer_to
 from tests import scripted
 from tests.scripted import SENTENCES, hush, said, speak
 
@@ -28,15 +28,15 @@ class Batches:
 
     def __init__(self, fits=8):
         self.fits, self.lengths, self.began, self.go = fits, [], threading.Event(), threading.Event()
-        self.singly = Responder(scripted.model(), Stats())
+        self.singly = ModelRunner(scripted.model(), Stats())
 
     def answer(self, requests):
         self.began.set()
         assert self.go.wait(30)
         if len(requests) > self.fits:
             raise MemoryError
-        if isinstance(requests[0], Encode):
-            self.lengths.append([len(request.stretch.samples) // 16_000 for request in requests])
+        if isinstance(requests[0], EncodeRequest):
+            self.lengths.append([len(request.audio.samples) // 16_000 for request in requests])
             if 13 in self.lengths[-1]:
                 raise ModelError("unlucky")
         return [self.singly.answer([request], Cancel())[0] for request in requests]
@@ -50,7 +50,7 @@ def encoded(batches, seconds, live=()):
     batcher = engine_of(batches, workers=1).batcher
 
     def submit(length, is_live=False):
-        return JobQueue(batcher, is_live).submit(answer_to(Encode(Stretch(hush(length))))).future
+        return JobQueue(batcher, is_live).submit(answer_to(EncodeRequest(EncoderInput(hush(length))))).future
 
     futures = [submit(1)]
     assert batches.began.wait(30)
@@ -75,11 +75,11 @@ def test_a_second_batch_is_taken_while_one_runs_only_if_it_is_full():
     queue = JobQueue(engine_of(batches, workers=3).batcher)
     for count in (1, 8):
         for _ in range(count):
-            queue.submit(answer_to(Encode(Stretch(hush(1)))))
-            queue.submit(answer_to(Call(lambda: None))).future.result(30)  # a worker has had its look
+            queue.submit(answer_to(EncodeRequest(EncoderInput(hush(1)))))
+            queue.submit(answer_to(CallRequest(lambda: None))).future.result(30)  # a worker has had its look
         assert sizes.get(timeout=30) == count
-    last = [queue.submit(answer_to(Encode(Stretch(hush(1))))) for _ in range(8)]
-    queue.submit(answer_to(Call(lambda: None))).future.result(30)
+    last = [queue.submit(answer_to(EncodeRequest(EncoderInput(hush(1))))) for _ in range(8)]
+    queue.submit(answer_to(CallRequest(lambda: None))).future.result(30)
     assert sizes.empty()
     batches.go.set()
     assert all(job.future.result(30) for job in last) and sizes.get() == 8
@@ -108,7 +108,7 @@ def test_batches_change_no_word(chunking):
 def test_a_job_that_waits_for_another_occupies_no_worker():
     queue, earlier = JobQueue(scripted.loaded(workers=1).batcher), Future()
     waiting = queue.submit(answer_to(earlier))
-    queue.submit(answer_to(Call(lambda: earlier.set_result("fr"))))
+    queue.submit(answer_to(CallRequest(lambda: earlier.set_result("fr"))))
     assert waiting.future.result(30) == "fr"
 
 
@@ -144,7 +144,7 @@ def test_the_files_of_a_process_that_dies_are_named(command, archive):
 
 def test_a_finished_job_is_freed_without_the_garbage_collector():
     def work():
-        return (yield Call(lambda: 1))
+        return (yield CallRequest(lambda: 1))
 
     batcher = engine_of(None).batcher
     gc.disable()

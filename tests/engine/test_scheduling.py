@@ -13,12 +13,12 @@ from parakeet_cli.audio.live.capture import Capture
 from parakeet_cli.engine.batcher import JobQueue
 from parakeet_cli.engine.session import Session
 from parakeet_cli.errors import ModelError
-from parakeet_cli.models.interface import Call, answer_to
+from parakeet_cli.models.interface import CallRequest, answer_to
 from tests.scripted import SENTENCES, hush, loaded, said, speak, text
 
 
 def call(work):
-    return answer_to(Call(work))
+    return answer_to(CallRequest(work))
 
 
 def held(batcher):

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parakeet_cli import EndOfUtterance, Gap, Model, Partial, Progress, Words
-from parakeet_cli.decode.words import DecodedWord
-from parakeet_cli.windows.credibility import is_credible
+from parakeet_cli.pipeline.confidence import is_credible
+from parakeet_cli.pipeline.words import DecodedWord
 from tests.scripted import FRAME, RATE, SENTENCES, hush, loaded, said, speak, text, tone, transcribe, words
 
 MODES = [{}, {"chunking": "fixed"}, {"live": True}, {"eou": True}]

@@ -130,7 +130,7 @@ def write_exported(folder, durations, suffix=".onnx"):
     return folder
 
 
-def write_checkpoint(folder, **changes):
+def write_checkpoint(folder, layers=1, **changes):
     """A TDT in the transformers layout, tiny and with random weights."""
     folder.mkdir(parents=True)
     width, heads, channels, bands, hidden, tokens = 32, 2, 8, 80, 16, 6
@@ -159,11 +159,13 @@ def write_checkpoint(folder, **changes):
     tensors["encoder.layers.0.self_attn.relative_k_proj.bias"] *= 0  # the real layer has none
     tensors |= {name: 1 + tensor for name, tensor in tensors.items() if "norm" in name and name.endswith("weight")}
     tensors["encoder.layers.0.conv.norm.running_var"] = np.ones(width, np.float32)
+    first = {name: tensor for name, tensor in tensors.items() if name.startswith("encoder.layers.0.")}
+    tensors |= {name.replace(".0.", f".{n}.", 1): tensor for name, tensor in first.items() for n in range(1, layers)}
     save_file(tensors, folder / "model.safetensors")
     encoder = {
         "hidden_size": width,
         "num_attention_heads": heads,
-        "num_hidden_layers": 1,
+        "num_hidden_layers": layers,
         "num_mel_bins": bands,
         "scale_input": False,
     }

@@ -28,7 +28,7 @@ from parakeet_cli.models.onnx.quantise import WeightRange
 from parakeet_cli.models.store import cache, download, prepare
 from parakeet_cli.models.store.registry import Entry, File, entries
 from tests.models.graphs import write_checkpoint
-from tests.places import voice_model
+from tests.places import speaker_model_file
 
 
 @pytest.fixture
@@ -185,8 +185,8 @@ def test_a_released_cache_is_upgraded_without_a_download(entry, fetched, monkeyp
         "means": np.ones((1, 32)),
         "steering": np.ones((1, 1, 32)),
     }
-    np.savez("tiny.languages.npz", codes=["en"], telling_layer=0, steered_layers=[0], **vectors)
-    np.savez("tiny.idle-units.npz", block_count=2, blocks=[0, 0], units=[0, 1], means=[0, 0])
+    np.savez("tiny.languages.npz", codes=["en"], language_layer=0, steered_layers=[0], **vectors)
+    np.savez("tiny.pruned-neurons.npz", block_count=2, blocks=[0, 0], units=[0, 1], means=[0, 0])
     monkeypatch.setattr(prepare, "Calibration", lambda name: Calibration(name, tmp_path))
     model = prepare.prepare(replace(entry, calibrated=True), "int8").load(Runtime())
     plain, steered = (model.encoder.encode(features, s, Cancel())[0] for s in (None, np.ones((1, 32), np.float32)))
@@ -290,10 +290,10 @@ def test_the_voice_model_comes_from_a_hub_once_and_is_checked(hub, source, spawn
             "transcribe", recording("a.wav"), "--speakers", "-q", env=env | {"no_proxy": "127.0.0.1"}
         ).communicate()
 
-    served = Path(shutil.copy(voice_model(), source / "voxceleb_resnet34.onnx"))
+    served = Path(shutil.copy(speaker_model_file(), source / "voxceleb_resnet34.onnx"))
     served.write_bytes(served.read_bytes()[:-1] + b"?")
     assert b"wrong sha256" in run()[1]
-    shutil.copy(voice_model(), served)
+    shutil.copy(speaker_model_file(), served)
     assert run() == (b"Speaker 1: One two six.\n", b"")
     served.unlink()
     assert run() == (b"Speaker 1: One two six.\n", b"")

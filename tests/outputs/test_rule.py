@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from parakeet_cli.atomic import replacing
 from parakeet_cli.cli.signals import Stopped
 from parakeet_cli.errors import ModelError
+from parakeet_cli.system.atomic import replacing
 from tests.models.graphs import write_voice
 from tests.places import ffmpeg
 from tests.scripted import SENTENCES, never_fetched, store
@@ -292,7 +292,7 @@ def test_a_malformed_record_counts_as_absent(archive, command, name):
 
 
 def test_the_next_run_removes_what_a_killed_one_left_but_not_what_a_living_one_writes(archive, parakeet):
-    killed = """import os, pathlib; from parakeet_cli.atomic import replacing
+    killed = """import os, pathlib; from parakeet_cli.system.atomic import replacing
 with replacing(pathlib.Path("out/b.txt")) as file: file.write(b"private"); file.flush(); os._exit(1)"""
     subprocess.run([sys.executable, "-c", killed])
     assert list(Path("out").glob(".parakeet-*"))

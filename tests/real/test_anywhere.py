@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from parakeet_cli import EndOfUtterance, Gap, Words, render
+from parakeet_cli.about import EXAMPLE
 from parakeet_cli.bench.scoring import score
-from parakeet_cli.package_data import EXAMPLE
-from tests.places import prompt, read, synthesised, voice_model
+from tests.places import prompt, read, speaker_model_file, synthesised
 from tests.scripted import RATE, hush
 
 pytestmark = pytest.mark.real
@@ -125,5 +125,5 @@ def test_late_subtitles_are_moved_to_their_words(model):
 def test_two_voices_are_told_apart_and_a_known_one_is_named(model):
     other = np.concatenate([prompt("en", name) for name in ("conf-onlyperson", "vm-intro")])
     samples = np.concatenate([SPEECH, other, SPEECH[: 3 * RATE]])
-    words = model.transcribe(samples, voices={"Keeper": EXAMPLE}, speaker_model=voice_model()).words
+    words = model.transcribe(samples, voices={"Keeper": EXAMPLE}, speaker_model=speaker_model_file()).words
     assert [word.speaker for word in words] == ["Keeper"] * 27 + ["Speaker 1"] * (len(words) - 35) + ["Keeper"] * 8

@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
+from parakeet_cli.about import EXAMPLE
 from parakeet_cli.bench.scoring import score
 from parakeet_cli.models.store import cache
-from parakeet_cli.package_data import EXAMPLE
 from tests.places import speech
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("model")]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from parakeet_cli.package_data import EXAMPLE
+from parakeet_cli.about import EXAMPLE
 from tests.places import ROOT, ffmpeg, program
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("model", "installed")]

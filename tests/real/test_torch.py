@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import parakeet_cli
-from parakeet_cli.models.features import Stretch
-from parakeet_cli.models.interface import Encode
-from parakeet_cli.package_data import EXAMPLE
+from parakeet_cli.about import EXAMPLE
+from parakeet_cli.models.features import EncoderInput
+from parakeet_cli.models.interface import EncodeRequest
 from tests.places import read
 
 pytestmark = pytest.mark.real
@@ -18,12 +18,13 @@ def test_a_batch_of_mixed_lengths_is_each_row_alone_and_gives_the_text_of_onnx(m
     with parakeet_cli.load(backend="torch") as batched:
         networks, steering = batched._engine.model.batches, batched._engine.model.vectors.steering
         requests = [
-            Encode(Stretch(speech[: 6007 * n], (n % 3, n % 2)), steering[n] if n % 2 else None) for n in range(1, 9)
+            EncodeRequest(EncoderInput(speech[: 6007 * n], (n % 3, n % 2)), steering[n] if n % 2 else None)
+            for n in range(1, 9)
         ]
         together = networks.answer(requests)
         for row in (0, 3, 6):
             (alone,) = networks.answer([requests[row]])
-            for ours, theirs in ((together[row].frames, alone.frames), (together[row].middle, alone.middle)):
+            for ours, theirs in ((together[row].frames, alone.frames), (together[row].hidden, alone.hidden)):
                 assert np.linalg.norm(ours - theirs) < 1e-4 * np.linalg.norm(theirs)
         ours, theirs = (each.transcribe(speech, center=4, hotwords=["lighthouse"]) for each in (batched, model))
         assert batched.transcribe(speech).text.replace(",", "") == model.transcribe(speech).text.replace(",", "")

@@ -8,7 +8,7 @@ import pytest
 
 from parakeet_cli import Options, read_transcripts, render
 from parakeet_cli.errors import ExitCode
-from parakeet_cli.serve.app import make_app
+from parakeet_cli.serve.server import make_app
 from parakeet_cli.serve.service import Service
 from parakeet_cli.serve.settings import ServerSettings
 from tests import scripted

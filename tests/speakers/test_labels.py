@@ -10,7 +10,7 @@ import pytest
 from parakeet_cli import Model, Options, Word, Words
 from parakeet_cli.bench.speakers import Turn, score_speakers
 from parakeet_cli.speakers.clusters import Clusters, unit
-from parakeet_cli.speakers.whole import WholeLabeller, _Embedded, _speaker_of_each_word
+from parakeet_cli.speakers.labelling import FileLabeller, _Embedded, _speaker_of_each_word
 from parakeet_cli.transcript.segments import BySegment
 from tests import scripted
 from tests.models.graphs import write_voice
@@ -24,7 +24,7 @@ TALK = "_ " + ANA + BOB + ANA + CAT + BOB
 
 
 @pytest.fixture(autouse=True)
-def voice_model(own_folder, monkeypatch, recording):
+def speaker_model_file(own_folder, monkeypatch, recording):
     monkeypatch.setenv("PARAKEET_SPEAKER_MODEL", str(write_voice(Path("voice.onnx"))))
     recording("talk.wav", TALK)
 
@@ -194,7 +194,7 @@ def test_two_voices_down_one_line_are_told_apart_in_half_a_minute(seconds, cosin
 def test_waiting_for_the_last_embeddings_ends_when_the_engine_cancels_them():
     embedding, errors = Future(), []
     audio = SimpleNamespace(of=lambda *_: None)
-    labeller = WholeLabeller(BySegment([None], 1), audio, lambda _: embedding, None, Options())
+    labeller = FileLabeller(BySegment([None], 1), audio, lambda _: embedding, None, Options())
     labeller.push(Words((Word("One.", 0, 1, 1),)))
 
     def finish():

@@ -1,8 +1,8 @@
 import pytest
 
-from parakeet_cli.decode.words import assemble, text_of
 from parakeet_cli.models.interface import Token
 from parakeet_cli.models.vocabulary import Vocabulary
+from parakeet_cli.pipeline.words import text_of, words_from_tokens
 
 PIECES = ["▁Ο", "▁άνθρωπο", ",", "▁βλέποντα", "▁τη", "▁πόρτα", "."]
 
@@ -12,4 +12,4 @@ PIECES = ["▁Ο", "▁άνθρωπο", ",", "▁βλέποντα", "▁τη", "
 )
 def test_a_model_without_a_final_sigma_is_given_it_where_that_is_the_usual_form(more, text):
     tokens = [Token(n, n, 1, 1.0) for n in range(len(PIECES))]
-    assert text_of(assemble(tokens, Vocabulary([*PIECES, *more, "<blank>"]))) == text
+    assert text_of(words_from_tokens(tokens, Vocabulary([*PIECES, *more, "<blank>"]))) == text

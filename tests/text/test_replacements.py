@@ -6,8 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parakeet_cli import Model, Segment, Transcript, Word, Words, read_transcripts, render
-from parakeet_cli.text.replacements import Replacements
-from parakeet_cli.transcript.replacing import Replacer
+from parakeet_cli.transcript.replacements import Replacements, Replacer
 from tests import scripted
 from tests.scripted import SENTENCES, speak
 

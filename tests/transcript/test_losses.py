@@ -1,8 +1,7 @@
 import pytest
 
 from parakeet_cli import Gap, Overlap, Segment, Word
-from parakeet_cli.cli.gaps import warn_of_marks
-from parakeet_cli.transcript.losses import Losses
+from parakeet_cli.transcript.losses import LossReport, warn_of_losses
 
 SAID = [Segment((Word("sure", 10, 11, 0.99),)), Segment((Word("unsure", 20, 21, 0.4),))]
 
@@ -23,19 +22,21 @@ SAID = [Segment((Word("sure", 10, 11, 0.99),)), Segment((Word("unsure", 20, 21, 
     ],
 )
 def test_only_probable_losses_are_named(mark, is_named):
-    assert Losses([*SAID, mark]).probable() == (mark,) * is_named
+    assert LossReport([*SAID, mark]).probable() == (mark,) * is_named
 
 
 def test_any_sound_is_named_in_a_recording_without_words():
-    assert Losses([noise := Gap(1, 2, speech=False)]).probable() == (noise,)
+    assert LossReport([noise := Gap(1, 2, speech=False)]).probable() == (noise,)
 
 
 def test_a_recording_gets_one_line(caplog):
-    warn_of_marks([Overlap(1, 2), Gap(3, 4)], "a.wav")
+    warn_of_losses([Overlap(1, 2), Gap(3, 4)], "a.wav")
     (message,) = caplog.messages
     assert message.startswith("a.wav: sound without words at 0:03.0-0:04.0; people talk at once")
 
 
 def test_every_mark_is_named_where_they_crowd():
     crowd, lone = [Overlap(at, at + 1) for at in (2, 5, 8, 11)], Overlap(40, 41)
-    assert Losses([*SAID, *crowd, lone]).probable() == tuple(crowd) and not Losses([*SAID, *crowd[1:]]).probable()
+    assert (
+        LossReport([*SAID, *crowd, lone]).probable() == tuple(crowd) and not LossReport([*SAID, *crowd[1:]]).probable()
+    )

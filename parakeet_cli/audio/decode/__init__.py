@@ -1,1 +1,1 @@
-"""Files, pipes and bytes to samples."""
+"""Decoding files, pipes and bytes into samples."""

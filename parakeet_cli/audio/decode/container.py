@@ -1,4 +1,4 @@
-"""Opening a file with FFmpeg's libraries: what its header promises, and which of its audio tracks to take."""
+"""Opening a file with FFmpeg's libraries, reading the length in its header, and choosing its audio track."""
 
 import io
 from contextlib import suppress
@@ -9,9 +9,8 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from parakeet_cli.audio.decode.headerless import Headerless
 from parakeet_cli.audio.decode.reader import ByteReader
-from parakeet_cli.audio.decode.track import is_placeholder
+from parakeet_cli.audio.decode.track import Headerless, is_placeholder
 from parakeet_cli.errors import InputError, reason
 
 PIPE_HINT = "an mp4, m4a or mov cannot be piped, so give its path, and raw PCM needs a WAV header"
@@ -27,12 +26,15 @@ _SILENT = 0.001  # of full scale: under this there is only dither
 
 class Opened(NamedTuple):
     container: InputContainer
-    promise: float | None  # the seconds that the header states
-    estimate: float | None  # FFmpeg's guess, good enough for a progress bar
+    stated_seconds: float | None  # the seconds that the header states
+    estimate: float | None  # FFmpeg's estimate, which is good enough for a progress bar
 
 
 def open_media(name: str, reader: ByteReader, raw: Headerless | None = None) -> Opened:
-    """Where FFmpeg can see a file's size, it guesses a length from that. So the header is read without the size."""
+    """Open a container and find its stated length.
+
+    The header is read as a pipe, or FFmpeg would estimate from the size.
+    """
     head = reader.peek(8)
     size = int.from_bytes(head[4:], "big" if head.startswith(b"FORM") else "little")
     is_unset = head.startswith((b"RIFF", b"FORM")) and is_placeholder(size)
@@ -40,7 +42,9 @@ def open_media(name: str, reader: ByteReader, raw: Headerless | None = None) -> 
     container = stated = _open(name, reader, file, raw)
     if raw:
         return Opened(container, None, _seconds(container))
-    kind, estimate, position = container.format.name, _seconds(container), reader.tell()
+    kind = container.format.name
+    estimate = _seconds(container)
+    position = reader.tell()
     if kind == "mp3" and reader.seek(0) == 0:  # this also trims a path and a pipe alike
         container = stated = _open(name, reader, _sizeless(reader))
     elif kind == "aac" and reader.seek(0) == 0:  # its parser would hide where each frame lies
@@ -53,14 +57,14 @@ def open_media(name: str, reader: ByteReader, raw: Headerless | None = None) -> 
             with suppress(InputError):
                 stated = _open(name, reader, _as_pipe(reader))
         reader.seek(position)
-    promise = _seconds(stated)
+    stated_seconds = _seconds(stated)
     if kind == "caf" and (audio := stated.streams.audio[0]).codec_context.name.startswith("pcm"):
-        promise = audio.frames / audio.codec_context.sample_rate
-    return Opened(container, None if is_unset else promise, estimate)
+        stated_seconds = audio.frames / audio.codec_context.sample_rate
+    return Opened(container, None if is_unset else stated_seconds, estimate)
 
 
 def open_plainly(name: str, reader: ByteReader, raw: Headerless | None) -> InputContainer:
-    """As a player would."""
+    """Open a container as a player would."""
     return _open(name, reader, reader, raw)
 
 
@@ -96,7 +100,7 @@ def _sizeless(reader: ByteReader) -> SimpleNamespace:
 
 
 def next_ogg_link(name: str, reader: ByteReader, after: int) -> InputContainer | None:
-    """FFmpeg gives up where an Ogg chain changes its channels or codec. The next link opens as a file of its own."""
+    """Open the next link of an Ogg chain as a file of its own. FFmpeg gives up if it changes channels or codec."""
     position = reader.tell()
     first = reader.seek(after + 1)
     found = reader.read_all(max(position - first, 0)).find(_OGG_START)
@@ -105,7 +109,7 @@ def next_ogg_link(name: str, reader: ByteReader, after: int) -> InputContainer |
 
 
 def ends_inside_ogg_page(reader: ByteReader) -> bool:
-    """Ogg states no length, and phones leave out its end mark. Only half a page shows that a file was cut."""
+    """Return True if the last page is incomplete, which is the only sign that an Ogg file was cut off."""
     end = reader.seek(0, io.SEEK_END) if reader.seekable() else reader.tell()
     reader.seek(max(end - _OGG_PAGE_BYTES, 0))
     page = reader.read_all(_OGG_PAGE_BYTES).rpartition(b"OggS\0")[2]
@@ -114,12 +118,13 @@ def ends_inside_ogg_page(reader: ByteReader) -> bool:
 
 
 def choose_track(container: InputContainer, can_rewind: bool) -> int:
-    """Counted from 1. It reads on in the container only if there is a choice, and it `can_rewind`."""
+    """Return the default audio track or, if that is silent, the first with sound. Tracks count from 1."""
     tracks = container.streams.audio
     by_preference = sorted(range(len(tracks)), key=lambda n: av.stream.Disposition.default not in tracks[n].disposition)
     if len(tracks) == 1 or not can_rewind:
         return by_preference[0] + 1
-    sounding, resamplers = set(), {track.index: av.AudioResampler("flt") for track in tracks}
+    sounding = set()
+    resamplers = {track.index: av.AudioResampler("flt") for track in tracks}
     with suppress(av.FFmpegError, IndexError):
         for packet in container.demux(*tracks):
             if (index := packet.stream.index) not in sounding:
@@ -133,7 +138,7 @@ def choose_track(container: InputContainer, can_rewind: bool) -> int:
 
 
 def track_names(container: InputContainer) -> tuple[str, ...]:
-    """Their titles, if those tell them apart."""
+    """Return the tracks' titles if they are all different, and otherwise their numbers."""
     titles = [" ".join(track.metadata.get("title", "").split()) for track in container.streams.audio]
     are_names = all(title.isprintable() and title for title in titles) and len(set(titles)) == len(titles)
     return tuple(titles if are_names else (f"Track {n}" for n in range(1, len(titles) + 1)))

@@ -1,4 +1,4 @@
-"""The packets of one audio track, and the signs of damage between them."""
+"""Reading the packets of one audio track, and noticing damage between them."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,8 @@ class Packets:
     def __init__(self, name: str, reader: ByteReader, container: InputContainer, track: int) -> None:
         self._name, self._reader, self._container = name, reader, container
         self.stream = container.streams.audio[track - 1]
-        self.kind, self.is_seekable = container.format.name, reader.seekable()
+        self.kind = container.format.name
+        self.is_seekable = reader.seekable()
         self._is_clockless = self.kind in _CLOCKLESS
         self._tick = float(self.stream.time_base or 0)  # in seconds; as a fraction it would cost more than decoding
         self.may_jump = av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
@@ -42,7 +43,10 @@ class Packets:
         return max([0.0, *(float(end * (stream.time_base or 0)) for stream, end in self._other_ends.items())])
 
     def seek(self, seconds: float) -> bool:
-        """Whether it went to a packet at or before that time. Without a steady clock, the packets are counted."""
+        """Go to a packet at or before that time, and return True.
+
+        Return False if the format has no reliable timestamps.
+        """
         if seconds > 0 and self.is_seekable and not self.may_jump and not self._is_clockless:
             with suppress(av.FFmpegError):
                 self._container.seek(round((self.origin + seconds) * av.time_base))
@@ -53,7 +57,10 @@ class Packets:
         return self._timed_pages() if self.kind == "ogg" else self._demux()
 
     def _timed_pages(self) -> Iterator["av.Packet[Any]"]:
-        """An Ogg page may be timed from the one before it, so the first page after damage is timed from the next."""
+        """Yield Ogg packets.
+
+        A page is timed from the one before it, so the first after damage is timed from the next.
+        """
         page: list[av.Packet[Any]] = []
         for packet in self._demux():
             if page and packet.pos != page[0].pos:
@@ -71,7 +78,7 @@ class Packets:
             try:
                 for packet in self._container.demux():
                     is_ours = packet.stream is self.stream
-                    self._note_bytes(packet, is_ours)
+                    self._count_bytes(packet, is_ours)
                     if is_ours:
                         yield packet
                     elif packet.pts is not None:
@@ -81,14 +88,16 @@ class Packets:
             except (av.FFmpegError, IndexError):  # the latter for a stream that appears on the way
                 link = next_ogg_link(self._name, self._reader, self._offset) if self.kind == "ogg" else None
                 if link and link.streams.audio:
-                    self._container, self.stream, self._next_byte = link, link.streams.audio[0], 0
+                    self._container = link
+                    self.stream = link.streams.audio[0]
+                    self._next_byte = 0
                     self._tick = float(self.stream.time_base or 0)
                 else:
                     self.is_broken = True
                     stalls, position = stalls + 1 if position == self._reader.tell() else 0, self._reader.tell()
 
     def time_of(self, timed: Any) -> float | None:
-        """Of a packet or a frame, if it has one."""
+        """Return the time of a packet or a frame, if it has one."""
         return None if self._is_clockless or timed.pts is None else timed.pts * self._tick
 
     def seconds_of(self, packet: "av.Packet[Any]") -> float:
@@ -102,7 +111,10 @@ class Packets:
             return []
 
     def take_loss(self, good_seconds: float) -> float | None:
-        """Called with each piece of good audio. After damage: the seconds that its bytes would have held."""
+        """Count a piece of good audio.
+
+        If damage came before it, return the seconds that the lost bytes would have held.
+        """
         is_long = self._is_clockless and self._bytes > _MAX_FRAME_BYTES
         has_junk = is_long and self._lost_seconds() > 2 * good_seconds
         loss = max(self._lost_seconds() - good_seconds, 0) if self.is_broken or has_junk else None
@@ -113,7 +125,7 @@ class Packets:
         return loss
 
     def loss_at_end(self) -> float | None:
-        """For a file whose header promised no more."""
+        """Return the seconds that were lost at the end of a file whose header states no more, or None."""
         if self.is_broken and self._lost_seconds() > MIN_LOSS_SECONDS:
             return self._lost_seconds()
         return 0.0 if self.kind == "ogg" and ends_inside_ogg_page(self._reader) else None
@@ -128,8 +140,8 @@ class Packets:
     def _lost_seconds(self) -> float:
         return self._bytes * self._good_seconds / self._good_bytes if self._good_bytes else 0.0
 
-    def _note_bytes(self, packet: "av.Packet[Any]", is_ours: bool) -> None:
-        """A demuxer passes over junk without a word, so count the bytes that it left unused."""
+    def _count_bytes(self, packet: "av.Packet[Any]", is_ours: bool) -> None:
+        """Count the bytes that the demuxer left unused, since it skips junk without an error."""
         position, size, unused = packet.pos, packet.size, 0
         if position is not None and position > self._offset:
             if 0 < self._next_byte < position:
@@ -147,7 +159,7 @@ class Packets:
 
 
 def _has_tag(data: bytes) -> bool:
-    """As between joined MP3s, and after one."""
+    """Return True if the data has a metadata tag, as there is between joined mp3 files."""
     return b"ID3" in data or b"APETAGEX" in data
 
 

@@ -24,13 +24,13 @@ _WAIT_SECONDS = 0.1
 
 
 class ByteReader:
-    """Waits for a non-blocking pipe. Any file can be wound back a little; offset 0 is where it stood at first."""
+    """Reads a file or a pipe, and lets even a pipe be rewound a little. Offset 0 is where the file stood at first."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._can_seek = hasattr(file, "seekable") and file.seekable() and not _is_pipe(file)
         self._base = file.tell() if self._can_seek else 0
-        self._history = bytearray()  # of a pipe: what came last
+        self._history = bytearray()  # the latest bytes of a pipe
         self._position = self._received = 0
 
     def seekable(self) -> bool:
@@ -52,7 +52,7 @@ class ByteReader:
         return self._position
 
     def read(self, size: int) -> bytes:
-        """What has arrived, up to `size` bytes. Nothing means the end."""
+        """Return up to `size` bytes, as soon as any have arrived. An empty result means the end."""
         if (behind := self._received - self._position) > 0:
             data = bytes(self._history[-behind:][:size])
         else:
@@ -65,20 +65,21 @@ class ByteReader:
         return data
 
     def read_all(self, size: int) -> bytes:
-        """`size` bytes, unless the file ends first."""
+        """Return `size` bytes, unless the file ends first."""
         data = b""
         while len(data) < size and (more := self.read(size - len(data))):
             data += more
         return data
 
     def peek(self, size: int) -> bytes:
-        position, data = self._position, self.read_all(size)
+        position = self._position
+        data = self.read_all(size)
         self.seek(position)
         return data
 
 
 def _is_pipe(file: BinaryIO) -> bool:
-    """On Windows one claims to be seekable. A file in memory is not asked, since that could make it spill to disk."""
+    """Return True for a pipe, which on Windows claims to be seekable. Asking a spooled file would write it to disk."""
     return isinstance(raw := getattr(file, "raw", file), io.FileIO) and stat.S_ISFIFO(os.fstat(raw.fileno()).st_mode)
 
 
@@ -95,7 +96,7 @@ def name_of(path: Path) -> str:
 
 
 def open_bytes(path: Path) -> BinaryIO:
-    """Unbuffered, so that a read from a pipe returns what has arrived."""
+    """Open a file unbuffered, so that a read from a pipe returns whatever has arrived."""
     if path == STDIN and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("nothing is piped to standard input; pipe audio in, or name a file")
     try:
@@ -105,7 +106,7 @@ def open_bytes(path: Path) -> BinaryIO:
 
 
 def in_background(items: Generator[T, None, None]) -> Generator[T | Stall | None, None, None]:
-    """The same items and errors, with None whenever a tenth of a second passes without one, and a stall once."""
+    """Read the items on another thread. Yield None for each tenth of a second without one, and a `Stall` once."""
     waiting: queue.Queue[T | Exception] = queue.Queue(maxsize=64)
     closed = threading.Event()
 
@@ -129,7 +130,8 @@ def in_background(items: Generator[T, None, None]) -> Generator[T | Stall | None
         idle = 0
         while True:
             try:
-                item, idle = waiting.get(timeout=_WAIT_SECONDS), 0
+                item = waiting.get(timeout=_WAIT_SECONDS)
+                idle = 0
             except queue.Empty:
                 idle += 1
                 yield Stall() if idle == round(STALL_SECONDS / _WAIT_SECONDS) else None

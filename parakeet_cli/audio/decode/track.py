@@ -1,8 +1,9 @@
-"""What a decoder hands on: audio at its own rate, and the stretches that are missing from it."""
+"""What the audio decoders share: the track that they return, its limits, and the formats that have no header."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,8 @@ MAX_CHANNELS = 64
 MIN_LOSS_SECONDS = 0.4  # encoders pad, and headers round, by less than this
 STALL_SECONDS = 2.0
 
+HEADERS = (b"RIFF", b"RF64", b".snd", b"FORM", b"OggS", b"fLaC", b"ID3\3", b"ID3\4")  # no bare samples begin so
+
 
 @dataclass(frozen=True)
 class Track:
@@ -23,12 +26,12 @@ class Track:
     duration: float | None  # as the header gives it
     # [samples, channels] from the start that was asked for. Silence follows a gap, unless the file is cut off there.
     blocks: Iterator[Floats | Gap]
-    number: int = 1  # among...
-    names: tuple[str, ...] = ("Track 1",)  # ...these, by name
+    number: int = 1  # counted from 1
+    names: tuple[str, ...] = ("Track 1",)  # of all the file's audio tracks
 
 
 class Stall:
-    """A pipe has given nothing for `STALL_SECONDS`, so what is held back should come out. More may follow."""
+    """Signals that a pipe has been silent for `STALL_SECONDS`, so the pending words should be printed."""
 
 
 def check_shape(name: str, rate: int, channels: int) -> None:
@@ -43,13 +46,42 @@ def damage(start: float, end: float) -> Gap:
 
 
 def stretched(samples: Floats, count: int) -> Floats:
-    """[samples, channels] with a few more or fewer, to keep up with a clock."""
+    """Resample [samples, channels] to a slightly different `count`, to keep up with a clock."""
     if count == len(samples):
         return samples
-    places, known = np.linspace(0, len(samples), count, endpoint=False), np.arange(len(samples))
+    places = np.linspace(0, len(samples), count, endpoint=False)
+    known = np.arange(len(samples))
     return np.column_stack([np.interp(places, known, channel) for channel in samples.T]).astype(np.float32)
 
 
 def is_placeholder(size: int) -> bool:
-    """Writers that cannot seek leave a size near the largest that fits in 31, 32 or 63 bits."""
+    """Return True for a size near the 31-, 32- or 63-bit limit, which writers that cannot seek leave in a header."""
     return size >= 2**62 or any(abs(size - limit) < 2**16 for limit in (0x7F00_0000, 2**31, 2**32))
+
+
+class Headerless(NamedTuple):
+    """The format of a telephone system's file, which has no header and is known only by its extension."""
+
+    format: str  # as FFmpeg calls it
+    rate: int | None = None  # unless the codec has only one
+
+    @property
+    def options(self) -> dict[str, str]:
+        return {"sample_rate": str(self.rate)} if self.rate else {}
+
+
+HEADERLESS_EXTENSIONS = {
+    **dict.fromkeys(("ulaw", "ul", "mulaw", "mu", "ulw", "pcmu", "g711u"), Headerless("mulaw", 8000)),
+    **dict.fromkeys(("alaw", "al", "alw", "pcma", "g711a"), Headerless("alaw", 8000)),
+    **dict.fromkeys(("sln", "slin"), Headerless("s16le", 8000)),
+    **{
+        f"sln{khz}": Headerless("s16le", 44_100 if khz == 44 else 1000 * khz)
+        for khz in (12, 16, 24, 32, 44, 48, 96, 192)
+    },
+    **{name: Headerless(name) for name in ("gsm", "g722", "g729")},
+    "g723": Headerless("g723_1"),
+}
+
+
+def headerless(extension: str, head: bytes) -> Headerless | None:
+    return None if head.startswith(HEADERS) else HEADERLESS_EXTENSIONS.get(extension.removeprefix(".").lower())

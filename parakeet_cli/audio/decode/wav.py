@@ -1,4 +1,4 @@
-"""Plain PCM in WAV, RF64 and W64. Recorders that crash or write to a pipe leave the length wrong."""
+"""Reading PCM from WAV, RF64 and W64, even if a crash or a pipe has left the wrong length in the header."""
 
 import io
 import math
@@ -44,7 +44,7 @@ class _Header:
 
 
 def decode(name: str, reader: ByteReader, start: float) -> Track | None:
-    """None for any other kind of file."""
+    """Return the file's track, or None if it is not plain PCM."""
     try:
         header = _read_header(reader)
     except struct.error:
@@ -57,7 +57,8 @@ def decode(name: str, reader: ByteReader, start: float) -> Track | None:
 
 def _read_header(reader: ByteReader) -> _Header | None:
     riff = reader.read_all(12)
-    order, is_w64 = _BYTE_ORDERS.get(riff[:4]), riff.startswith(b"riff")
+    order = _BYTE_ORDERS.get(riff[:4])
+    is_w64 = riff.startswith(b"riff")
     if not order or (reader.read_all(28)[12:16].upper() if is_w64 else riff[8:]) != b"WAVE":
         return None
     chunks: dict[bytes, bytes] = {}
@@ -149,7 +150,8 @@ def _part(
 
 
 def _samples(data: bytes, header: _Header) -> Floats:
-    subtype, endian = _SUBTYPES[header.codec, header.width], "LITTLE" if header.order == "<" else "BIG"
+    subtype = _SUBTYPES[header.codec, header.width]
+    endian = "LITTLE" if header.order == "<" else "BIG"
     if subtype == "PCM_16":  # nearly every file, and numpy is five times as fast
         integers = np.frombuffer(data, f"{header.order}i2").reshape(-1, header.channels)
         return np.asarray(np.multiply(integers, np.float32(2**-15), dtype=np.float32))

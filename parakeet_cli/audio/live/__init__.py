@@ -1,1 +1,1 @@
-"""Microphones, raw PCM, and the backlog between them and the model."""
+"""Live audio: microphones, raw PCM, and the backlog between them and the model."""

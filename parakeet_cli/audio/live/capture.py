@@ -16,15 +16,15 @@ _CLOSE_SECONDS = 0.2  # several blocks of any live source
 
 @dataclass(frozen=True)
 class Dropped:
-    """In the place of audio for which there was no room."""
+    """Stands for audio that was dropped because the backlog was full."""
 
     samples: int
 
 
 class Capture:
-    """Reads `blocks` on a thread. `tap` sees every block, even one that is then dropped.
+    """Reads `blocks` on a thread. `tap` is called with every block, even one that is then dropped.
 
-    A source that has a `stopping` event is stopped by that, and read to its end.
+    If the source has a `stopping` event, `stop` sets that, and the source is read to its end.
     """
 
     def __init__(
@@ -44,13 +44,13 @@ class Capture:
         self._thread = threading.Thread(target=self._read, args=(blocks, tap), name="parakeet-capture", daemon=True)
 
     def start(self) -> None:
-        """Begin to read, unless that has begun."""
+        """Start reading, unless that has already begun."""
         if self._thread.ident is None:
             self.began = time.monotonic()
             self._thread.start()
 
     def wait_for_audio(self) -> None:
-        """Or for the end of the source, whose error is raised."""
+        """Wait for the first block. If the source fails first, raise its error."""
         with self._changed:
             while not self._waiting and not self._stopped:
                 self._changed.wait(_CLOSE_SECONDS)
@@ -109,7 +109,8 @@ class Capture:
         with self._changed:
             self._changed.wait_for(lambda: not can_wait or self._stopped or self._size < self._limit)
             last = self._waiting[-1] if self._waiting else None
-            if isinstance(last, Dropped) and self._size > self._limit / 2:  # one long hole, not many small
+            # One long gap is better than many short ones.
+            if isinstance(last, Dropped) and self._size > self._limit / 2:
                 self._waiting[-1] = Dropped(last.samples + len(block))
             elif self._size >= self._limit:
                 self._waiting.append(Dropped(len(block)))

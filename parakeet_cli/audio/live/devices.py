@@ -1,4 +1,4 @@
-"""Several devices as the channels of one stream. Each has a clock of its own, so all are laid on the computer's."""
+"""Recording several devices as the channels of one stream. Each has its own clock, so all are put on the computer's."""
 
 import logging
 import math
@@ -20,7 +20,7 @@ from parakeet_cli.units import SAMPLE_RATE, Floats
 _LATE_SAMPLES = SAMPLE_RATE // 10  # further behind the clock, audio has been lost or held up
 _CATCH_UP_SAMPLES = SAMPLE_RATE // 2  # audio that was only held up arrives within this
 _PATIENCE_SAMPLES = SAMPLE_RATE  # no side waits longer for another
-_STEADY_BLOCKS = 50  # the promptest of so many tells a device's clock from the delays of delivery
+_STEADY_BLOCKS = 50  # the promptest of this many blocks shows the device's clock without the delays of delivery
 _STEERING_SAMPLES = 5 * SAMPLE_RATE
 _USUAL_VOICE = 0.1  # stands for the loudest block until someone speaks
 _PAUSE, _FADING = 0.1, 0.995  # of the loudest block, which is forgotten over some ten seconds
@@ -30,11 +30,11 @@ _log = logging.getLogger(__name__)
 
 
 class _Side:
-    """Positions are samples on the computer's clock."""
+    """One device's samples. Positions are counted in samples of the computer's clock."""
 
     def __init__(self) -> None:
         self.ready = np.zeros(0, np.float32)
-        self.end = 0  # of those
+        self.end = 0  # the position of the end of `ready`
         self.has_begun = False
         self._held = np.zeros(0, np.float32)
         self._held_since = self._held_start = math.inf
@@ -43,7 +43,7 @@ class _Side:
         self._loudest = _USUAL_VOICE
 
     def push(self, block: Floats, arrival: float) -> range:
-        """Gives the silence that had to go before it."""
+        """Add a block, and return the span of the silence that had to be inserted before it."""
         self._held = np.concatenate([self._held, block])
         self._held_start = min(self._held_start, arrival - len(self._held))
         self._held_since, lag = min(self._held_since, arrival), round(self._held_start - self.end)
@@ -57,7 +57,7 @@ class _Side:
         elif lag < -_LATE_SAMPLES:  # it came so late that its place has gone
             samples = samples[-lag:]
         else:
-            samples = self._steered(samples, lag)
+            samples = self._without_drift(samples, lag)
         self.has_begun = True
         self._lay(samples)
         return silence
@@ -69,8 +69,8 @@ class _Side:
             self._lags.clear()
         return silence if self.has_begun else range(0)
 
-    def _steered(self, samples: Floats, lag: int) -> Floats:
-        """Drift is made up at once in a pause, and otherwise so slowly that the voice stays the same."""
+    def _without_drift(self, samples: Floats, lag: int) -> Floats:
+        """Stretch the samples to make up drift: at once in a pause, and otherwise too slowly to change the voice."""
         loudness = float(samples.std())
         self._loudest = max(loudness, self._loudest * _FADING)
         self._lags.append(lag + self._added)
@@ -86,13 +86,14 @@ class _Side:
 
 
 class Sides:
-    """Blocks in as they arrive, and blocks [samples, sides] out. A side that gives nothing is silence, and a gap."""
+    """Joins the devices' blocks into blocks [samples, sides]. A side that sends nothing gets silence, and a gap."""
 
     def __init__(self, may_be_silent: Sequence[bool]) -> None:
-        self._sides, self._may_be_silent = [_Side() for _ in may_be_silent], may_be_silent
+        self._sides = [_Side() for _ in may_be_silent]
+        self._may_be_silent = may_be_silent
 
     def push(self, index: int, seconds: float, block: Floats) -> Iterator[Floats | Gap]:
-        """`seconds` is the time of its arrival. A long gap comes in pieces, as it grows."""
+        """Take a block that arrived at the time `seconds`, and yield what is ready. A long gap comes in pieces."""
         silences = [(index, self._sides[index].push(block, seconds * SAMPLE_RATE))]
         latest = max(side.end for side in self._sides)
         silences += [(other, side.pad_to(latest - _PATIENCE_SAMPLES)) for other, side in enumerate(self._sides)]
@@ -118,7 +119,7 @@ class Sides:
 
 
 def record_all(microphones: Sequence[Microphone], stopping: threading.Event) -> Iterator[Floats | Gap]:
-    """Until `stopping` is set. One that vanishes is looked for again; it is an error only if none is left."""
+    """Record until `stopping` is set. A device that vanishes is looked for again, unless it was the last one."""
     arrived: queue.SimpleQueue[tuple[int, float, Floats] | MicrophoneError] = queue.SimpleQueue()
     gone: set[int] = set()
 
@@ -146,7 +147,8 @@ def record_all(microphones: Sequence[Microphone], stopping: threading.Event) -> 
                     )
                 stopping.wait(_RETRY_SECONDS)
 
-    began, sides = time.monotonic(), Sides([microphone.is_output for microphone in microphones])
+    began = time.monotonic()
+    sides = Sides([microphone.is_output for microphone in microphones])
     for numbered in enumerate(microphones):
         threading.Thread(target=listen, args=numbered, name="parakeet-device", daemon=True).start()
     try:

@@ -1,4 +1,4 @@
-"""Capture devices, through miniaudio."""
+"""Listing, choosing and recording capture devices, with miniaudio."""
 
 import logging
 import queue
@@ -29,11 +29,11 @@ class Microphone:
     name: str
     id: Any = None  # None is the system's default
     index: int | None = None  # in the list of them
-    is_output: bool = False  # it hears what the computer plays, so silence is normal
+    is_output: bool = False  # it records what the computer plays, so silence is normal
 
 
 class _Loopback(miniaudio.CaptureDevice):  # type: ignore[misc]
-    """The library has no class for Windows's loopback. This is called between its set-up and its opening."""
+    """Windows's loopback device, which miniaudio has no class for. The hook runs just before the device is opened."""
 
     def _make_context(self, *arguments: Any) -> Any:
         self._devconfig.deviceType = miniaudio.lib.ma_device_type_loopback
@@ -56,7 +56,7 @@ def microphones() -> list[Microphone]:
 
 
 def choose(wanted: str | None) -> Microphone:
-    """By index, by name, or by a part of the name that only one has."""
+    """Find a microphone by its index, its name, or a part of its name that no other has."""
     found = microphones()
     if wanted is None:
         return Microphone("the default microphone")
@@ -70,10 +70,10 @@ def choose(wanted: str | None) -> Microphone:
 
 
 def system_audio() -> Microphone:
-    """What the default output plays."""
+    """Return the device that records what the default output plays."""
     if sys.platform == "darwin":
         raise MicrophoneError(
-            "macOS lets no program hear its output; install a loopback device such as BlackHole, play through it, "
+            "macOS lets no program record its output; install a loopback device such as BlackHole, play through it, "
             "and give --mic twice: for your microphone, and as --mic BlackHole"
         )
     monitor = miniaudio.ffi.new("ma_device_id *")
@@ -82,23 +82,23 @@ def system_audio() -> Microphone:
 
 
 def found_again(microphone: Microphone) -> Microphone:
-    """A device that has been plugged in again may have another id."""
+    """Look a device up by its name, since it may have another id after it was plugged in again."""
     if microphone.id is None or microphone.is_output:
         return microphone
     return replace(microphone, id=next((m.id for m in microphones() if m.name == microphone.name), microphone.id))
 
 
 def record(microphone: Microphone) -> Iterator[Floats]:
-    """Blocks [samples, 1] at 16 kHz."""
+    """Yield blocks [samples, 1] at 16 kHz."""
     with closing(timed_blocks(microphone)) as blocks:
         for _, block in blocks:
             yield block[:, None]
 
 
 def timed_blocks(microphone: Microphone) -> Generator[tuple[float, Floats], None, None]:
-    """Mono 16 kHz blocks, each with the time of its arrival. miniaudio converts from what the device offers.
+    """Yield mono blocks at 16 kHz, each with the time of its arrival.
 
-    A silent output is opened again, since another may have become the default.
+    A silent output is opened again from time to time, since another one may have become the default.
     """
     opened, zeros = _Opened(microphone), 0.0
     try:
@@ -115,7 +115,7 @@ def timed_blocks(microphone: Microphone) -> Generator[tuple[float, Floats], None
                     zeros = -np.inf
                     _log.warning("%s gives only zeros; unmute it, or let this terminal use it", microphone.name)
             elif opened.is_idle():
-                fresh = _Opened(microphone)  # before the other is closed, which may be hearing a first word by then
+                fresh = _Opened(microphone)  # opened first, since the old one may be recording a word by now
                 opened, spare = (fresh, opened) if opened.is_idle() else (opened, fresh)
                 spare.close()
     finally:

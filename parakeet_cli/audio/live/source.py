@@ -9,8 +9,8 @@ from typing import BinaryIO, cast
 
 import numpy as np
 
-from parakeet_cli.audio.decode.headerless import HEADERS
 from parakeet_cli.audio.decode.reader import STDIN, ByteReader, name_of, open_bytes
+from parakeet_cli.audio.decode.track import HEADERS
 from parakeet_cli.audio.live.pcm import PcmDecoder
 from parakeet_cli.audio.recording import Recording, open_recording
 from parakeet_cli.errors import UsageError
@@ -24,15 +24,15 @@ _PACE_SAMPLES = 320  # 20 ms
 @dataclass(frozen=True)
 class Source:
     name: str
-    blocks: Iterator[Floats | Gap]  # 16 kHz [samples, sides]; nothing is heard before the first is asked for
+    blocks: Iterator[Floats | Gap]  # 16 kHz [samples, sides]; recording begins when the first is asked for
     channels: tuple[int | None, ...] = (None,)  # the label of each side
     speakers: tuple[str, ...] = ()
     can_wait: bool = False  # starting late loses nothing
-    stopping: threading.Event | None = None  # asks for what it holds back, and then its end
+    stopping: threading.Event | None = None  # when set, the source yields what it has buffered, and ends
 
 
 def open_devices(mics: Sequence[str | None], with_system: bool = False) -> Source:
-    """Each is a side, if there are several. Raises now if a microphone is not there."""
+    """Open the microphones, each as one side if there are several. Raise at once if one is missing."""
     from parakeet_cli.audio.live.devices import record_all
     from parakeet_cli.audio.live.microphone import choose, record, system_audio
 
@@ -40,7 +40,8 @@ def open_devices(mics: Sequence[str | None], with_system: bool = False) -> Sourc
     devices = [*map(choose, mics), *others]
     if len({device.index for device in devices[: len(mics)]}) < len(mics):
         raise UsageError("one microphone is given twice; give each side its own")
-    name, stopping = " and ".join(device.name for device in devices), threading.Event()
+    name = " and ".join(device.name for device in devices)
+    stopping = threading.Event()
     if len(devices) == 1:
         return Source(name, record(devices[0]))
     near = ["Me"] if len(mics) == 1 else [f"Mic {number}" for number in range(1, len(mics) + 1)]
@@ -56,12 +57,13 @@ def open_input(path: Path, rate: int, channels: int, split: bool = False) -> Sou
 
 
 def piped(file: BinaryIO, rate: int, channels: int, split: bool = False) -> Source:
-    """16-bit little-endian samples, in whatever pieces they arrive, unless a header says what they are."""
+    """Read a pipe. Unless it begins with a header, it is taken for 16-bit little-endian samples."""
     name, reader = name_of(STDIN), ByteReader(file)
     decoder = PcmDecoder(name, rate, channels, split=split)
 
     def with_header() -> Recording | None:
-        selection, is_known = Selection(split_channels=split), reader.peek(4).startswith(HEADERS)
+        selection = Selection(split_channels=split)
+        is_known = reader.peek(4).startswith(HEADERS)
         return open_recording(cast(BinaryIO, reader), selection, live=True, name=name) if is_known else None
 
     def blocks(recording: Recording | None) -> Iterator[Floats]:
@@ -79,7 +81,7 @@ def piped(file: BinaryIO, rate: int, channels: int, split: bool = False) -> Sour
 
 
 def paced(recording: Recording) -> Iterator[Floats]:
-    """Each block comes when its last sample would have been spoken."""
+    """Yield each block at the moment when its last sample would have been spoken."""
     began, count = time.monotonic(), 0
     for block in (block for block in recording.blocks if isinstance(block, np.ndarray)):
         for at in range(0, len(block), _PACE_SAMPLES):

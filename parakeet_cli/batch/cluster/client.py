@@ -15,28 +15,35 @@ from typing import Any
 
 from distributed import Client, Future, KilledWorker
 
-from parakeet_cli.atomic import is_stream
-from parakeet_cli.batch.cluster.remote import remote_call, result_of
-from parakeet_cli.batch.cluster.worker import MAX_ATTEMPTS, Order, check_disk, killer, work
+from parakeet_cli.batch.cluster.worker import (
+    MAX_ATTEMPTS,
+    Order,
+    check_disk,
+    failure_after_deaths,
+    remote_call,
+    result_of,
+    work,
+)
 from parakeet_cli.batch.sharing import longest_first
 from parakeet_cli.batch.task import Settings, Task, TaskResult, open_task
 from parakeet_cli.engine.loading import Store
 from parakeet_cli.errors import ModelError, ParakeetError, UsageError, reason, writing
 from parakeet_cli.options import ModelChoice
-from parakeet_cli.outputs.checks import new_probe
+from parakeet_cli.outputs.status import new_probe
+from parakeet_cli.system.atomic import is_stream
 
 _CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 5, 10
 _CHECK_SECONDS = 1.0
 _PAUSED_SECONDS = 10  # a peak passes sooner
 _SILENT_SECONDS = 50
-_TASKS_PER_THREAD, _SPARE_TASKS = 3, 16  # with the scheduler at once: enough for no worker to wait, even a new one
+_TASKS_PER_THREAD, _SPARE_TASKS = 3, 16  # enough are submitted at once that no worker waits, even a new one
 _log = logging.getLogger(__name__)
 
 
 def run_on_workers(
     address: str, tasks: Sequence[Task], choice: ModelChoice, store: Store | None
 ) -> Generator[TaskResult, None, None]:
-    """Results come as they are ready, or in the order of the tasks if those share standard output."""
+    """Yield the results as they become ready, or in the order of the tasks if those share standard output."""
     for path in (path for task in tasks for path in (task.source, *task.others, *task.outputs.values()) if path):
         if is_stream(path):
             raise UsageError(f"a worker cannot reach the pipe or device {path}; give files, or leave out `cluster`")
@@ -95,7 +102,7 @@ def _workers(client: Any) -> list[dict[str, Any]]:
 
 
 def _refuse_paused(workers: list[dict[str, Any]]) -> None:
-    """Dask pauses a worker near its memory limit, and the model never shrinks."""
+    """Raise if every worker is paused. Dask pauses one near its memory limit, and the model never shrinks."""
     if workers and all(worker["status"] == "paused" for worker in workers):
         limit = max(worker["memory_limit"] or 0 for worker in workers) / 1e6
         raise ModelError(
@@ -105,7 +112,7 @@ def _refuse_paused(workers: list[dict[str, Any]]) -> None:
 
 @contextmanager
 def _probe(task: Task) -> Iterator[Path | None]:
-    """A folder of the same name is no proof of the same disk. A new file in it is."""
+    """Make a new file among the outputs. A worker that sees it has the same disk, and not just the same path."""
     if not (output := next(filter(None, task.outputs.values()), None)):
         yield None
         return
@@ -169,9 +176,9 @@ class _Submitted:
         index, resent = self._futures.pop(future)
         try:
             return {index: result_of(future.result(), "a worker")}
-        except KilledWorker:  # perhaps while it only waited there
+        except KilledWorker:  # the task may only have been waiting on that worker
             if resent == MAX_ATTEMPTS:
-                return {index: killer(self._tasks[index])}
+                return {index: failure_after_deaths(self._tasks[index])}
             self._submit(index, resent + 1)
             return {}
         except (ParakeetError, OSError, CancelledError):
@@ -188,7 +195,7 @@ class _Submitted:
 
 
 def _from_anywhere(settings: Settings) -> Settings:
-    """A worker has a working folder of its own."""
+    """Make the settings' paths absolute, since a worker has its own working folder."""
     options = settings.options
     voices = {name: clip if isinstance(clip, bytes) else _absolute(clip) for name, clip in options.voices.items()}
     speaker_model = _absolute(options.speaker_model) if options.speaker_model else None

@@ -1,4 +1,4 @@
-"""Saved JSON, JSON lines and subtitles, back into transcripts."""
+"""Reading saved JSON, JSON lines and subtitles as transcripts."""
 
 import logging
 import math
@@ -21,17 +21,19 @@ from parakeet_cli.events import (
     Words,
     transcript_of,
 )
-from parakeet_cli.formats.extensions import JSON
-from parakeet_cli.formats.read.documents import Record, read_records, records, seconds, text
+from parakeet_cli.formats.read.json_objects import Record, read_records, records, seconds, text
 from parakeet_cli.formats.read.subtitles import is_subtitles, read_subtitles
 from parakeet_cli.formats.read.words import is_as_written, read_words
+from parakeet_cli.formats.style import JSON, MEDIA
 from parakeet_cli.transcript.segments import Segmenter, by_speaker
 
 _log = logging.getLogger(__name__)
 
 
 def read_transcripts(path: Path, warn: bool = True) -> list[Transcript]:
-    """One for each recording in the file. The JSON lines of silence are an empty file."""
+    """Return a transcript for each recording in the file. An empty file of JSON lines is a silent recording."""
+    if path.suffix.lower().removeprefix(".") in MEDIA:
+        raise InputError(f"{path} is a recording, and not a transcript; run `parakeet transcribe` on it first")
     if is_subtitles(path):
         return [read_subtitles(path, warn).transcript()]
     transcripts = []
@@ -46,10 +48,10 @@ def read_transcripts(path: Path, warn: bool = True) -> list[Transcript]:
 
 
 def read_one_transcript(path: Path, warn: bool = True) -> Transcript:
-    """Refuses a file of several recordings."""
+    """Return the file's transcript, or raise if it holds several recordings."""
     transcript, *others = read_transcripts(path, warn)
     if others:
-        raise InputError(f"{path} holds several recordings; part them with `parakeet render -f json -o FOLDER`")
+        raise InputError(f"{path} holds several recordings; separate them with `parakeet render -f json -o FOLDER`")
     return transcript
 
 
@@ -74,9 +76,11 @@ def _from_document(document: Record, warn: bool) -> Transcript:
     if "segments" not in document:
         raise NoTranscriptError(f'{document.place}: a transcript needs "segments"; correct it there')
     segments: list[Segment] = []
-    listed, whole = records(document, "segments"), text(document, "text") or ""
+    listed = records(document, "segments")
+    whole = text(document, "text") or ""
     texts = [text(record, "text") or "" for record in listed]
-    older = "" if whole == " ".join(texts) else whole  # unless one of them was changed, it shows nothing
+    # The top "text" helps only if it differs from the segments' texts.
+    older = "" if whole == " ".join(texts) else whole
     for record in listed:
         if words := read_words(record, older, segments[-1].end if segments else 0.0, warn):
             segment = Segment(tuple(words), _channel(record))
@@ -94,7 +98,7 @@ def _from_document(document: Record, warn: bool) -> Transcript:
 
 
 def _from_events(events: list[Record], warn: bool) -> Transcript:
-    """A file's lines are its segments. Live ones, which name no file, are whatever had become final."""
+    """Read JSON lines. A file's lines are its segments, but live lines (which name no file) are segmented here."""
     segments: list[Segment] = []
     gaps, overlaps, end = [], [], 0.0
     channels = list(dict.fromkeys(map(_channel, events)))
@@ -158,5 +162,5 @@ def _channel(record: Record) -> int | None:
 
 
 def _file(record: Record) -> str | None:
-    """As it stands, since a name may have any spaces."""
+    """Return the file's name as it stands, since a name may have any spaces."""
     return record["file"].replace("\0", "") if text(record, "file") else None

@@ -1,4 +1,4 @@
-"""The lines of a Word file, as Word shows them with its tracked changes accepted."""
+"""Reading the lines of a Word file, as Word shows them with its tracked changes accepted."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,8 +32,12 @@ def read_docx(path: Path) -> list[Line]:
 
 class _Reader:
     def __init__(self, document: Any) -> None:
-        """A style's id is in the language of the user's Word, but its name is English."""
-        self._body, styles = document.element.body, list(document.styles)
+        """Find the styles of headings by their names, which are English.
+
+        Their ids are in the language of the user's Word.
+        """
+        self._body = document.element.body
+        styles = list(document.styles)
         self._headings = {s.style_id for s in styles if (s.name or "").lower().startswith(("heading", "title"))}
         self._hidden = {style.style_id for style in styles if style.element.xpath(_HIDDEN)}
 
@@ -52,7 +56,7 @@ class _Reader:
         return " ".join(" ".join(map(self._text, cell.xpath(f".//w:p[{_SHOWN}]"))).split())
 
     def _text(self, paragraph: Any) -> str:
-        """Without that of the text boxes in it, which are paragraphs of their own."""
+        """Return a paragraph's text, without the text boxes in it, which are paragraphs of their own."""
         runs = paragraph.xpath(f".//w:r[{_SHOWN} and not({_HIDDEN})]")
         own = (run for run in runs if next(run.iterancestors(paragraph.tag)) is paragraph)
         shown = (run for run in own if self._hidden.isdisjoint([run.style, paragraph.style]))
@@ -60,7 +64,7 @@ class _Reader:
 
 
 def _turns(rows: list[list[str]]) -> list[str]:
-    """A line for each row, if the table has times or names beside its text."""
+    """Return a line for each row of a table that has times or names beside its text. Any other table gives none."""
     if len(set(map(len, rows))) != 1 or len(rows[0]) < 2 or len(rows) < 2:
         return []
     columns = [list(filter(None, column)) for column in zip(*rows[1:], strict=True)]  # the first row may be a header
@@ -72,4 +76,4 @@ def _turns(rows: list[list[str]]) -> list[str]:
     is_title = is_name(rows[0][text]) and not rows[0][text].endswith(".")
     has_header = not is_time(rows[0][times[0]]) if times else is_title and rows[0][names[0]] not in columns[names[0]]
     labels = [row[names[0]].removesuffix(":") if names else "" for row in rows]
-    return [f"{label}: " * bool(label) + row[text] for label, row in zip(labels, rows, strict=True)][has_header:]
+    return [(f"{label}: " if label else "") + row[text] for label, row in zip(labels, rows, strict=True)][has_header:]

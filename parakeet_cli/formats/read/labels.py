@@ -1,4 +1,4 @@
-"""What stands around the words of a written transcript: times, and the names of speakers."""
+"""Recognising the timestamps and speakers' names around the words of a written transcript."""
 
 import re
 from collections import Counter
@@ -30,16 +30,17 @@ def is_time(text: str) -> bool:
 
 
 def is_name(text: str) -> bool:
-    """A few words, of which the first and the last have a capital or are a figure."""
+    """Return True for a few words of which the first and the last begin with a capital or a digit."""
     words = text.partition("(")[0].split()
     has_capitals = bool(words) and not any(word[0].islower() for word in (words[0], words[-1]))
     return has_capitals and bool(_LONE_NAME.fullmatch(text)) and not _NO_NAMES.fullmatch(text.casefold())
 
 
 def without_times(lines: Sequence[str]) -> list[str]:
-    """A time in brackets is never speech. A bare one is not if others stand in the same place, and they run forwards.
+    """Remove the timestamps, and add a colon to a name that stood alone with one.
 
-    A name that has a line to itself and a time is given its colon.
+    A time in brackets is always a timestamp. A bare time is one if other lines have times in the same place, and they
+    run forwards.
     """
     bare = [_ENCLOSED.sub(" ", line) for line in lines]
     for edge in _AT_AN_EDGE:
@@ -62,7 +63,7 @@ def _is_lone_name(line: str) -> bool:
 
 
 def _are_stamps(times: Sequence[str], line_count: int) -> bool:
-    """Times that are spoken ("at 10:30") are few, in any order, and have no seconds."""
+    """Return True unless the times seem to be spoken ("at 10:30"), which are few, unordered and without seconds."""
     seconds = [from_clock(re.findall(_CLOCK, time)[0]) for time in times]
     has_seconds = all(re.match(r"\d+:\d\d[:.,]\d|0+:", time) for time in times)
     forwards = sum(a <= b for a, b in pairwise(seconds))
@@ -70,7 +71,7 @@ def _are_stamps(times: Sequence[str], line_count: int) -> bool:
 
 
 def label_of(line: str) -> tuple[str, str]:
-    """What stands before a colon at its start, if anything, and the rest. "(quietly)" is no part of a name."""
+    """Split a line into the label before its colon, if any, and the rest. "(quietly)" is not part of a name."""
     if not (found := _LABEL.match(line)):
         return "", line
     role = found[2] if found[2] and found[2].istitle() and "." not in found[2] else ""
@@ -78,7 +79,10 @@ def label_of(line: str) -> tuple[str, str]:
 
 
 def names_in(lines: Sequence[str]) -> set[str]:
-    """In a text of turns: one that begins with a name, or has one twice. Elsewhere a colon is only a colon."""
+    """Return the speakers' names, if the text begins with one or has one twice.
+
+    In other texts, a colon is just a colon.
+    """
     labels = [label_of(line) for line in lines]
     counts = Counter(label for label, _ in labels if label)
     first = labels[0][0] if labels else ""

@@ -1,4 +1,4 @@
-"""A user's own text, as txt, Markdown or docx: its words, paragraphs and speakers."""
+"""Reading a user's own txt, Markdown or docx text, with its paragraphs and speakers."""
 
 import re
 from dataclasses import replace
@@ -10,7 +10,7 @@ from parakeet_cli.events import Word
 from parakeet_cli.formats.read.docx import Line, read_docx
 from parakeet_cli.formats.read.labels import label_of, names_in, without_times
 from parakeet_cli.formats.style import EOU_MARK, GAP_MARK, OVERLAP_MARK
-from parakeet_cli.textfile import read_lines
+from parakeet_cli.system.textfile import read_lines
 
 EXTENSIONS = (".txt", ".md", ".markdown", ".docx", ".lrc", ".sbv")
 _LIMIT_MB = 20  # about 300 hours of speech
@@ -22,7 +22,7 @@ _MARKS = re.compile("|".join(map(re.escape, (EOU_MARK.strip(), GAP_MARK, OVERLAP
 
 
 def read_script(path: Path) -> list[list[Word]]:
-    """The words of each line, without times."""
+    """Return the words of each line, without times."""
     if path.suffix.lower() in (".doc", ".odt", ".rtf", ".pdf", ".pages"):
         raise InputError(f"{path} cannot be read as a text; save it as docx or txt")
     if path.suffix.lower() == ".docx":
@@ -41,7 +41,8 @@ def parse_script(text: str, name: str = "the text") -> list[list[Word]]:
 def _markdown_lines(text: str) -> list[Line]:
     from markdown_it import MarkdownIt
 
-    lines, tokens = [], MarkdownIt("commonmark", {"html": False}).parse(text)
+    lines = []
+    tokens = MarkdownIt("commonmark", {"html": False}).parse(text)
     for before, token in zip([None, *tokens], tokens, strict=False):
         parts = [
             "\n" if "break" in part.type else part.content for part in token.children or [token] if part.type != "image"
@@ -58,7 +59,8 @@ def _words(lines: list[Line], name: str) -> list[list[Word]]:
         bare[0] = "" if _FILE_NAME.fullmatch(lines[0].text.strip()) and bare[0] == lines[0].text else bare[0]
         bare = ["" if line.is_heading and text == line.text else text for line, text in zip(lines, bare, strict=True)]
     kept = [(line, _CHANNEL.sub("", text)) for line, text in zip(lines, bare, strict=True) if text.strip()]
-    names, speaker = names_in([text for _, text in kept]), None
+    names = names_in([text for _, text in kept])
+    speaker = None
     script: list[list[Word]] = []
     for line, text in kept:
         label, rest = label_of(text)
@@ -74,7 +76,7 @@ def _words(lines: list[Line], name: str) -> list[list[Word]]:
 
 
 def _split(text: str) -> list[str]:
-    """A no-break space binds a sign or a figure to its word, but not two words."""
+    """Split text into words. A no-break space joins a sign or a number to its word, but does not join two words."""
     words: list[str] = []
     for space, word in re.findall(r"(\s*)(\S+)", text):
         if words and space in ("\xa0", "\u202f") and not all(any(map(str.isalpha, w)) for w in (words[-1], word)):

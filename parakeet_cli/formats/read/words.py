@@ -1,11 +1,11 @@
-"""A segment's words, as someone may have corrected them: in `words`, in `text`, or in both."""
+"""Reading a JSON segment's words, which someone may have corrected in `words`, in `text`, or in both."""
 
 import logging
 from dataclasses import replace
 
 from parakeet_cli.events import Word
-from parakeet_cli.formats.read.documents import Record, records, seconds, text
-from parakeet_cli.formats.write.records import check_of, crc_of
+from parakeet_cli.formats.read.json_objects import Record, records, seconds, text
+from parakeet_cli.formats.write.json_formats import check_of, crc_of
 from parakeet_cli.options import is_numbered
 from parakeet_cli.text.words import common_runs, retyped, spread
 from parakeet_cli.units import clock
@@ -16,7 +16,10 @@ _log = logging.getLogger(__name__)
 
 
 def is_as_written(segment: Record, texts: list[str]) -> bool | None:
-    """None if the segment cannot show it. Before there was a `crc`, one change in 256 kept the same `check`."""
+    """Return whether the texts match the segment's checksum, or None if it has none.
+
+    Older files have only a `check`, which misses one change in 256.
+    """
     if crc := (text(segment, "crc") or "").partition(":")[2]:
         return crc == crc_of(" ".join(" ".join(texts).split()))
     check = (text(segment, "check") or "").partition(":")[2]
@@ -24,39 +27,46 @@ def is_as_written(segment: Record, texts: list[str]) -> bool | None:
 
 
 def read_words(segment: Record, older_text: str, earliest: float, warn: bool) -> list[Word]:
-    """The segment's checksums tell which side was changed. Where they cannot, an `older_text` of the whole may."""
+    """Return the segment's words.
 
-    def note(message: str) -> None:
+    Its checksums show which field was corrected, or else the document's `older_text` may.
+    """
+
+    def warn_of(message: str) -> None:
         if warn:
             _log.warning("%s, at %s: %s", segment.path, clock(words[0].start), message)
 
-    words, typed = _listed_words(segment), (text(segment, "text") or "").split()
+    words = _listed_words(segment)
+    typed = (text(segment, "text") or "").split()
     if not words and "words" in segment and is_as_written(segment, typed) is not False:  # they were removed
         return []
     if not words:  # one that was added by hand
         start = seconds(segment, "start", earliest)
         like = Word("", 0, 0, 1.0, language=text(segment, "language"), speaker=text(segment, "speaker"))
         return spread(typed, like, start, max(seconds(segment, "end", start), start))
-    listed, span = [word.text for word in words], (words[0].start, words[-1].end)
+    listed = [word.text for word in words]
+    span = (words[0].start, words[-1].end)
     if "text" in segment and typed != listed:
         is_text_old, are_words_old = is_as_written(segment, typed), is_as_written(segment, listed)
         is_unclear = is_text_old is None or (is_text_old and are_words_old)
         is_text_newer = " ".join(listed) in older_text if is_unclear else not is_text_old
         if is_text_old is False and are_words_old is False:
-            note('both "text" and "words" were changed, and "text" is taken; if "words" is right, remove "text"')
+            warn_of('both "text" and "words" were changed, and "text" is taken; if "words" is right, remove "text"')
         elif is_unclear and not is_text_newer:
-            note('"text" and "words" differ, and "words" is taken; if "text" is right, remove "words"')
+            warn_of('"text" and "words" differ, and "words" is taken; if "text" is right, remove "words"')
         words = retyped(words, typed) if is_text_newer else words
     elif (round(seconds(segment, "start", span[0]), 3), round(seconds(segment, "end", span[1]), 3)) != span:
-        note('the segment\'s times are not those of its words, which are taken; change the times in "words"')
+        warn_of('the segment\'s times are not those of its words, which are taken; change the times in "words"')
     if words and segment.get("paragraph") is not None:
         words[0] = replace(words[0], paragraph=bool(segment["paragraph"]))
     check = (text(segment, "check") or "").partition(":")[2]
-    return _sure_where_changed(words, check) if check else words
+    return _confident_where_corrected(words, check) if check else words
 
 
 def _listed_words(segment: Record) -> list[Word]:
-    items, language, speaker = records(segment, "words", []), text(segment, "language"), text(segment, "speaker")
+    items = records(segment, "words", [])
+    language = text(segment, "language")
+    speaker = text(segment, "speaker")
     agree = len({text(item, "speaker") for item in items if "speaker" in item}) <= 1
     written = (text(segment, "crc") or text(segment, "check") or "").partition(":")[0]
     is_renamed = not written or not crc_of(speaker or "").endswith(written)  # so that either can be corrected alone
@@ -89,8 +99,8 @@ def _listed_words(segment: Record) -> list[Word]:
     return words
 
 
-def _sure_where_changed(words: list[Word], check: str) -> list[Word]:
-    """A word that someone has corrected is no longer doubtful."""
+def _confident_where_corrected(words: list[Word], check: str) -> list[Word]:
+    """Give full confidence to the words that someone has corrected."""
     if check == check_of(word.text for word in words):
         return words
     written = [check[at : at + 2] for at in range(0, len(check), 2)]

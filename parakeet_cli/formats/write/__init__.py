@@ -1,4 +1,4 @@
-"""Events to text in each format."""
+"""Writing events as text in each format."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,18 +6,14 @@ from typing import Protocol
 
 from parakeet_cli.events import Event, Transcript
 from parakeet_cli.formats.style import Style
+from parakeet_cli.formats.write.documents import DocxWriter, MarkdownWriter
 from parakeet_cli.formats.write.html import HtmlWriter
-from parakeet_cli.formats.write.markdown import MarkdownWriter
-from parakeet_cli.formats.write.records import EventWriter, JsonWriter
-from parakeet_cli.formats.write.rttm import RttmWriter
-from parakeet_cli.formats.write.subtitles import SrtWriter, VttWriter
-from parakeet_cli.formats.write.subtitles.ass import AssWriter
-from parakeet_cli.formats.write.table import CsvWriter, TsvWriter
+from parakeet_cli.formats.write.json_formats import EventWriter, JsonWriter
+from parakeet_cli.formats.write.subtitles import AssWriter, SrtWriter, VttWriter
+from parakeet_cli.formats.write.tables import CsvWriter, RttmWriter, TextGridWriter, TsvWriter
 from parakeet_cli.formats.write.text import SentenceWriter, UtteranceWriter, WordWriter
-from parakeet_cli.formats.write.textgrid import TextGridWriter
-from parakeet_cli.formats.write.word import DocxWriter
 from parakeet_cli.formats.write.writer import Editor, RecordingInfo, Writer
-from parakeet_cli.textfile import Sink, encoded
+from parakeet_cli.system.textfile import Sink, encoded
 from parakeet_cli.transcript.segments import events_of
 
 _WRITERS: dict[str, type[Writer]] = {
@@ -39,7 +35,7 @@ _WITHOUT_GAP_MARKS = ("json", "jsonl", "html", "rttm")  # they show gaps in thei
 
 
 class Events(Protocol):
-    """One recording's. Its end and its error are known after the last."""
+    """One recording's events. Its end and its error are known after the last one."""
 
     @property
     def end(self) -> float: ...
@@ -52,7 +48,7 @@ class Events(Protocol):
 
 @dataclass(frozen=True)
 class Replay:
-    """The events of a transcript that is finished."""
+    """The events of a finished transcript."""
 
     transcript: Transcript
     error: BaseException | None = None

@@ -1,4 +1,4 @@
-"""HTML: a transcript as the page needs it."""
+"""Writing the HTML page, with the transcript's data inside it."""
 
 import hashlib
 import json
@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from parakeet_cli.events import Transcript
-from parakeet_cli.formats.write.records import document_of
+from parakeet_cli.formats.write.json_formats import document_of
 from parakeet_cli.formats.write.writer import WholeWriter
 from parakeet_cli.page import page_of
 from parakeet_cli.text.disfluencies import filler_pattern
@@ -16,7 +16,8 @@ from parakeet_cli.text.disfluencies import filler_pattern
 
 class HtmlWriter(WholeWriter):
     def _whole(self, transcript: Transcript) -> str:
-        file, document = PurePath(self._info.file or "Transcript"), document_of(transcript)
+        file = PurePath(self._info.file or "Transcript")
+        document = document_of(transcript)
         data = {
             # The browser keeps corrections under the first of these, and earlier releases kept them under the others.
             "id": _hash([document["segments"], document["gaps"]]),
@@ -32,9 +33,10 @@ class HtmlWriter(WholeWriter):
         return page_of(file.name, transcript.language or "", data)
 
     def _links(self) -> list[str]:
-        """Relative, so that the page and its recording can be moved together; or else beside the page.
+        """Return where the page looks for the recording: at its relative path, and then beside the page.
 
-        If a file of that name is beside the page already, it is either the first link or another recording.
+        If a file of that name is already beside the page, it is either the same file or another recording, so it is
+        left out.
         """
         if (media := self._info.media) is None or media == "standard input":
             return []
@@ -51,7 +53,7 @@ def _hash(value: object) -> str:
 
 
 def _as_first_stored(document: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 of the browser's corrections goes by the whole document, with just the fields that it had then."""
+    """Reduce the document to the fields of version 1, which stored corrections under a hash of those."""
 
     def without(record: dict[str, Any], *names: str) -> dict[str, Any]:
         return {name: value for name, value in record.items() if name not in names}

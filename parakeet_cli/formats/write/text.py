@@ -1,4 +1,4 @@
-"""Plain text: a sentence on each line, or an utterance."""
+"""Writing plain text, with a sentence or an utterance on each line."""
 
 from itertools import groupby
 
@@ -15,16 +15,16 @@ class SentenceWriter(Writer):
     def _begin(self) -> None:
         self._turns = TurnLabels()
         if self._info.position is not None:
-            self._sink("\n" * bool(self._info.position) + f"==> {self._info.file} <==\n")
+            self._sink(("\n" if self._info.position else "") + f"==> {self._info.file} <==\n")
 
     def write(self, event: Event) -> None:
         if isinstance(event, Segment):
             label = channel_label(event) + self._turns.label(event)
             self._sink(
-                "\n" * bool(event.words[0].paragraph)
+                ("\n" if event.words[0].paragraph else "")
                 + label
                 + event.text
-                + EOU_MARK * (event.eou and self._style.eou)
+                + (EOU_MARK if event.eou and self._style.eou else "")
                 + "\n"
             )
 
@@ -39,7 +39,7 @@ class UtteranceWriter(Writer):
         if isinstance(event, Segment):
             self._segments.append(event)
         elif isinstance(event, EndOfUtterance):
-            self._flush(EOU_MARK * self._style.eou)
+            self._flush(EOU_MARK if self._style.eou else "")
 
     def close(self, duration: float) -> None:
         self._flush("")
@@ -48,7 +48,7 @@ class UtteranceWriter(Writer):
         lines = [
             label + "".join(map(_spaced, turn)).lstrip(" ")
             for label, turn in groupby(
-                self._segments, key=lambda s: channel_label(s) + f"{s.speaker}: " * bool(s.speaker)
+                self._segments, key=lambda s: channel_label(s) + (f"{s.speaker}: " if s.speaker else "")
             )
         ]
         self._segments = []
@@ -57,7 +57,7 @@ class UtteranceWriter(Writer):
 
 
 class WordWriter(Writer):
-    """The same lines as `UtteranceWriter`, a word at a time."""
+    """Writes the same lines as `UtteranceWriter`, but a word at a time."""
 
     def _begin(self) -> None:
         self._in_line, self._turns = False, TurnLabels()
@@ -68,7 +68,7 @@ class WordWriter(Writer):
             self._sink(("\n" if label else " ") * self._in_line + label + _spaced(event).lstrip(" "))
             self._in_line = True
         elif isinstance(event, EndOfUtterance) and self._in_line:
-            self._sink(EOU_MARK * self._style.eou + "\n")
+            self._sink((EOU_MARK if self._style.eou else "") + "\n")
             self._begin()
 
     def close(self, duration: float) -> None:

@@ -1,4 +1,4 @@
-"""What every format's writer looks like, and the changes that a style makes to the text on the way to it."""
+"""The base class of the writers, and the editor that applies a style's changes to the text before they get it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -7,8 +7,8 @@ from parakeet_cli.events import (
     EndOfUtterance,
     Event,
     Gap,
-    Mark,
     Overlap,
+    PossibleLoss,
     RecordingId,
     Segment,
     Transcript,
@@ -18,10 +18,10 @@ from parakeet_cli.events import (
 )
 from parakeet_cli.formats.style import GAP_MARK, OVERLAP_MARK, Style
 from parakeet_cli.options import is_numbered
+from parakeet_cli.system.textfile import Sink
 from parakeet_cli.text import numbers
 from parakeet_cli.text.disfluencies import without_disfluencies
-from parakeet_cli.text.function_words import LanguageGuess
-from parakeet_cli.textfile import Sink
+from parakeet_cli.text.function_words import LanguageFromText
 from parakeet_cli.transcript.segments import take_due
 
 
@@ -52,7 +52,7 @@ class RecordingInfo:
 
 
 class Writer:
-    """Takes the events of a session as they come, and passes over those that its format has no place for."""
+    """Takes a session's events as they come, and skips those that its format has no place for."""
 
     def __init__(self, sink: Sink, style: Style, info: RecordingInfo) -> None:
         self._sink, self._style, self._info = sink, style, info
@@ -69,13 +69,13 @@ class Writer:
 
 
 class WholeWriter(Writer):
-    """For a format that is not valid until it ends."""
+    """Collects the events, for a format that is not valid until it ends."""
 
     def _begin(self) -> None:
-        self._events: list[Segment | Mark] = []
+        self._events: list[Segment | PossibleLoss] = []
 
     def write(self, event: Event) -> None:
-        if isinstance(event, Segment | Mark):
+        if isinstance(event, Segment | PossibleLoss):
             self._events.append(event)
 
     def close(self, duration: float) -> None:
@@ -87,11 +87,13 @@ class WholeWriter(Writer):
 
 
 class Editor:
+    """Applies `clean`, `digits`, `rename` and `mark_gaps` to events, and passes them to a writer."""
+
     def __init__(self, writer: Writer, style: Style, follows_segments: bool = False) -> None:
-        """The segments of live sides wait for one another. Each end of an utterance then `follows_segments`."""
+        """With `follows_segments`, each EOU marker waits for its segment, as those of live sides must."""
         self._writer, self._style, self._follows_segments = writer, style, follows_segments
-        self._guess = LanguageGuess()
-        self._unmarked: dict[type[Words], list[Mark]] = {Words: [], Segment: []}  # live text comes as both
+        self._text_language = LanguageFromText()
+        self._unmarked: dict[type[Words], list[PossibleLoss]] = {Words: [], Segment: []}  # live text comes as both
 
     def write(self, event: Event) -> None:
         if self._style.mark_gaps and (
@@ -118,7 +120,7 @@ class Editor:
     def _edited(self, event: Words) -> list[Word]:
         style, words = self._style, list(event.words)
         if style.clean or style.digits:
-            language = event.language or self._guess.after(word.text for word in words)
+            language = event.language or self._text_language.after(word.text for word in words)
             words = without_disfluencies(words, language) if style.clean else words
             words = numbers.with_digits(words, language) if style.digits else words
         if name := style.rename.get(event.speaker or "") or style.rename.get(str(event.channel or "")):
@@ -126,12 +128,12 @@ class Editor:
         return words
 
     def _with_marks(self, event: Words) -> list[Words]:
-        """A mark before the words stands alone, and one among them becomes one of them."""
+        """Insert [inaudible] and [crosstalk]. One that comes before the words stands alone."""
         before, among = [], []
         for mark in take_due(self._unmarked[type(event)], event):
             if (mark.start if isinstance(mark, Gap) else mark.end) <= event.start:
                 before.append(type(event)((_mark(mark),), mark.channel))
-            else:  # an overlap takes no time from the words that were heard in it
+            else:  # an overlap takes no time from the words in it
                 start = max(mark.start, event.start)
                 end = mark.end if isinstance(mark, Gap) else start
                 among.append(replace(_mark(mark), start=start, end=end, speaker=event.speaker))
@@ -139,12 +141,12 @@ class Editor:
         return [*before, replace(event, words=tuple(words))]
 
 
-def _mark(mark: Mark) -> Word:
+def _mark(mark: PossibleLoss) -> Word:
     return Word(GAP_MARK if isinstance(mark, Gap) else OVERLAP_MARK, mark.start, mark.end, 1.0)
 
 
 def channel_label(words: Words) -> str:
-    """Unless the words have a real name to go by."""
+    """Return a label such as "[2] ", unless the words have a named speaker."""
     is_named = words.speaker and not is_numbered(words.speaker)
     return "" if words.channel is None or is_named else f"[{words.channel}] "
 

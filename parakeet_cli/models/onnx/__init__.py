@@ -1,1 +1,1 @@
-"""The ONNX Runtime back end, for CPUs: `graphs/` writes the graphs, and `native` and `exported` run them."""
+"""The ONNX Runtime back end, for CPUs. `graphs/` writes our own graphs, and `layouts` runs those and other people's."""

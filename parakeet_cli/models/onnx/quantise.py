@@ -1,7 +1,7 @@
-"""Signed 8-bit weights, in the widest range whose products this CPU computes exactly.
+"""Quantising weights to signed 8 bits, in the widest range that this CPU multiplies exactly.
 
-x86 without VNNI adds neighbouring products of an unsigned activation and a signed weight in
-16 bits. 255 x (a + b) must stay within 32767, or the sum saturates and the text is garbage.
+x86 without VNNI adds neighbouring products of an unsigned activation and a signed weight in 16 bits. 255 x (a + b) must
+stay within 32767, or the sum saturates and the text is garbage.
 """
 
 import json
@@ -25,7 +25,7 @@ class WeightRange(StrEnum):
 
 
 def quantise(weights: Floats, limit: WeightRange) -> tuple[NDArray[np.int8], Floats]:
-    """Weights [inputs, outputs] as integers, with one scale for each output."""
+    """Return weights [inputs, outputs] as integers, with one scale for each output."""
     peak = np.abs(weights).max(axis=0)
     if limit is WeightRange.PAIRED:
         pairs = weights[:-1:2] + weights[1::2]  # held to 127, since rounding both can add 1
@@ -35,7 +35,7 @@ def quantise(weights: Floats, limit: WeightRange) -> tuple[NDArray[np.int8], Flo
 
 
 def within_range(integers: NDArray[np.int8], limit: WeightRange) -> NDArray[np.int8]:
-    """For rows that have new neighbours. The few pairs that now pass the limit share the excess."""
+    """Restore the paired range after rows have been removed. A new pair that exceeds the limit shares the excess."""
     if limit is not WeightRange.PAIRED:
         return integers
     wide = integers.astype(np.int16)
@@ -47,7 +47,7 @@ def within_range(integers: NDArray[np.int8], limit: WeightRange) -> NDArray[np.i
 
 
 def is_exact(probe: Path | bytes) -> bool:
-    """Whether ONNX Runtime multiplies a probe's weights by the largest activations without error."""
+    """Return True if ONNX Runtime multiplies a probe's weights by the largest activations without error."""
     for prepack in (True, False):  # packed weights have a kernel of their own, and so has a single row
         session = OnnxSession(probe, Runtime(prepack=prepack))
         expected = json.loads(session.metadata["expected"])
@@ -59,12 +59,12 @@ def is_exact(probe: Path | bytes) -> bool:
 
 
 def probe_path(limit: WeightRange) -> Path:
-    """`scripts/make_probes.py` writes them, since this runs at every start, and onnx is slow to import."""
+    """Return a probe's file. `scripts/make_probes.py` writes them ahead, since the onnx package is slow to import."""
     return DATA / f"probe-{limit}.onnx"
 
 
 @cache
 def exact_ranges() -> tuple[WeightRange, ...]:
-    """The ranges that are safe on this CPU, widest first."""
+    """Return the ranges that are safe on this CPU, widest first."""
     wider = (WeightRange.FULL, WeightRange.PAIRED)
     return (*(limit for limit in wider if is_exact(probe_path(limit))), WeightRange.HALF)

@@ -33,7 +33,7 @@ def quantisation_tools() -> Any:
 
 
 def wants_cuda(device: str) -> bool:
-    """Whether this device means a GPU on this machine. The package for one may be there without the GPU."""
+    """Return True if this device means a GPU on this machine. The GPU package may be installed without a GPU."""
     if device == "cpu":
         return False
     try:
@@ -50,7 +50,7 @@ def wants_cuda(device: str) -> bool:
 
 
 def _try_cuda() -> None:
-    """With a convolution, since cuDNN is loaded only when one is run."""
+    """Run a convolution on the GPU, since cuDNN is loaded only then."""
     from onnx import parser
 
     text = '<ir_version: 9, opset_import: ["" : 17]> probe (float[1,1,3,3] x) => (float[1,1,1,1] y) { y = Conv(x, x) }'
@@ -65,7 +65,8 @@ class OnnxSession:
     """One loaded graph. Safe to run from several threads."""
 
     def __init__(self, graph: Path | bytes, runtime: Runtime) -> None:
-        ort, is_cuda = _onnxruntime(), runtime.device == "cuda"
+        ort = _onnxruntime()
+        is_cuda = runtime.device == "cuda"
         options = ort.SessionOptions()
         options.log_severity_level = 4
         options.intra_op_num_threads = runtime.threads

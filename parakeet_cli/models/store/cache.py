@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from parakeet_cli.caches import cache_home
 from parakeet_cli.errors import ModelError, reason
+from parakeet_cli.system.caches import cache_home
 
 _STAMP, _UNFINISHED = "stamp.json", "unfinished"
 _ABANDONED_SECONDS = 600  # a living builder writes something more often than this
@@ -23,7 +23,7 @@ def folder_of(name: str) -> Path:
 
 
 def stored() -> dict[str, list[Path]]:
-    """The ready variants of each model, by the name that `--model` takes."""
+    """Return the ready variants of each model, by the name that `--model` takes."""
     found: dict[str, list[Path]] = {}
     for stamp in sorted(cache_home().glob(f"models/*/*/{_STAMP}")):
         found.setdefault(stamp.parent.parent.name.replace("--", "/", 1), []).append(stamp.parent)
@@ -31,9 +31,9 @@ def stored() -> dict[str, list[Path]]:
 
 
 def ensure(name: str, variant: str, recipe: str, make: Callable[[Path, Path], None], verify: bool = False) -> Path:
-    """The variant's folder. `make(target, scratch)` runs if it is absent, stale or damaged.
+    """Return a variant's folder, after calling `make(target, scratch)` if it is absent, stale or damaged.
 
-    What was there stays until its replacement is whole. `verify` reads every file, whatever its size and time say.
+    The old folder stays until its replacement is whole. `verify` reads every file, whatever its size and time say.
     """
     folder = folder_of(name) / variant
     if is_ready(folder, recipe, verify):
@@ -59,7 +59,7 @@ def ensure(name: str, variant: str, recipe: str, make: Callable[[Path, Path], No
 
 
 def is_ready(folder: Path, recipe: str | None, verify: bool = False) -> bool:
-    """Whether the folder is whole, and was made by that recipe if one is given."""
+    """Return True if the folder is whole and, if a recipe is given, was made by that recipe."""
     try:
         stamp = json.loads((folder / _STAMP).read_bytes())
         return recipe in (None, stamp["recipe"]) and all(
@@ -79,7 +79,7 @@ def _sweep(folder: Path) -> None:
 
 
 def remove(name: str) -> bool:
-    """Whether there was anything to remove."""
+    """Delete a model from the cache, and return False if it was not there."""
     if not folder_of(name).exists():
         return False
     with _locked(name):
@@ -88,7 +88,7 @@ def remove(name: str) -> bool:
 
 
 def mark_damaged(name: str, folder: Path) -> None:
-    """Without its stamp, a folder is made again when it is next wanted."""
+    """Remove a folder's stamp, so that it is made again when it is next wanted."""
     with _locked(name):
         (folder / _STAMP).unlink(missing_ok=True)
 
@@ -127,7 +127,7 @@ def _checksums(folder: Path) -> dict[str, tuple[int, int, int]]:
 
 
 def _is_intact(path: Path, size: int, modified: int | None, crc: int) -> bool:
-    """Only a file that was written or copied since the stamp has to be read."""
+    """Check a file against its stamp. It is read only if it was written or copied since."""
     facts = path.stat()
     return facts.st_size == size and (facts.st_mtime_ns == modified or _crc(path) == crc)
 

@@ -20,9 +20,9 @@ _log = logging.getLogger(__name__)
 
 
 def _progress_bars() -> type[tqdm]:
-    """The hub client's bars for one file, as log records that the command line draws.
+    """Return a tqdm class that turns one file's progress into log records, which the command line draws.
 
-    A Xet download has two, for bytes received and bytes written. The one that is ahead counts.
+    A Xet download has two bars, for the bytes received and the bytes written. The one that is ahead counts.
     """
     size = furthest = 0
 
@@ -41,7 +41,7 @@ def _progress_bars() -> type[tqdm]:
 
 
 def plan(entry: Entry, precision: str) -> tuple[Layout, list[File]]:
-    """The files to get: from the registry, or else from the hub's listing."""
+    """List the files to download, from the registry or else from the hub's listing."""
     if entry.layout:
         return entry.layout, [file for file in entry.files if file.precision in (None, precision)]
     with _hub(entry):
@@ -53,7 +53,7 @@ def plan(entry: Entry, precision: str) -> tuple[Layout, list[File]]:
 
 
 def fetch(entry: Entry, files: list[File], scratch: Path, spare_bytes: int) -> dict[str, Path]:
-    """Verified files by name: the user's own hub cache is only read, and the rest go to `scratch`."""
+    """Return verified files by name. Those in the user's own hub cache are only read, and the rest go to `scratch`."""
     paths = {file.name: path for file in files if (path := _in_hub_cache(entry, file))}
     wanted = [file for file in files if file.name not in paths]
     size = sum(file.size or 0 for file in wanted)
@@ -81,7 +81,7 @@ def fetch(entry: Entry, files: list[File], scratch: Path, spare_bytes: int) -> d
 
 
 def _cached_listing(entry: Entry) -> dict[str, int | None]:
-    """The repo's files in the user's hub cache, found by the vocabulary that every layout has."""
+    """List the repo's files in the user's hub cache. They are found by the vocabulary, which every layout has."""
     found = (try_to_load_from_cache(entry.repo, name) for name in ("tokenizer.json", "vocab.txt", "tokens.txt"))
     return {file.name: None for path in found if isinstance(path, str) for file in Path(path).parent.iterdir()}
 
@@ -104,7 +104,8 @@ def _hub(entry: Entry) -> Iterator[None]:
         message = f"{entry.repo} is gated; accept its terms on the hub, then run `hf auth login` or set HF_TOKEN"
         raise ModelError(message) from error
     except Exception as error:  # the hub client, its HTTP client and the disk share no narrower base
-        cause, response = reason(error.__cause__ or error), getattr(error.__cause__ or error, "response", None)
+        cause = reason(error.__cause__ or error)
+        response = getattr(error.__cause__ or error, "response", None)
         if (status := getattr(response, "status_code", None)) in (401, 403):
             cause = f"the hub, or a proxy before it, refused with status {status}: it is private, blocked or absent"
         message = f"cannot download {entry.repo} ({cause}); check the name, the network and the disk, or give {local}"

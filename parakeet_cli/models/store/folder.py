@@ -1,4 +1,4 @@
-"""A folder that is ready to load, with its kind decided."""
+"""A model's folder, whose layout is known, and loading it with the right back end."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,9 +6,8 @@ from pathlib import Path
 
 from parakeet_cli.errors import ModelError, reason
 from parakeet_cli.models.calibration import Calibration
-from parakeet_cli.models.interface import Runtime, StepModel, WindowModel
-from parakeet_cli.models.onnx.exported import load_eou, load_exported, load_sherpa
-from parakeet_cli.models.onnx.native import load_native
+from parakeet_cli.models.interface import Runtime, StreamingModel, WindowModel
+from parakeet_cli.models.onnx.layouts import load_eou, load_exported, load_native, load_sherpa
 from parakeet_cli.models.store.layouts import Contents
 from parakeet_cli.models.store.registry import entries
 
@@ -25,7 +24,7 @@ class ModelFolder:
         return self.contents.precision
 
     @property
-    def is_stepped(self) -> bool:
+    def is_streaming(self) -> bool:
         return self.contents.layout == "eou"
 
     @property
@@ -35,7 +34,7 @@ class ModelFolder:
     def __str__(self) -> str:
         return str(self.path)
 
-    def load(self, runtime: Runtime) -> WindowModel | StepModel:
+    def load(self, runtime: Runtime) -> WindowModel | StreamingModel:
         try:
             return self._load(runtime)
         except ModelError:
@@ -43,7 +42,7 @@ class ModelFolder:
                 raise
         return self.verified()._load(runtime)
 
-    def _load(self, runtime: Runtime) -> WindowModel | StepModel:
+    def _load(self, runtime: Runtime) -> WindowModel | StreamingModel:
         files = [self.path / name for name in self.contents.names]
         try:
             match self.contents.layout:

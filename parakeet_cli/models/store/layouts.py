@@ -1,4 +1,4 @@
-"""Telling from its files what kind of model a folder or repo holds. No other code guesses that from a name."""
+"""Telling from its files what kind of model a folder or a repo holds."""
 
 import json
 from collections.abc import Collection
@@ -32,7 +32,7 @@ def identify(where: str, names: Collection[str], precision: str) -> Contents:
         return any(name.startswith(prefixes) and name.endswith(".onnx") for name in names)
 
     def exported(layout: Layout, graphs: list[str], vocabulary: str) -> Contents:
-        """Each graph in the precision asked for, or in the other if only that is there."""
+        """Take each graph in the precision that was asked for, or in the other if only that one is there."""
         suffixes = (".int8.onnx", ".onnx") if precision == "int8" else (".onnx", ".int8.onnx")
         files = [next((graph + s for s in suffixes if graph + s in names), f"{graph}.onnx") for graph in graphs]
         weights = [

@@ -1,22 +1,27 @@
-"""From a `--model` value to a folder that can be loaded, downloading and building if need be."""
+"""Turning a `--model` or `--speaker-model` value into files that can be loaded, downloading and building if need be."""
 
 import hashlib
 import logging
+import os
 import shutil
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from parakeet_cli.errors import ModelError
+from parakeet_cli.errors import ModelError, reason
 from parakeet_cli.models.calibration import Calibration
 from parakeet_cli.models.onnx.quantise import WeightRange, exact_ranges
 from parakeet_cli.models.store import cache
 from parakeet_cli.models.store.folder import ModelFolder
 from parakeet_cli.models.store.layouts import check_config, file_names, identify
-from parakeet_cli.models.store.registry import Entry
+from parakeet_cli.models.store.registry import Entry, speaker_model_entry
 
 GRAPH_VERSION = 1  # raise it whenever `build` writes something different
 _BUILT_SHARE = {"int8": 0.3, "fp32": 1.0}  # of the size of the safetensors
 _log = logging.getLogger(__name__)
+
+_SPEAKER_GRAPH_VERSION = 1  # raise it whenever `quantise_voice_model` writes something different
+_SPEAKER_GRAPH = "voice.onnx"
 
 
 def cache_name(model: Entry | Path) -> str:
@@ -26,15 +31,20 @@ def cache_name(model: Entry | Path) -> str:
 
 
 def is_checkpoint(model: Entry | Path) -> bool:
-    """Whether torch can run it. Of a repo outside the registry, that is known only when it is fetched."""
+    """Return True if torch can run this model.
+
+    For a repo outside the registry, that is not known until it is fetched.
+    """
     if isinstance(model, Entry):
         return model.layout == "transformers"
     return identify(str(model), file_names(model), "fp32").layout == "transformers"
 
 
 def prepare_checkpoint(model: Entry | Path, precision: str, verify: bool = False) -> ModelFolder:
-    """For torch, which runs the safetensors as they are: in place, or kept in the cache."""
-    name, folder, calibration = str(model), model, None
+    """Prepare a model for torch, which runs the safetensors as they are, in place or from the cache."""
+    name = str(model)
+    folder = model
+    calibration = None
     if isinstance(folder, Entry):
         entry, name = folder, folder.name
         if entry.layout not in (None, "transformers"):
@@ -49,6 +59,7 @@ def prepare_checkpoint(model: Entry | Path, precision: str, verify: bool = False
 
 
 def prepare(model: Entry | Path, precision: str, verify: bool = False) -> ModelFolder:
+    """Prepare a model for ONNX Runtime."""
     calibration = None
     if isinstance(model, Path):
         names = file_names(model)
@@ -84,8 +95,13 @@ def _from_checkpoint(folder: Path, files: dict[str, Path], precision: str, verif
 
 
 def _specialised(entry: Entry, precision: str, verify: bool) -> tuple[Path, Calibration | None]:
-    """Plain graphs in the cache, as earlier releases left them, save the download, and serve if nothing can be made."""
-    calibration, (variant, limit), recipe = Calibration(entry.name), _variant(precision), _recipe(entry, precision)
+    """Return the calibrated graphs.
+
+    Plain graphs from an earlier release save the download, and serve if all else fails.
+    """
+    calibration = Calibration(entry.name)
+    (variant, limit) = _variant(precision)
+    recipe = _recipe(entry, precision)
     plain = cache.folder_of(entry.name) / variant
 
     def make(target: Path, scratch: Path) -> None:
@@ -105,14 +121,14 @@ def _specialised(entry: Entry, precision: str, verify: bool) -> tuple[Path, Cali
     except ModelError as error:
         if not cache.is_ready(plain, recipe, verify):
             raise
-        _log.warning("using the older, slower graphs, which cannot tell or hold a language: %s", error)
+        _log.warning("using the older, slower graphs, which cannot detect a language or keep to one: %s", error)
         return plain, None
     shutil.rmtree(plain, ignore_errors=True)
     return folder, calibration
 
 
 def _from_hub(entry: Entry, precision: str | None, target: Path, scratch: Path) -> None:
-    """Without a precision, nothing is built."""
+    """Download a model into `target`, and build its graphs if a precision is given."""
     from parakeet_cli.models.store.download import fetch, plan
 
     layout, listed = plan(entry, precision or "fp32")
@@ -130,7 +146,10 @@ def _recipe(entry: Entry, precision: str) -> str:
 
 
 def _variant(precision: str) -> tuple[str, WeightRange | None]:
-    """Each weight range has its own folder, so that unlike CPUs can share a cache."""
+    """Return the cache folder's name and the weight range.
+
+    Each range has a folder, so different CPUs can share a cache.
+    """
     if precision == "fp32":
         return precision, None
     return f"int8-{exact_ranges()[0]}", exact_ranges()[0]
@@ -141,3 +160,46 @@ def _build(name: str, files: dict[str, Path], target: Path, limit: WeightRange |
 
     _log.info("building %s for this CPU, once", name)
     build(name, files, target, limit)
+
+
+def is_quantised(path: Path) -> bool:
+    """Return True for the registry's speaker model, which is the only one that is quantised."""
+    return path.is_relative_to(cache.folder_of(speaker_model_entry().name))
+
+
+def speaker_model_id(local: str | os.PathLike[str] | None) -> str:
+    """Return a name that is the same for every copy of a speaker model."""
+    if is_quantised(path := prepare_speaker_model(local)):
+        return speaker_model_entry().name
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
+def prepare_speaker_model(local: str | os.PathLike[str] | None, verify: bool = False) -> Path:
+    """Return the speaker model's file. The registry's model is quantised, and any other is run as it is."""
+    entry = speaker_model_entry()
+    copy = None if local is None else Path(local).expanduser()
+    (file,) = entry.files
+    try:
+        if copy and not file.matches(copy):
+            return copy
+    except OSError as error:
+        raise ModelError(f"cannot read {copy} ({reason(error)}); give `speaker_model` an ONNX file") from None
+
+    def source(scratch: Path) -> Path:
+        from parakeet_cli.models.store.download import fetch
+
+        return copy or fetch(entry, [file], scratch, 0)[file.name]
+
+    return cached_speaker_model(source, verify)
+
+
+def cached_speaker_model(source: Callable[[Path], Path], verify: bool = False) -> Path:
+    """Return the quantised model. If the cache lacks it, `source` gets a scratch folder and returns the original."""
+
+    def make(target: Path, scratch: Path) -> None:
+        from parakeet_cli.models.onnx.graphs.speaker_model import quantise_speaker_model
+
+        quantise_speaker_model(source(scratch), target / _SPEAKER_GRAPH)
+
+    entry = speaker_model_entry()
+    return cache.ensure(entry.name, "int8", f"{_SPEAKER_GRAPH_VERSION} {entry.revision}", make, verify) / _SPEAKER_GRAPH

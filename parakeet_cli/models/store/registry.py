@@ -1,4 +1,4 @@
-"""models.toml, and what a `--model` value names."""
+"""Reading models.toml, and resolving a `--model` value."""
 
 import hashlib
 import re
@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+from parakeet_cli.about import REGISTRY
 from parakeet_cli.errors import ModelError
-from parakeet_cli.package_data import REGISTRY
 
 Layout = Literal["transformers", "native", "onnx", "sherpa", "eou", "voice"]  # "native" is what `build` writes
 
@@ -55,7 +55,7 @@ def default_name() -> str:
     return str(_document()["default"])
 
 
-def voice_entry() -> Entry:
+def speaker_model_entry() -> Entry:
     return entries()[_document()["voices"]]
 
 
@@ -67,8 +67,9 @@ def entries() -> dict[str, Entry]:
 
 
 def resolve(model: str) -> Entry | Path:
-    """A registry name first, then a folder, then a repo on the hub."""
-    known, folder = entries(), Path(model).expanduser()
+    """Find a model: as a name in the registry, then as a folder, and then as a repo on the hub."""
+    known = entries()
+    folder = Path(model).expanduser()
     if model in known:
         return known[model]
     if model and folder.is_dir():

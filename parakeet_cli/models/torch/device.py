@@ -1,15 +1,21 @@
-"""One device, the thread that drives it, and the copies to and from it."""
+"""One GPU or other torch device: choosing it, the thread that drives it, and the copies to and from it."""
 
+import hashlib
+import tempfile
 import threading
 import warnings
 import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import cache
+from itertools import count
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from filelock import BaseFileLock, FileLock, Timeout
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -27,7 +33,7 @@ def is_present(name: str) -> bool:
 
 
 def fault_of(name: str) -> str | None:
-    """A card counts as present even if torch's build has no kernels for it. Only running one shows that."""
+    """Run a kernel, and return the error if it fails. A card counts as present even if torch has no kernels for it."""
     try:
         with warnings.catch_warnings(action="ignore"):
             torch.ones(1, device=name).add(1).item()
@@ -41,13 +47,13 @@ def free_gpu_bytes() -> list[int]:
 
 
 def with_spare_rows(rows: Sequence[T]) -> list[T]:
-    """The last is repeated up to 1, 2, 3, 4, 6, 8, 12, 16... rows, since the libraries plan each shape anew."""
+    """Repeat the last row up to 1, 2, 3, 4, 6, 8, 12, 16... rows, since the libraries plan each shape anew."""
     step = 1 << max(len(rows).bit_length() - 2, 0)
     return [*rows, *[rows[-1]] * (-len(rows) % step)]
 
 
 class Device:
-    """All its work is done on one thread, since torch keeps plans for each thread and never frees them."""
+    """Does all its work on one thread, since torch keeps plans for each thread and never frees them."""
 
     def __init__(self, where: torch.device, dtype: torch.dtype) -> None:
         self.where, self.dtype, self.is_cuda = where, dtype, where.type == "cuda"
@@ -58,7 +64,10 @@ class Device:
             self.run(lambda: torch.cuda.set_device(where))
 
     def run(self, work: Callable[[], T]) -> T:
-        """The thread only queues the kernels, and is free for the next batch while the caller waits for them."""
+        """Run `work` on the device's thread, and wait for its kernels.
+
+        That thread is free for the next batch meanwhile.
+        """
         future: Future[tuple[T, Wait]] = Future()
         self._jobs.put((lambda: (work(), self.mark()), future))
         result, wait = future.result()
@@ -76,7 +85,7 @@ class Device:
         return event.synchronize
 
     def staged(self, rows: Sequence[NDArray[Any]], multiple: int = 1) -> Tensor:
-        """Rows of any length, padded with zeros, in the host's memory. That is pinned, so that `put` need not wait."""
+        """Pad rows of any length with zeros, in pinned host memory, so that `put` need not wait."""
         length = -(-max(map(len, rows)) // multiple) * multiple
         dtype = getattr(torch, rows[0].dtype.name)
         batch = torch.empty((len(rows), length, *rows[0].shape[1:]), dtype=dtype, pin_memory=self.is_cuda)
@@ -91,7 +100,7 @@ class Device:
         return staged.to(self.where, non_blocking=self.is_cuda)
 
     def fetch(self, tensor: Tensor) -> Tensor:
-        """A copy in the host's memory, which holds the values once a later `mark` has been waited for."""
+        """Start a copy to the host. It holds the values once a later `mark` has been waited for."""
         return tensor.to("cpu", non_blocking=self.is_cuda, copy=True)
 
     def weight(self, array: NDArray[Any]) -> Tensor:
@@ -99,7 +108,7 @@ class Device:
 
 
 def within(lengths: Tensor, size: int) -> Tensor:
-    """[rows, size]: true where a row is not padding."""
+    """Return a mask [rows, size] that is true where a row is not padding."""
     return torch.arange(size, device=lengths.device) < lengths[:, None]
 
 
@@ -127,3 +136,23 @@ def _as_ours(error: RuntimeError) -> Exception:
     if any(phrase in str(error) for phrase in _OUT_OF_MEMORY):
         return MemoryError()
     return ModelError(f"the model failed to run ({reason(error)}); check the driver, or use the `device` cpu")
+
+
+def claim_gpu(gpus: int) -> int:
+    """Choose this process's GPU. The processes on a machine take the GPUs in turn, by holding numbered locks."""
+    return _place()[0] % gpus
+
+
+@cache
+def _place() -> tuple[int, BaseFileLock]:
+    user = hashlib.sha256(bytes(Path.home())).hexdigest()[:8]
+    places = count()
+    while True:
+        lock = FileLock(
+            Path(tempfile.gettempdir(), f"parakeet-{user}-gpu-{(place := next(places))}"), thread_local=False
+        )
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            continue
+        return place, lock

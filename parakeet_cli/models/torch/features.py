@@ -1,4 +1,4 @@
-"""What `stretch.features_of` does, for a whole batch on the device. Only its plan is made on the host."""
+"""`features.features_of` for a whole batch on the device. Only the plan is made on the host."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,8 +17,8 @@ from parakeet_cli.models.features import (
     PREEMPHASIS,
     QUIET_SHARE,
     TAPER,
+    EncoderInput,
     Hops,
-    Stretch,
     background_ranks,
     hops_to_take,
     mel_filters,
@@ -30,14 +30,14 @@ _HOP_MULTIPLE = 16 * HOPS_PER_FRAME  # few shapes, since the libraries plan each
 
 
 class Plan(NamedTuple):
-    """Each has a row for each stretch."""
+    """The inputs of `Features.compute`. Each tensor has a row for each encoder input."""
 
     samples: Tensor
     sample_counts: Tensor
-    gains: Tensor  # of each hop, which fade it into the background
-    sources: Tensor  # of each hop with the padding: its place among the hops, and after them the quietest
-    before: Tensor  # of each hop at the new pace: the one that it follows...
-    share: Tensor  # ...and how far it is on the way to the next
+    gains: Tensor  # the gain of each hop, which fades it into the background
+    sources: Tensor  # where each padded hop comes from: one of the hops, or of the quietest that follow them
+    before: Tensor  # for each hop at the new speed, the old hop before it
+    share: Tensor  # how far it lies on the way to the next old hop
     last: Tensor
     lengths: Tensor
 
@@ -47,22 +47,24 @@ class Features:
         self._device = device
         self._taper, self._filters = (torch.from_numpy(a).to(device.where) for a in (TAPER, mel_filters(bands)))
 
-    def plan(self, stretches: Sequence[Stretch]) -> tuple[Plan, list[Hops]]:
-        """On any thread. Also gives where each row's hops lie."""
-        device, counts = self._device, [len(stretch.samples) // HOP_SAMPLES for stretch in stretches]
-        samples = device.staged([stretch.samples for stretch in stretches], _HOP_MULTIPLE * HOP_SAMPLES)
-        sample_counts = device.staged_numbers([len(stretch.samples) for stretch in stretches])
-        size, mel = samples.shape[1] // HOP_SAMPLES, None
-        if any(stretch.shorten_pauses for stretch in stretches):
+    def plan(self, inputs: Sequence[EncoderInput]) -> tuple[Plan, list[Hops]]:
+        """Return the plan, and where each row's hops lie. This may run on any thread."""
+        device = self._device
+        counts = [len(audio.samples) // HOP_SAMPLES for audio in inputs]
+        samples = device.staged([audio.samples for audio in inputs], _HOP_MULTIPLE * HOP_SAMPLES)
+        sample_counts = device.staged_numbers([len(audio.samples) for audio in inputs])
+        size = samples.shape[1] // HOP_SAMPLES
+        mel = None
+        if any(audio.shorten_pauses for audio in inputs):
             mel = device.run(lambda: device.fetch(self._log_mel(device.put(samples), device.put(sample_counts))))
         hops, places, gains, sources = [], [], [], []
-        for row, (stretch, count) in enumerate(zip(stretches, counts, strict=True)):
-            own_mel = mel.numpy()[row, :count] if mel is not None and stretch.shorten_pauses else None
-            hops.append(hops_to_take(stretch, count, own_mel))
-            places.append(hops[-1] + stretch.pad[0] * HOPS_PER_FRAME)
+        for row, (audio, count) in enumerate(zip(inputs, counts, strict=True)):
+            own_mel = mel.numpy()[row, :count] if mel is not None and audio.shorten_pauses else None
+            hops.append(hops_to_take(audio, count, own_mel))
+            places.append(hops[-1] + audio.pad[0] * HOPS_PER_FRAME)
             rise = np.minimum(np.arange(count, dtype=np.float32) / FADE_HOPS, 1)
-            gains.append(rise ** bool(stretch.pad[0]) * rise[::-1] ** bool(stretch.pad[1]))
-            lead, tail = background_ranks(count, stretch.pad)
+            gains.append(rise ** bool(audio.pad[0]) * rise[::-1] ** bool(audio.pad[1]))
+            lead, tail = background_ranks(count, audio.pad)
             sources.append(np.concatenate([size + lead, np.arange(count), size + tail]))
         plan = Plan(
             samples,
@@ -77,11 +79,13 @@ class Features:
         return plan, hops
 
     def compute(self, plan: Plan) -> Tensor:
-        """[rows, hops, bands], zero past each row's end, from a plan that is on the device."""
-        padded, share = _padded(self._log_mel(plan.samples, plan.sample_counts), plan), plan.share[..., None]
+        """Return features [rows, hops, bands], which are zero past each row's end. The plan must be on the device."""
+        padded = _padded(self._log_mel(plan.samples, plan.sample_counts), plan)
+        share = plan.share[..., None]
         after = torch.minimum(plan.before + 1, plan.last[:, None])
         paced = _at(padded, plan.before) * (1 - share) + _at(padded, after) * share
-        is_real, size = within(plan.lengths, paced.shape[1])[..., None], plan.lengths[:, None, None]
+        is_real = within(plan.lengths, paced.shape[1])[..., None]
+        size = plan.lengths[:, None, None]
         centred = (paced - (paced * is_real).sum(1, keepdim=True) / size) * is_real
         return centred / ((centred.square().sum(1, keepdim=True) / (size - 1)).sqrt() + MIN_DEVIATION)
 
@@ -95,7 +99,8 @@ class Features:
 
 
 def _padded(mel: Tensor, plan: Plan) -> Tensor:
-    counts, size = plan.sample_counts // HOP_SAMPLES, mel.shape[1]
+    counts = plan.sample_counts // HOP_SAMPLES
+    size = mel.shape[1]
     quietest = _at(mel, mel.mean(2).masked_fill(~within(counts, size), torch.inf).argsort(dim=1, stable=True))
     quiet_counts = (counts // QUIET_SHARE).clamp(min=1)
     background = (quietest * within(quiet_counts, size)[..., None]).sum(1, keepdim=True) / quiet_counts[:, None, None]

@@ -10,9 +10,9 @@ from starlette.websockets import WebSocket
 from parakeet_cli.errors import ParakeetError
 from parakeet_cli.events import Event
 from parakeet_cli.serve.listener import Listener, with_ticks
+from parakeet_cli.serve.protocol import Refusal, as_refusal, field
 from parakeet_cli.serve.realtime.config import Config, as_beta, from_beta
 from parakeet_cli.serve.realtime.turns import Message, Turns, new_id
-from parakeet_cli.serve.refusals import Refusal, as_refusal, field
 from parakeet_cli.serve.service import Service
 
 _GOING_AWAY, _POLICY = 1001, 1008  # close codes
@@ -21,7 +21,9 @@ _GOING_AWAY, _POLICY = 1001, 1008  # close codes
 class RealtimeConnection:
     def __init__(self, service: Service, socket: WebSocket) -> None:
         self._service, self._socket = service, socket
-        self._id, self._config, self._turns = new_id("sess"), Config(service), Turns()
+        self._id = new_id("sess")
+        self._config = Config(service)
+        self._turns = Turns()
         self._listener: Listener | None = None
         self._start = 0.0  # of the listener's audio, on the connection's clock
 
@@ -35,7 +37,7 @@ class RealtimeConnection:
                         return
                     if message:
                         await self._answer(message.get("text") or message.get("bytes") or "")
-                    if self._listener:  # a guess is wanted only to tell that speech has begun
+                    if self._listener:  # a partial result is needed only to tell that speech has begun
                         await self._pass_on(self._listener, self._listener.poll(partials=not self._turns.is_open))
                     if self._service.is_stopping:
                         await self._flush(always_answer=False)
@@ -52,7 +54,7 @@ class RealtimeConnection:
             self._drop_listener()
 
     async def _answer(self, text: str | bytes) -> None:
-        """A client's mistake gets an error event, and the connection goes on."""
+        """Handle one message. A client's mistake gets an error event, and the connection goes on."""
         event: dict[str, Any] = {}
         try:
             event = _parsed(text)
@@ -85,7 +87,10 @@ class RealtimeConnection:
                 raise Refusal(f"this server only transcribes, and takes no event of type {other!r:.60}", param="type")
 
     async def _update(self, config: Config) -> None:
-        """Audio that waits for the client's commit keeps the settings that it began with."""
+        """Switch to a new config.
+
+        Audio that is waiting for the client's commit keeps the settings that it began with.
+        """
         if config.input != self._config.input:
             if self._config.ends_turns or config.ends_turns:
                 await self._flush(always_answer=False)

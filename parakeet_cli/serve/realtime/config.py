@@ -6,7 +6,7 @@ from typing import Any
 
 from parakeet_cli.audio.live.pcm import PcmDecoder
 from parakeet_cli.options import Options, require_choice, require_range
-from parakeet_cli.serve.refusals import Refusal, field
+from parakeet_cli.serve.protocol import Refusal, field
 from parakeet_cli.serve.service import Service
 
 _FORMATS = {"audio/pcm": ("PCM_16", 24_000), "audio/pcmu": ("ULAW", 8_000), "audio/pcma": ("ALAW", 8_000)}
@@ -22,7 +22,7 @@ _WITHOUT_TURNS = ("gpt-live-transcribe", "gpt-realtime-whisper")  # their client
 
 
 class Config:
-    """`input` is OpenAI's `session.audio.input`."""
+    """A session's settings. `input` is OpenAI's `session.audio.input`."""
 
     def __init__(self, service: Service, input: dict[str, Any] | None = None) -> None:
         self._service = service
@@ -53,7 +53,8 @@ class Config:
         return config
 
     def _options(self) -> Options:
-        wanted, turns = self.input["transcription"] or {}, self.input["turn_detection"] or {}
+        wanted = self.input["transcription"] or {}
+        turns = self.input["turn_detection"] or {}
         languages = field(wanted, "languages", list) or [field(wanted, "language", str) or ""]
         options = self._service.options_for(
             languages, field(wanted, "prompt", str), field(wanted, "keywords", list) or []
@@ -77,7 +78,7 @@ class Config:
 
 
 def from_beta(session: dict[str, Any]) -> dict[str, Any]:
-    """The session of the beta's `transcription_session.update`, as `session.update` would have it."""
+    """Convert the session of the beta's `transcription_session.update` to that of `session.update`."""
     changes = {new: session[old] for old, new in _BETA_NAMES.items() if old in session}
     if kind := field(session, "input_audio_format", str):
         changes["format"] = {"type": _BETA_FORMATS.get(kind, kind)}

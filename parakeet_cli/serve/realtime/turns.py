@@ -1,16 +1,16 @@
-"""A session's events as the items of a Realtime conversation."""
+"""Turning a session's events into the items of a Realtime conversation."""
 
 import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
 from parakeet_cli.events import EndOfUtterance, Event, Gap, Partial, Progress, Word, Words
-from parakeet_cli.formats.write.records import gap_record
-from parakeet_cli.serve.fields import languages_of, logprobs_of
+from parakeet_cli.formats.write.json_formats import gap_record
+from parakeet_cli.serve.protocol import languages_of, logprobs_of
 
 Message = dict[str, Any]
 _TEXT = "conversation.item.input_audio_transcription"
-_FALSE_START_SECONDS = 1.5  # a guess or a gap that no words follow for this long was the whole turn
+_FALSE_START_SECONDS = 1.5  # if no words follow a partial result or a gap for this long, the turn is over
 
 
 def new_id(kind: str) -> str:
@@ -37,7 +37,7 @@ class Turns:
         return self._item is not None
 
     def push(self, event: Event, detected: bool) -> list[Message]:
-        """`detected` says that the server, not the client, decides where turns begin and end."""
+        """Return the messages for one event. `detected` means that the server, and not the client, finds the turns."""
         messages: list[Message] = []
         if isinstance(event, Gap):
             self._gaps = [*self._gaps[-999:], event]
@@ -45,10 +45,10 @@ class Turns:
             if not self._item:
                 self._item = _Item(event.start, event.end)
                 started = {"item_id": self._item.id, "audio_start_ms": round(event.start * 1000)}
-                messages += [{"type": "input_audio_buffer.speech_started", **started}] * detected
+                messages += [{"type": "input_audio_buffer.speech_started", **started}] if detected else []
             self._item.end = event.end
             if isinstance(event, Words):
-                delta = " " * bool(self._item.words) + event.text
+                delta = (" " if self._item.words else "") + event.text
                 self._item.words += event.words
                 messages.append(
                     {"type": f"{_TEXT}.delta", "item_id": self._item.id, "content_index": 0, "delta": delta}
@@ -58,9 +58,10 @@ class Turns:
         return messages
 
     def complete(self, end: float, detected: bool, start: float | None = None) -> list[Message]:
-        item, gaps = self._item or _Item(end, end), self._gaps
+        item = self._item or _Item(end, end)
+        gaps = self._gaps
         stopped = {"type": "input_audio_buffer.speech_stopped", "item_id": item.id, "audio_end_ms": round(end * 1000)}
-        messages: list[Message] = [stopped] * (detected and self.is_open)
+        messages: list[Message] = [stopped] if detected and self.is_open else []
         messages.append(
             {"type": "input_audio_buffer.committed", "item_id": item.id, "previous_item_id": self._previous_id}
         )

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager, closing, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,11 +14,11 @@ from starlette.types import Receive, Scope, Send
 
 from parakeet_cli.audio.decode.track import Stall
 from parakeet_cli.audio.recording import Recording, open_recording
-from parakeet_cli.engine.transcription import transcribe_all
+from parakeet_cli.engine.transcription import Transcription
 from parakeet_cli.errors import ParakeetError, temporary_files
 from parakeet_cli.events import Gap, Progress, Segment
 from parakeet_cli.options import Selection
-from parakeet_cli.serve.refusals import as_refusal
+from parakeet_cli.serve.protocol import as_refusal
 from parakeet_cli.serve.service import Service
 from parakeet_cli.serve.settings import MAX_MESSAGE_BYTES
 from parakeet_cli.serve.uploads.answers import Answer
@@ -50,19 +50,22 @@ class Uploads:
         await (await self._service.in_thread(answer.response))(scope, receive, send)
 
     async def _segments(self, request: Request, wanted: Wanted, answer: Answer) -> AsyncGenerator[Segment | None, None]:
-        """None comes first, and after a silence. `answer` gets the whole at the end. Closing this abandons the work."""
-        in_thread, heard_at = self._service.in_thread, time.monotonic()
-        with closing(transcribe_all(self._service.engine, wanted.options, [lambda: self._open(wanted)])) as running:
-            transcription = await in_thread(running.__next__)
-            if transcription.recording:
+        """Yield the segments, and None at the start and after a long silence.
+
+        `answer` gets the whole transcript at the end.
+        """
+        in_thread = self._service.in_thread
+        last_sign_at = time.monotonic()
+        with Transcription(self._service.engine, wanted.options, lambda: self._open(wanted)) as transcription:
+            if await in_thread(transcription.open):
                 yield None
             while event := await in_thread(next, transcription, None):
                 if await request.is_disconnected():
                     raise ClientDisconnect
                 if isinstance(event, Segment):
                     yield event
-                elif isinstance(event, Progress) and time.monotonic() - heard_at > _SIGN_OF_LIFE_SECONDS:
-                    heard_at = time.monotonic()
+                elif isinstance(event, Progress) and time.monotonic() - last_sign_at > _SIGN_OF_LIFE_SECONDS:
+                    last_sign_at = time.monotonic()
                     yield None
             answer.damage = await in_thread(lambda: transcription.damage)  # where a model's error is logged
             answer.transcript = transcription.transcript()

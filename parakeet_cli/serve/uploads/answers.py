@@ -1,4 +1,4 @@
-"""A transcript in OpenAI's six formats, and as its stream of events."""
+"""Sending a transcript in OpenAI's six formats, and as its stream of events."""
 
 import json
 import zlib
@@ -13,8 +13,8 @@ from parakeet_cli.errors import InputError
 from parakeet_cli.events import Segment, Transcript, Word
 from parakeet_cli.formats.style import Style
 from parakeet_cli.formats.write import render
-from parakeet_cli.formats.write.records import gap_record, overlap_record
-from parakeet_cli.serve.fields import languages_of, logprob, logprobs_of
+from parakeet_cli.formats.write.json_formats import gap_record, overlap_record
+from parakeet_cli.serve.protocol import languages_of, logprob, logprobs_of
 from parakeet_cli.serve.uploads.form import Wanted
 from parakeet_cli.text.languages import NAMES
 
@@ -54,7 +54,7 @@ class Answer:
 
     def events_of(self, segment: Segment) -> list[dict[str, Any]]:
         index = next(self._streamed)
-        delta = {"type": "transcript.text.delta", "delta": " " * bool(index) + segment.text} | self._logprobs(
+        delta = {"type": "transcript.text.delta", "delta": (" " if index else "") + segment.text} | self._logprobs(
             segment.words, bool(index)
         )
         if self._wanted.format != "diarized_json":

@@ -1,4 +1,4 @@
-"""What an upload's form asks for."""
+"""Reading an upload's form."""
 
 import base64
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from typing import BinaryIO
 from starlette.datastructures import FormData, UploadFile
 
 from parakeet_cli.options import Options
-from parakeet_cli.serve.refusals import Refusal
+from parakeet_cli.serve.protocol import Refusal
 from parakeet_cli.serve.service import Service
 
 _FORMATS = ("json", "text", "srt", "vtt", "verbose_json", "diarized_json")
@@ -27,7 +27,7 @@ class Wanted:
 
 
 def read_form(form: FormData, service: Service) -> Wanted:
-    """`model`, `temperature` and `chunking_strategy` are taken and not used."""
+    """Return what the form asks for. `model`, `temperature` and `chunking_strategy` are accepted and ignored."""
 
     def texts(name: str, choices: tuple[str, ...] = ()) -> list[str]:
         values = [value for value in (*form.getlist(name), *form.getlist(f"{name}[]")) if value != ""]
@@ -56,7 +56,10 @@ def read_form(form: FormData, service: Service) -> Wanted:
 
 
 def _voices(names: list[str], references: list[str]) -> dict[str, bytes]:
-    """Only data URLs: the server fetches nothing, and opens no path."""
+    """Decode the clips of known speakers.
+
+    Only data URLs are accepted, since the server fetches nothing and opens no path.
+    """
     param = "known_speaker_references"
     if len(set(names)) != len(names) or len(names) != len(references) or len(names) > _MAX_KNOWN_SPEAKERS:
         raise Refusal(f"give one reference for each of at most {_MAX_KNOWN_SPEAKERS} different names", param=param)

@@ -1,4 +1,4 @@
-"""Subtitle files: their cues as a transcript, and the same file with other times."""
+"""Reading subtitle files as transcripts, and rewriting their times."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,13 +9,11 @@ from typing import NamedTuple
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Segment, Transcript, Word
 from parakeet_cli.formats.read.labels import label_of, names_in
-from parakeet_cli.formats.read.subtitles.ass import read_ass
-from parakeet_cli.formats.read.subtitles.blocks import read_blocks
-from parakeet_cli.formats.read.subtitles.cues import Stamp, Subtitle
+from parakeet_cli.formats.read.subtitles.parsers import Stamp, Subtitle, read_ass, read_blocks
 from parakeet_cli.formats.style import SUBTITLE_FORMATS
 from parakeet_cli.formats.write.subtitles import timestamp
+from parakeet_cli.system.textfile import TextFile, read_file
 from parakeet_cli.text.words import shared_times
-from parakeet_cli.textfile import TextFile, read_file
 
 _LIMIT_MB = 50
 
@@ -32,7 +30,7 @@ class Subtitles(NamedTuple):
         return [(cue.start.seconds, cue.end.seconds) for cue in self.cues]
 
     def transcript(self, times: Sequence[Span] | None = None) -> Transcript:
-        """A segment for each speaker in each cue, whose words share its time."""
+        """Make a segment for each speaker in each cue. Its words share the cue's time."""
         segments = []
         for cue, (start, end) in zip(self.cues, times or self.times, strict=True):
             words = [word for line in cue.lines for word in line]
@@ -43,7 +41,10 @@ class Subtitles(NamedTuple):
         return Transcript(tuple(segments), (), max((segment.end for segment in segments), default=0.0), "")
 
     def retimed(self, times: Sequence[Span]) -> TextFile:
-        """Only the times are rewritten: a library would drop the settings, names and notes that it does not know."""
+        """Return the file with only its times changed.
+
+        A library would drop the settings and notes that it does not know.
+        """
         changes: list[tuple[Stamp, float]] = []
         for cue, (was, until), (start, end) in zip(self.cues, self.times, times, strict=True):
             stretch = (end - start) / max(until - was, 1e-3)
@@ -67,7 +68,8 @@ def is_subtitles(path: Path) -> bool:
 
 
 def read_subtitles(path: Path, warn: bool = True) -> Subtitles:
-    format, source = SUBTITLE_FORMATS[path.suffix.lower()], read_file(path, _LIMIT_MB, guess=True, warn=warn)
+    format = SUBTITLE_FORMATS[path.suffix.lower()]
+    source = read_file(path, _LIMIT_MB, guess=True, warn=warn)
     cues = read_ass(path, source.text) if format == "ass" else read_blocks(path, source.text, format == "vtt")
     if not cues:
         raise InputError(f"{path} has no cues; check that it is an SRT, VTT or ASS file")
@@ -75,7 +77,7 @@ def read_subtitles(path: Path, warn: bool = True) -> Subtitles:
 
 
 def _unrolled(cues: list[Subtitle]) -> list[Subtitle]:
-    """In rolling captions, most cues begin with the last lines of the one before. Those are said only once."""
+    """Remove the repeated lines of rolling captions, in which most cues begin with the end of the one before."""
     texts = [list(map(_text, cue.lines)) for cue in cues]
     repeats = [0] + [
         max(n for n in range(len(new) + 1) if not n or old[-n:] == new[:n]) for old, new in pairwise(texts)
@@ -87,7 +89,7 @@ def _unrolled(cues: list[Subtitle]) -> list[Subtitle]:
 
 
 def _with_speakers(cues: list[Subtitle]) -> list[Subtitle]:
-    """`Name:` stands for a speaker's turn, if the cues have such names from the start or throughout."""
+    """Turn `Name:` labels into speakers, if the cues have them from the start or throughout."""
     lines = [line for cue in cues for line in cue.lines]
     if any(line[0].speaker for line in lines):
         return [cue._replace(lines=_undashed(cue.lines)) for cue in cues]
@@ -112,7 +114,7 @@ def _with_speakers(cues: list[Subtitle]) -> list[Subtitle]:
 
 
 def _undashed(lines: list[list[Word]]) -> list[list[Word]]:
-    """Without the dashes that part two speakers."""
+    """Remove the dashes that mark two speakers in one cue."""
     is_dialogue = len(lines) > 1 and all(len(line) > 1 and line[0].text == "-" for line in lines)
     return [line[1:] for line in lines] if is_dialogue else lines
 

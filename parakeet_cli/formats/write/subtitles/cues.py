@@ -9,12 +9,12 @@ from parakeet_cli.events import Segment, Word
 from parakeet_cli.formats.style import EOU_MARK, Style
 from parakeet_cli.formats.write.subtitles.lines import CueWord, lay_out, line_count, phrases
 from parakeet_cli.formats.write.writer import channel_label
-from parakeet_cli.text.function_words import clings
+from parakeet_cli.text.function_words import binds_to_next
 
 LONG_SILENCE_SECONDS = 1.5  # a cue that spanned one would show words long before they are said
 _CUE_COST = 10.0  # the scale of the other costs: fewer cues are easier to read
-_SCRAP_COST = 100.0  # of a lone word, or of words too brief to be read: worse than any break between phrases
-_CLINGING_COST = 300.0  # of a line that ends on an article or preposition: worse than two scraps
+_FRAGMENT_COST = 100.0  # of a lone word, or of words too brief to be read: worse than any break between phrases
+_SPLIT_PHRASE_COST = 300.0  # of a line that ends on an article or preposition: worse than two fragments
 _EMPTY_ROOM_COST = 6.0  # of a nearly empty cue; it evens out their lengths
 _MID_CLAUSE_COST = 12.0  # a little worse than one more cue
 _PAUSE_GAIN, _FULL_PAUSE_SECONDS = 9.0, 0.5  # a break at a pause is nearly as good as one at a comma
@@ -39,22 +39,22 @@ class Cue:
     start: float
     end: float
     voices: tuple[Voice, ...]
-    is_marked: bool = False  # it ends an utterance and says so, or is the user's own line: nothing is joined to it
+    is_marked: bool = False  # it ends with [EOU] or is the user's own line, so nothing is joined to it
 
     @property
     def letters(self) -> int:
-        """With the spaces and line ends between them."""
-        dash = _DASH * (len(self.voices) > 1)
+        """Count the characters, with the spaces and line ends between the words."""
+        dash = _DASH if len(self.voices) > 1 else ""
         return len(" ".join(word.text for voice in self.voices for word in voice.shown(dash)))
 
     def lines(self, style: Style) -> list[tuple[str | None, tuple[str, ...]]]:
-        """Each speaker with their lines."""
+        """Return each speaker with their lines."""
         if len(self.voices) == 1:
             return [(self.voices[0].speaker, lay_out(self.voices[0].shown(), style.max_line_width, style.max_lines))]
         return [(voice.speaker, lay_out(voice.shown(_DASH), style.max_line_width, 1)) for voice in self.voices]
 
     def timed_lines(self, style: Style) -> list[tuple[str | None, list[list[CueWord]]]]:
-        """The same as words, each with a start inside the cue. A dash goes with the word after it."""
+        """Return the same lines as words, each with a start inside the cue. A dash goes with the word after it."""
         words = [word for voice in self.voices for word in voice.shown() for _ in word.text.split(" ")]
         starts = accumulate((min(max(word.start, self.start), self.end) for word in words), max)
         timed = (word._replace(start=start) for word, start in zip(words, starts, strict=True))
@@ -76,12 +76,14 @@ def marked_up(line: Sequence[CueWord], written: Callable[[CueWord], str], italic
 
 
 def joined(first: Cue, second: Cue, style: Style) -> Cue | None:
-    """The two as one, if that keeps every limit."""
-    last, following, end = first.voices[-1], second.voices[0], max(first.end, second.end)
+    """Return the two cues as one, or None if that would break a limit."""
+    last = first.voices[-1]
+    following = second.voices[0]
+    end = max(first.end, second.end)
     voices = first.voices + second.voices
     if (last.speaker, last.channel_label) == (following.speaker, following.channel_label):
         voices = (*first.voices[:-1], last._replace(words=last.words + following.words), *second.voices[1:])
-    dash = _DASH * (len(voices) > 1)
+    dash = _DASH if len(voices) > 1 else ""
     lines = sum(line_count((word.text for word in voice.shown(dash)), style.max_line_width) for voice in voices)
     is_apart = first.is_marked or second.start - first.end > LONG_SILENCE_SECONDS
     if is_apart or lines > style.max_lines or end - first.start > style.max_cue_seconds:
@@ -90,13 +92,13 @@ def joined(first: Cue, second: Cue, style: Style) -> Cue | None:
 
 
 def break_segment(segment: Segment, label: str, language: str | None, style: Style) -> list[Cue]:
-    """The cheapest run of cues that keeps every limit. A word too long for them gets its own."""
+    """Split a segment into the cheapest cues that keep every limit. A word that is too long gets a cue of its own."""
     words, width, is_marked = segment.words, style.max_line_width, segment.eou and style.eou
-    cue_words = [CueWord(word.text, clings(word.text, language), word.start, word.italic) for word in words]
+    cue_words = [CueWord(word.text, binds_to_next(word.text, language), word.start, word.italic) for word in words]
 
     def voice(first: int, stop: int) -> Voice:
-        lead = [CueWord(label.strip(), clings=True)] * bool(label and not first)
-        mark = [CueWord(EOU_MARK.strip())] * (is_marked and stop == len(words))
+        lead = [CueWord(label.strip(), binds_to_next=True)] if label and not first else []
+        mark = [CueWord(EOU_MARK.strip())] if is_marked and stop == len(words) else []
         return Voice((*lead, *cue_words[first:stop], *mark), segment.speaker, channel_label(segment))
 
     if style.lines:
@@ -112,10 +114,13 @@ def break_segment(segment: Segment, label: str, language: str | None, style: Sty
                 or words[first + 1].start - words[first].end > LONG_SILENCE_SECONDS
             ):
                 break
-            is_scrap = first == stop - 1 or words[stop - 1].end - words[first].start < style.min_cue_seconds
-            cost = _cue_cost(shown, style) + _SCRAP_COST * is_scrap
+            is_fragment = first == stop - 1 or words[stop - 1].end - words[first].start < style.min_cue_seconds
+            cost = _cue_cost(shown, style) + _FRAGMENT_COST * is_fragment
             if first:
-                cost += _break_cost(words[first - 1], words[first]) + _CLINGING_COST * cue_words[first - 1].clings
+                cost += (
+                    _break_cost(words[first - 1], words[first])
+                    + _SPLIT_PHRASE_COST * cue_words[first - 1].binds_to_next
+                )
             choices.append((best[first][0] + cost, first))
         best.append(min(choices))
     cues: list[Cue] = []
@@ -131,11 +136,11 @@ def _cue_cost(cue_words: list[CueWord], style: Style) -> float:
     whole = phrases(cue_words, style.max_line_width)
     empty_share = 1 - len(" ".join(whole)) / (style.max_lines * style.max_line_width)
     splits_a_phrase = line_count(whole, style.max_line_width) > style.max_lines
-    return _CUE_COST + _EMPTY_ROOM_COST * empty_share**2 + _CLINGING_COST * splits_a_phrase
+    return _CUE_COST + _EMPTY_ROOM_COST * empty_share**2 + _SPLIT_PHRASE_COST * splits_a_phrase
 
 
 def _break_cost(before: Word, after: Word) -> float:
-    """Nothing at a clause, and less at a pause."""
+    """Rate a break between two words. It is free at the end of a clause, and cheaper at a pause."""
     if before.text.endswith((",", ";", ":", "?", "!")):
         return 0.0
     pause = min((after.start - before.end) / _FULL_PAUSE_SECONDS, 1)

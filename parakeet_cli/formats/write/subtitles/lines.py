@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _CLAUSE_GAIN_LETTERS, _SENTENCE_GAIN_LETTERS = 10, 30  # lines may be this uneven for a break after such a mark
-_CLINGING_COST_LETTERS = 1000  # worse than any unevenness
+_SPLIT_PHRASE_COST_LETTERS = 1000  # worse than any unevenness
 
 
 class CueWord(NamedTuple):
     text: str
-    clings: bool = False  # to the next, as an article does
+    binds_to_next: bool = False  # as an article does
     start: float = 0.0
     italic: bool = False
 
@@ -26,10 +26,10 @@ def line_count(texts: Iterable[str], width: int) -> int:
 
 
 def phrases(words: Sequence[CueWord], width: int) -> list[str]:
-    """The texts, with each word that clings joined to the next if a line can hold both."""
+    """Return the texts, with each article or preposition joined to the next word if a line can hold both."""
     joined: list[str] = []
     for word in reversed(words):
-        if word.clings and joined and len(word.text) + 1 + len(joined[-1]) <= width:
+        if word.binds_to_next and joined and len(word.text) + 1 + len(joined[-1]) <= width:
             joined[-1] = f"{word.text} {joined[-1]}"
         else:
             joined.append(word.text)
@@ -37,7 +37,7 @@ def phrases(words: Sequence[CueWord], width: int) -> list[str]:
 
 
 def lay_out(words: Sequence[CueWord], width: int, most: int) -> tuple[str, ...]:
-    """The fewest lines that keep phrases whole, as even as they can be, with a liking for a break at punctuation."""
+    """Return the fewest lines that keep phrases whole. Even lengths, and breaks at punctuation, are preferred."""
     texts = [word.text for word in words]
     count = max(min(line_count(phrases(words, width), width), most), line_count(texts, width))
     even = len(" ".join(texts)) / count
@@ -56,8 +56,8 @@ def lay_out(words: Sequence[CueWord], width: int, most: int) -> tuple[str, ...]:
 
 
 def _end_cost(word: CueWord) -> float:
-    if word.clings:
-        return _CLINGING_COST_LETTERS
+    if word.binds_to_next:
+        return _SPLIT_PHRASE_COST_LETTERS
     if word.text.endswith((".", "?", "!")):
         return -_SENTENCE_GAIN_LETTERS
     return -_CLAUSE_GAIN_LETTERS * word.text.endswith((",", ";", ":"))

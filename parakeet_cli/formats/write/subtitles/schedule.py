@@ -1,4 +1,4 @@
-"""When each cue is shown: in order, never two at once, and long enough to read. Times in here are milliseconds."""
+"""Timing cues so that they are in order, never overlap, and last long enough to read. Times here are milliseconds."""
 
 import math
 from dataclasses import replace
@@ -16,7 +16,7 @@ _NEVER = 10**15
 class _Slot(NamedTuple):
     start: int
     end: int
-    shortfall: int  # of the time that it takes to read
+    shortfall: int  # by how much it is too brief to read
 
 
 def _milliseconds(seconds: float) -> int:
@@ -33,12 +33,15 @@ class Schedule:
         self._waiting = sorted([*self._waiting, *cues], key=lambda cue: cue.start)
 
     def release(self, horizon: float, keep: int) -> list[Cue]:
-        """No cue will be added before `horizon`. The `keep` cues before that wait, since they may still be joined."""
+        """Return the final cues, given that none will be added before `horizon`.
+
+        The last `keep` may still be joined.
+        """
         self._join_hurried(horizon, _NEVER, is_last=False)
         return self._take(sum(cue.start <= horizon for cue in self._waiting) - keep, _NEVER)
 
     def release_all(self, until: float) -> list[Cue]:
-        """None is held past `until`."""
+        """Return all the remaining cues. None is shown past `until`."""
         self._join_hurried(math.inf, _milliseconds(until), is_last=True)
         return self._take(len(self._waiting), _milliseconds(until))
 
@@ -49,7 +52,7 @@ class Schedule:
         return ready
 
     def _join_hurried(self, horizon: float, until: int, is_last: bool) -> None:
-        """Join each cue that cannot be read in its time with a neighbour: for choice one of the same speaker."""
+        """Join each cue that is too brief to read with a neighbour, preferably one of the same speaker."""
         while True:
             known = sum(cue.start <= horizon for cue in self._waiting)
             hurried = [
@@ -76,9 +79,10 @@ class Schedule:
         return slots
 
     def _slot(self, cue: Cue, free_from: int, next_start: int | None, until: int) -> _Slot:
-        """Hold it into the free time after it, then begin early, and for the least duration make the next one late."""
+        """Time a cue. For reading time it is first held longer, then begun early, and only then delays the next one."""
         said, ended = _milliseconds(cue.start), _milliseconds(cue.end)
-        shortest, longest = _milliseconds(self._style.min_cue_seconds), _milliseconds(self._style.max_cue_seconds)
+        shortest = _milliseconds(self._style.min_cue_seconds)
+        longest = _milliseconds(self._style.max_cue_seconds)
         needed = min(max(shortest, math.ceil(1000 * cue.letters / self._style.max_cps)), longest)
         start = max(said, free_from)
         if next_start is None:

@@ -1,4 +1,4 @@
-"""Safetensors to ONNX graphs. Imported only when a model has to be built."""
+"""Building ONNX graphs from safetensors. This is imported only when a model has to be built."""
 
 import json
 import shutil
@@ -9,9 +9,8 @@ from safetensors import SafetensorError
 
 from parakeet_cli.errors import ModelError, reason
 from parakeet_cli.models.checkpoint import Checkpoint
-from parakeet_cli.models.onnx.graphs.decoder import joint, predictor
-from parakeet_cli.models.onnx.graphs.encoder import encoder
 from parakeet_cli.models.onnx.graphs.graph import Graph
+from parakeet_cli.models.onnx.graphs.networks import encoder, joint, predictor
 from parakeet_cli.models.onnx.quantise import WeightRange
 from parakeet_cli.models.vocabulary import Vocabulary
 

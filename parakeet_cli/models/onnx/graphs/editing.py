@@ -63,5 +63,6 @@ class EditedGraph:
 def _read(folder: Path, tensor: TensorProto) -> NDArray[Any]:
     if not (place := {entry.key: entry.value for entry in tensor.external_data}):
         return numpy_helper.to_array(tensor)
-    kind, count = helper.tensor_dtype_to_np_dtype(tensor.data_type), int(np.prod(tensor.dims))
+    kind = helper.tensor_dtype_to_np_dtype(tensor.data_type)
+    count = int(np.prod(tensor.dims))
     return np.fromfile(folder / place["location"], kind, count, offset=int(place["offset"])).reshape(tensor.dims)

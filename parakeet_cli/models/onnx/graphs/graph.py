@@ -45,7 +45,7 @@ class Graph:
         return outputs
 
     def linear(self, x: str, weight: Floats, bias: Floats | None = None) -> str:
-        """x times a weight of [outputs, inputs], in the graph's precision."""
+        """Multiply x by a weight of [outputs, inputs], in the graph's precision."""
         if self._limit is None:
             product = self.op("MatMul", x, weight.T)
             return product if bias is None else self.op("Add", product, bias)
@@ -77,7 +77,7 @@ def make_node(kind: str, inputs: Sequence[str], outputs: Sequence[str], **attrib
 
 
 def stored_tensor(data: BinaryIO, name: str, array: NDArray[Any]) -> TensorProto:
-    """A large one is written to `data`, and only its place is kept."""
+    """Make an initializer. A large one is written to `data`, and only its position is kept."""
     if array.nbytes <= 16 * _PAGE_BYTES:
         return numpy_helper.from_array(array, name)
     data.write(bytes(-data.tell() % _PAGE_BYTES))

@@ -1,1 +1,0 @@
-"""Encoder frames to hypotheses."""

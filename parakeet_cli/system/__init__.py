@@ -1,0 +1,1 @@
+"""What the program needs from the operating system: files, caches, cores and processes."""
