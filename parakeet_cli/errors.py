@@ -85,6 +85,11 @@ def reason(error: BaseException) -> str:
     return text.strip().splitlines()[0].rstrip(".")[:200]
 
 
+def install_extra(extra: str) -> str:
+    """Return the advice for a missing extra, which holds however parakeet was installed."""
+    return f"install parakeet again with [{extra}] after its path, as in pip install '.[{extra}]'"
+
+
 @contextmanager
 def writing(name: object) -> Iterator[None]:
     """Turn an OSError into an OutputError that names the file."""

@@ -2,9 +2,10 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -32,13 +33,21 @@ def running(*line, **settings):
 class SoundServer:
     """What is played to `room` reaches the default microphone, at 44.1 kHz. `speakers` is the default output."""
 
-    def __init__(self, process):
-        self.process = process
+    def __init__(self, start, stop):
+        self._start, self.stop = start, stop
+        self.start()
+
+    def start(self):
+        self.process = self._start()
         wait_for(lambda: not subprocess.run([program("pactl"), "info"], capture_output=True).returncode)
         self.plug_in("room", 44_100)
         self.plug_in("speakers")
-        self.control("set-default-source", "room.monitor")
-        self.control("set-default-sink", "speakers")
+        wait_for(lambda: self.make_default("source", "room.monitor") and self.make_default("sink", "speakers"))
+
+    def make_default(self, kind, name):
+        """Return whether it has taken effect, which in PipeWire takes a moment."""
+        subprocess.run(["pactl", f"set-default-{kind}", name], capture_output=True)
+        return subprocess.run(["pactl", f"get-default-{kind}"], capture_output=True, text=True).stdout.strip() == name
 
     def control(self, *arguments):
         return subprocess.run(["pactl", *arguments], capture_output=True, check=True, text=True).stdout.strip()
@@ -70,13 +79,70 @@ def runtime_folder(monkeypatch):
         yield Path(folder)
 
 
-@pytest.fixture
-def sound_server(monkeypatch, runtime_folder):
-    monkeypatch.setenv("PULSE_SERVER", f"unix:{runtime_folder}/pulse.socket")
-    module = f"--load=module-native-protocol-unix socket={runtime_folder}/pulse.socket auth-anonymous=1"
-    home = dict.fromkeys(("HOME", "XDG_RUNTIME_DIR"), runtime_folder)
+@contextmanager
+def _pulseaudio(folder):
+    module = f"--load=module-native-protocol-unix socket={folder}/pulse/native auth-anonymous=1"
+    home = dict.fromkeys(("HOME", "XDG_RUNTIME_DIR"), folder)
     with running("pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", module, env=home) as process:
-        yield SoundServer(process)
+        yield process
+
+
+@contextmanager
+def _pipewire(folder):
+    with _session_bus(folder) as bus:
+        home = dict.fromkeys(("HOME", "XDG_RUNTIME_DIR"), folder) | {"DBUS_SESSION_BUS_ADDRESS": bus}
+        with running("pipewire", env=home):
+            wait_for((folder / "pipewire-0").exists)
+            with running("wireplumber", env=home), running("pipewire-pulse", env=home) as process:
+                yield process
+
+
+@contextmanager
+def _session_bus(folder):
+    """It knows no services, and so starts none."""
+    rules = '<allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>'
+    config = f'<busconfig><listen>unix:path={folder}/bus</listen><policy context="default">{rules}</policy></busconfig>'
+    (folder / "bus.conf").write_text(config)
+    with running("dbus-daemon", f"--config-file={folder}/bus.conf", "--print-address", stdout=subprocess.PIPE) as bus:
+        yield bus.stdout.readline().decode().strip()
+
+
+@pytest.fixture
+def sound_server(request, monkeypatch, runtime_folder):
+    """PulseAudio, unless the test is marked `on_both_sound_servers`."""
+    monkeypatch.setenv("PULSE_SERVER", f"unix:{runtime_folder}/pulse/native")
+    (runtime_folder / "pulse").mkdir(0o700)
+    with ExitStack() as stack:
+        start = _pipewire if getattr(request, "param", None) == "pipewire" else _pulseaudio
+        yield SoundServer(lambda: stack.enter_context(start(runtime_folder)), stack.close)
+
+
+on_both_sound_servers = pytest.mark.parametrize("sound_server", ["pulseaudio", "pipewire"], indirect=True)
+
+
+@pytest.fixture
+def portal(monkeypatch, runtime_folder, wayland_window):
+    """The real portal before a stand-in for GNOME's half of it, in a desktop where wtype fails as it does in GNOME."""
+    wtype, frontend = program("wtype"), program("/usr/libexec/xdg-desktop-portal")
+    (runtime_folder / "wtype").symlink_to(program("false"))
+    monkeypatch.setenv("PATH", f"{runtime_folder}:{os.environ['PATH']}")
+    offer = "DBusName=org.freedesktop.impl.portal.desktop.test\nInterfaces=org.freedesktop.impl.portal.RemoteDesktop;"
+    (runtime_folder / "test.portal").write_text(f"[portal]\n{offer}\nUseIn=test\n")
+    settings = {"XDG_DESKTOP_PORTAL_DIR": str(runtime_folder), "XDG_CURRENT_DESKTOP": "test"}
+    with _session_bus(runtime_folder) as bus:
+        monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", bus)
+        with running(sys.executable, "-m", "tests.portal_backend", wtype, stdout=subprocess.PIPE) as backend:
+            backend.stdout.readline()
+            with running(frontend, env=os.environ | settings):
+                question = (
+                    "dbus-send",
+                    "--print-reply",
+                    "--dest=org.freedesktop.portal.Desktop",
+                    "/",
+                    "org.freedesktop.DBus.Peer.Ping",
+                )
+                wait_for(lambda: not subprocess.run(question, capture_output=True).returncode)
+                yield wayland_window
 
 
 @contextmanager

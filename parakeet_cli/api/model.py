@@ -22,8 +22,8 @@ from parakeet_cli.engine.transcription import OnProgress, Transcription, transcr
 from parakeet_cli.errors import InputError, ParakeetError, UsageError
 from parakeet_cli.events import Gap, RecordingId, Segment, Transcript
 from parakeet_cli.options import Backend, DeviceName, ModelChoice, Options, Precision, Selection
-from parakeet_cli.system.atomic import is_stream
 from parakeet_cli.system.identity import identify
+from parakeet_cli.system.paths import is_stream
 from parakeet_cli.units import SAMPLE_RATE
 
 Audio = str | os.PathLike[str] | bytes | BinaryIO | ArrayLike | tuple[ArrayLike, int]

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
@@ -22,8 +21,9 @@ from parakeet_cli.formats.read import read_transcripts
 from parakeet_cli.options import Selection
 from parakeet_cli.outputs.locating import recordings_of
 from parakeet_cli.outputs.status import check_writable, refuse_existing
-from parakeet_cli.system.atomic import fitted, remove_leftovers, replacing
+from parakeet_cli.system.atomic import remove_leftovers, replacing
 from parakeet_cli.system.identity import sha256_of
+from parakeet_cli.system.paths import common_folder, fitted, path_below
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 _ROOM_SECONDS = 0.2  # around a quote, since word times are rough
@@ -91,13 +91,13 @@ class Cutter:
 
     def __init__(self, folder: Path, searched: Sequence[Path], overwrite: bool) -> None:
         self._folder, self._overwrite = folder, overwrite
-        self._root = os.path.commonpath([os.path.abspath(p if os.path.isdir(p) else p.parent) for p in searched])
+        self._root = common_folder(searched)
         self._recording = lru_cache(maxsize=1)(_recording_of)
         self._clear = cache(remove_leftovers)
         check_writable([folder / "clip.wav"])
 
     def cut(self, found: Found) -> Path:
-        stem = self._folder / os.path.relpath(found.file.with_suffix(""), self._root)
+        stem = self._folder / path_below(self._root, found.file.with_suffix(""))
         which = (f".{found.recording + 1}" if found.recording else "") + (
             f".channel{found.channel}" if found.channel else ""
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from parakeet_cli.errors import InputError, reason
 from parakeet_cli.formats.style import JSON, MEDIA, SUBTITLES
-from parakeet_cli.system.atomic import is_stream
+from parakeet_cli.system.paths import is_hidden, is_stream
 
 _COMPANIONS = "ass csv docx html jpeg jpg json jsonl md nfo pdf png pptx rttm srt textgrid tsv txt vtt".split()  # noqa: SIM905
 # Where a NAS, Windows or macOS keeps deleted files, snapshots and previews.
@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 
 def find_transcripts(paths: Sequence[Path]) -> list[Path]:
-    """List saved transcripts. In a folder, subtitles are left out if there is JSON of the same name."""
+    """List saved transcripts. A folder's subtitles count only if it has no JSON, from which they may have been made."""
     found: list[Path] = []
     for path in paths:
         found += (files_in(path, JSON) or files_in(path, SUBTITLES)) if os.path.isdir(path) else [path]
@@ -69,15 +69,17 @@ def _walk(folder: Path) -> list[Path]:
     files: list[Path] = []
     seen = set()
 
-    def note(error: OSError) -> None:
+    def add_unreadable(error: OSError) -> None:
         _log.debug("cannot list %s (%s)", error.filename, reason(error))
         files.append(Path(error.filename))
 
-    for parent, folders, names in os.walk(folder, onerror=note, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=add_unreadable, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if name[0] != "." and name.lower() not in _SYSTEM_FOLDERS)
-        files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+        folders[:] = sorted(
+            name for name in folders if not is_hidden(Path(parent, name)) and name.lower() not in _SYSTEM_FOLDERS
+        )
+        files += [path for name in sorted(names) if not is_hidden(path := Path(parent, name))]
     return files

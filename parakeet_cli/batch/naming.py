@@ -12,7 +12,7 @@ from parakeet_cli.audio.decode.reader import STDIN
 from parakeet_cli.batch.task import Task
 from parakeet_cli.errors import UsageError
 from parakeet_cli.formats.style import FORMATS, MEDIA
-from parakeet_cli.system.atomic import fitted
+from parakeet_cli.system.paths import common_folder, fitted, is_stream, name_on_any_disk, path_below
 
 
 def name_outputs(
@@ -36,7 +36,9 @@ def name_outputs(
     path = Path(output)
     named_format = path.suffix[1:].lower() in FORMATS
     is_folder = output.endswith(("/", os.sep)) or os.path.isdir(path)
-    if is_folder or not (named_format or os.path.exists(path) or (path.suffix and len(sources) == 1)):
+    if is_folder or not (
+        named_format or os.path.exists(path) or is_stream(path) or (path.suffix and len(sources) == 1)
+    ):
         tasks = []
         for source, stems in _stems_of(given, sources).items():
             names = [{kind: _with_suffix(path / stem, _suffix(kind)) for kind in wanted[source]} for stem in stems]
@@ -77,25 +79,21 @@ def _stems_of(given: Sequence[Path], sources: Sequence[Path]) -> dict[Path, list
 
     `x.wav` beside `x.mp3` may have either `x` or `x.wav`, since an earlier run may have seen only one of the two.
     """
-    tops = [os.path.abspath(path if os.path.isdir(path) else path.parent) for path in given if path != STDIN]
-    try:
-        root = os.path.commonpath(tops or [os.getcwd()])
-    except ValueError:
-        raise UsageError("the inputs are on different drives; run once for each") from None
-    full = {source: "stdin" if source == STDIN else os.path.relpath(source, root) for source in sources}
+    root = common_folder([path for path in given if path != STDIN])
+    full = {source: "stdin" if source == STDIN else path_below(root, source) for source in sources}
     short = {source: os.path.splitext(name)[0] for source, name in full.items()}
-    claims = Counter(name.casefold() for source in sources for name in {full[source], short[source]})
+    claims = Counter(name_on_any_disk(name) for source in sources for name in {full[source], short[source]})
     recordings_by_stem = cache(_count_recordings)
     used = Counter[str]()
     stems = {}
     for source in sources:
         own = [short[source], full[source]]
-        if claims[short[source].casefold()] > 1:
+        if claims[name_on_any_disk(short[source])] > 1:
             own.reverse()
         elif recordings_by_stem(source.parent)[source.stem] < 2:
             own.pop()
-        used[own[0].casefold()] += 1  # some disks merge names that differ only in case
-        stems[source] = own if (number := used[own[0].casefold()]) == 1 else [f"{own[0]}.{number}"]
+        used[name_on_any_disk(own[0])] += 1
+        stems[source] = own if (number := used[name_on_any_disk(own[0])]) == 1 else [f"{own[0]}.{number}"]
     return stems
 
 

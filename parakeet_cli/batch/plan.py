@@ -27,8 +27,9 @@ from parakeet_cli.outputs.status import (
     status_of,
     transcript_record,
 )
-from parakeet_cli.system.atomic import is_stream, remove_leftovers
+from parakeet_cli.system.atomic import remove_leftovers
 from parakeet_cli.system.identity import have_same_content
+from parakeet_cli.system.paths import is_stream, name_on_any_disk
 
 _log = logging.getLogger(__name__)
 
@@ -113,7 +114,11 @@ class _Planner:
 
     def _namesakes(self, paths: Mapping[str, Path]) -> list[Path]:
         """List the outputs of any format that have this name, or had it and have left their record."""
-        return [other for path in paths.values() for other in self._listing(path.parent).get(path.stem.casefold(), [])]
+        return [
+            other
+            for path in paths.values()
+            for other in self._listing(path.parent).get(name_on_any_disk(path.stem), [])
+        ]
 
     def _unfinished(self, task: Task, paths: Mapping[str, Path], statuses: dict[Path, Status]) -> Task:
         """Keep the outputs that are missing or outdated. Those of a recording may come from the JSON beside them."""
@@ -156,7 +161,7 @@ def _outputs_by_stem(folder: Path) -> dict[str, list[Path]]:
     listing: dict[str, list[Path]] = {}
     for stem, suffix in map(os.path.splitext, names):
         if suffix[1:].lower() in FORMATS:
-            listing.setdefault(stem.casefold(), []).append(folder / (stem + suffix))
+            listing.setdefault(name_on_any_disk(stem), []).append(folder / (stem + suffix))
     return listing
 
 

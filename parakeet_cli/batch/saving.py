@@ -22,6 +22,7 @@ from parakeet_cli.outputs.records import (
 from parakeet_cli.outputs.status import Inputs, Status, is_edited, marker_of, status_of, transcript_record
 from parakeet_cli.system.atomic import replacing
 from parakeet_cli.system.identity import sha256_of
+from parakeet_cli.system.paths import hide
 
 
 def save_outputs(task: Task, texts: Mapping[str, bytes], is_whole: bool) -> str | None:
@@ -124,6 +125,7 @@ def _save(task: Task, path: Path, data: bytes, record: OutputRecord | None, is_w
     if not is_whole:
         path.parent.mkdir(parents=True, exist_ok=True)
         marker_of(path).touch()
+        hide(marker_of(path))
     _put(path, data, record, [Path(file.path) for inputs in task.all_inputs for file in inputs.files])
     if is_whole:
         marker_of(path).unlink(missing_ok=True)

@@ -12,8 +12,8 @@ from parakeet_cli.formats.style import WHOLE_FORMATS, Style
 from parakeet_cli.options import Options, Selection
 from parakeet_cli.outputs.records import RECORDING, TRANSCRIPT
 from parakeet_cli.outputs.status import Inputs
-from parakeet_cli.system.atomic import is_stream
 from parakeet_cli.system.identity import digest_of
+from parakeet_cli.system.paths import is_stream
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,9 @@ from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.options import Selection
 from parakeet_cli.outputs.records import RECORDING, OutputRecord, read_record, records_locked, write_record
 from parakeet_cli.outputs.status import Inputs, Status, status_of
-from parakeet_cli.system.atomic import fitted, is_stream, replacing
+from parakeet_cli.system.atomic import replacing
 from parakeet_cli.system.identity import sha256_of
+from parakeet_cli.system.paths import fitted, is_stream
 from parakeet_cli.system.textfile import Sink, direct_sink, encoded
 
 _UNPLAYABLE = "browsers cannot play %s, or seek in it exactly"

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from munkres import Munkres
 
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Word
@@ -62,6 +61,28 @@ def score_speakers(words: Sequence[Word], turns: Sequence[Turn]) -> tuple[int, i
             scored += 1
             nearest = np.flatnonzero(distances == distances.min()).tolist()
             right.update({(word.speaker, turns[index].speaker) for index in nearest})
-    found, true = list({pair[0] for pair in right}), list({pair[1] for pair in right})
-    mapping = Munkres().compute([[scored - right[ours, theirs] for theirs in true] for ours in found]) if right else []
-    return scored - sum(right[found[row], true[column]] for row, column in mapping), scored
+    found, true = {pair[0] for pair in right}, {pair[1] for pair in right}
+    return scored - best_assignment([[right[ours, theirs] for theirs in true] for ours in found]), scored
+
+
+def best_assignment(gains: list[list[int]]) -> int:
+    """Return the largest sum that takes at most one gain from each row and from each column.
+
+    Rows are added one at a time. Each takes the best chain of moves that ends in a free column, found by Bellman-Ford.
+    """
+    width = max([len(gains), *map(len, gains)])
+    table = [row + [0] * (width - len(row)) for row in gains]
+    row_in: dict[int, int] = {}  # by column
+    for new_row, own_gains in enumerate(table):
+        chain_gains, came_from = list(own_gains), dict[int, int]()
+        for _ in row_in:
+            for (column, row), target in product(row_in.items(), range(width)):
+                gain = chain_gains[column] - table[row][column] + table[row][target]
+                if gain > chain_gains[target]:
+                    chain_gains[target], came_from[target] = gain, column
+        column = max((free for free in range(width) if free not in row_in), key=chain_gains.__getitem__)
+        while column in came_from:
+            row_in[column] = row_in[came_from[column]]
+            column = came_from[column]
+        row_in[column] = new_row
+    return sum(table[row][column] for column, row in row_in.items())

@@ -27,7 +27,7 @@ from parakeet_cli.formats.write import open_writer
 from parakeet_cli.formats.write.writer import RecordingInfo
 from parakeet_cli.options import Options
 from parakeet_cli.outputs.status import check_writable, inode_of, refuse_existing, refuse_input
-from parakeet_cli.system.atomic import is_stream
+from parakeet_cli.system.paths import is_stream
 from parakeet_cli.system.textfile import direct_sink, open_in_place
 from parakeet_cli.transcript.losses import LossReport, span_of, warn_of_losses
 from parakeet_cli.units import Floats

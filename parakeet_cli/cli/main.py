@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from parakeet_cli.cli import console, signals
-from parakeet_cli.errors import ExitCode, ParakeetError, ReaderGoneError
+from parakeet_cli.errors import ExitCode, ParakeetError, ReaderGoneError, reason
 
 if TYPE_CHECKING:
     from parakeet_cli.engine.loading import Store
@@ -45,6 +45,12 @@ def run(arguments: list[str] | None, store: "Store | None" = None) -> int:
     except ParakeetError as error:
         console.show_error(error)
         return error.exit_code
+    except ImportError as error:
+        if "DLL load failed" not in str(error):
+            raise
+        fix = "install Microsoft's Visual C++ Redistributable, as with winget install Microsoft.VCRedist.2015+.x64"
+        _log.error("a library cannot be loaded (%s); %s", reason(error), fix)
+        return ExitCode.MODEL
     except MemoryError:
         _log.error("out of memory; close other programs, or give fewer --threads")
         return ExitCode.MODEL

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from parakeet_cli.errors import ParakeetError, UsageError
+from parakeet_cli.errors import ParakeetError, UsageError, install_extra
 from parakeet_cli.formats.style import FORMATS, Style
 from parakeet_cli.options import MAX_HOTWORD_LETTERS, ModelChoice, Options, Selection, require_choice
 from parakeet_cli.system.textfile import read_lines
@@ -104,4 +104,4 @@ def _entries(files: Sequence[str], flag: str, given: Sequence[str]) -> Iterator[
 
 def require_extra(extra: str, wanted_by: str) -> None:
     if not all(map(find_spec, _MODULES[extra])):
-        raise UsageError(f"{wanted_by} needs more packages; run pip install '.[{extra}]' in the checkout")
+        raise UsageError(f"{wanted_by} needs more packages; {install_extra(extra)}")

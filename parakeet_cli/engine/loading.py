@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from parakeet_cli.engine.batcher import Batcher, ModelRunner, Stats
 from parakeet_cli.engine.speakers import SpeakerModels, check_speaker_options
-from parakeet_cli.errors import ModelError, UsageError
+from parakeet_cli.errors import ModelError, UsageError, install_extra
 from parakeet_cli.models.interface import ModelSource, Runtime, StreamingModel, WindowModel
 from parakeet_cli.models.onnx.session import wants_cuda
 from parakeet_cli.models.store.prepare import is_checkpoint, prepare, prepare_checkpoint
@@ -137,22 +137,23 @@ def _placement(choice: ModelChoice, model: Entry | Path) -> tuple[str, str]:
     if choice.backend == "onnx" and needs_torch:
         raise UsageError("only torch runs on mps; leave out `backend`")
     if needs_torch and not find_spec("torch"):
-        raise UsageError("torch is not installed; run pip install '.[gpu]' in the checkout")
+        raise UsageError(f"torch is not installed; {install_extra('gpu')}")
     prefers_torch = not choice.backend and choice.device != "cpu" and find_spec("torch") and is_checkpoint(model)
-    if needs_torch or prefers_torch:
-        from parakeet_cli.models.torch.device import fault_of, is_present
+    if not needs_torch and not prefers_torch:
+        return "onnx", "cuda" if wants_cuda(choice.device) else "cpu"
 
-        device = "cuda" if choice.device == "auto" else choice.device
-        if not is_present(device):
-            if needs_torch and choice.device != "auto":
-                raise ModelError(f"torch finds no {device} device; check the driver and torch's build, {_OR_CPU}")
-        elif not (fault := fault_of(device)):
-            return "torch", device
-        elif choice.device == "auto":
-            _log.warning("torch cannot run on this GPU (%s), so the CPU is used; check torch's build", fault)
-            return choice.backend or "onnx", "cpu"
-        else:
-            raise ModelError(f"torch cannot run on this GPU ({fault}); install a build that knows it, {_OR_CPU}")
-    if needs_torch:
-        return "torch", "cpu"
-    return "onnx", "cuda" if wants_cuda(choice.device) else "cpu"
+    from parakeet_cli.models.torch.device import fault_of, is_present, why_absent
+
+    device = "cuda" if choice.device == "auto" else choice.device
+    if not is_present(device):
+        if not needs_torch and wants_cuda("auto"):
+            return "onnx", "cuda"
+        if choice.device != "auto":
+            raise ModelError(f"torch finds no {device} device; {why_absent(device)}, {_OR_CPU}")
+    elif not (fault := fault_of(device)):
+        return "torch", device
+    elif choice.device == "auto":
+        _log.warning("torch cannot run on this GPU (%s), so the CPU is used; check torch's build", fault)
+    else:
+        raise ModelError(f"torch cannot run on this GPU ({fault}); install a build that knows it, {_OR_CPU}")
+    return choice.backend or "onnx", "cpu"

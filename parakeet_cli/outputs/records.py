@@ -13,8 +13,9 @@ from filelock import FileLock
 from parakeet_cli.errors import writing
 from parakeet_cli.events import RecordingId
 from parakeet_cli.formats.read import recordings_named_in
-from parakeet_cli.system.atomic import fitted, replacing
+from parakeet_cli.system.atomic import replacing
 from parakeet_cli.system.identity import FileId, sha256_of
+from parakeet_cli.system.paths import fitted, hide
 
 FOLDER, SUFFIX = ".parakeet", ".record"
 # The roles of inputs: a recording or the sides of a conversation; a saved transcript; and the two files of `align`.
@@ -72,6 +73,7 @@ def records_locked(folder: Path) -> Iterator[None]:
     with writing(folder / FOLDER):
         if not (folder / FOLDER).is_dir():
             (folder / FOLDER).mkdir(parents=True, exist_ok=True)
+            hide(folder / FOLDER)
             with suppress(OSError):  # whoever may write outputs here must be able to write their records
                 shutil.copymode(folder, folder / FOLDER)
         with FileLock(folder / FOLDER / "lock", mode=0o666):

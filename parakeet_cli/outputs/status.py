@@ -17,8 +17,8 @@ from parakeet_cli.events import RecordingId
 from parakeet_cli.formats.read import read_transcripts, recordings_named_in
 from parakeet_cli.formats.style import JSON
 from parakeet_cli.outputs.records import ALIGNED, RECORDING, OutputRecord, file_ids_of, read_record
-from parakeet_cli.system.atomic import fitted, is_stream, resolved
 from parakeet_cli.system.identity import FileId, digest_of, has_grown, have_same_content, identify, sha256_of
+from parakeet_cli.system.paths import fitted, is_stream, require_legal_name, resolved
 
 
 class Status(IntEnum):
@@ -143,11 +143,16 @@ def check_writable(paths: Iterable[Path], checked: set[Path] | None = None) -> N
     """Try each folder that is not among those `checked`. One that is still to be made is judged by its parent."""
     checked = set() if checked is None else checked
     for path in paths:
+        if is_stream(path):
+            continue
         with writing(path):
+            require_legal_name(path)
             if path.is_dir():
                 raise IsADirectoryError("it is a folder")
-            folder = next(parent for parent in resolved(path).parents if parent.exists())
-            if folder not in checked and not is_stream(path):
+            folder = next((parent for parent in resolved(path).parents if parent.exists()), None)
+            if folder is None:
+                raise FileNotFoundError(f"there is no drive {path.drive}")
+            if folder not in checked:
                 new_probe(folder).unlink()
                 checked.add(folder)
 

@@ -4,7 +4,6 @@ import os
 import re
 import secrets
 import stat
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -12,8 +11,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from parakeet_cli.errors import writing
+from parakeet_cli.system.paths import resolved
 
-_MAX_NAME_BYTES = 255  # of all the usual file systems
 _TEMPORARY = re.compile(r"(\.parakeet-[0-9a-f]+)(\.lock)?")
 
 
@@ -75,25 +74,3 @@ def _mode_for(path: Path, temporary: Path, sources: Sequence[Path]) -> int:
             if not source.st_mode & stat.S_IRGRP or source.st_gid != new_file.st_gid:
                 mode &= ~stat.S_IRWXG
     return mode
-
-
-def resolved(path: Path) -> Path:
-    """Follow links to the file itself. Raises OSError for a loop of links, which `realpath` passes over."""
-    with suppress(FileNotFoundError, NotADirectoryError):
-        path.stat()
-    return Path(os.path.realpath(path))
-
-
-def fitted(stem: str, suffix: str, lead: str = "") -> str:
-    """Join a file's name. A stem that would make it too long is cut, and ends in a hash that keeps it apart."""
-    room = _MAX_NAME_BYTES - len(lead + suffix)
-    if len(data := os.fsencode(stem)) > room:
-        tag = f"~{zlib.crc32(data):08x}"
-        stem = data[: room - len(tag)].decode(errors="ignore") + tag
-    return lead + stem + suffix
-
-
-def is_stream(path: Path) -> bool:
-    """Return True for a FIFO or a device, which can be neither replaced nor read twice."""
-    named_descriptor = str(path) == "-" or path.as_posix().startswith(("/dev/std", "/dev/fd/"))
-    return named_descriptor or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path))

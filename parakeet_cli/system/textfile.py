@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from parakeet_cli.errors import InputError, OutputError, ReaderGoneError, reason, writing
-from parakeet_cli.system.atomic import is_stream
+from parakeet_cli.system.paths import is_stream
 
 Sink = Callable[[str | bytes], object]  # each call gets whole lines or cues, so a reader never sees half of one
 LINE_END = re.compile(r"\r*\n|\r")

@@ -1,9 +1,13 @@
 import json
+from itertools import permutations
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from parakeet_cli.bench.scoring import Errors, count_cuts, match_turns, score
+from parakeet_cli.bench.speakers import best_assignment
 from tests.models.graphs import write_exported
 
 ROW = '{"audio_filepath": "a.wav", "text": "café"}'
@@ -108,3 +112,10 @@ def test_a_manifest_is_read_as_nemo_reads_it(parakeet, recording):
     Path("lists/m.jsonl").write_text(json.dumps(line))
     figures = json.loads(parakeet("bench", "lists/m.jsonl", "--json").out)
     assert (figures["wer"], figures["words"]) == (0, 1)  # the English normaliser joins the digits
+
+
+@given(st.integers(1, 5).flatmap(lambda n: st.lists(st.lists(st.integers(0, 9), min_size=n, max_size=n), max_size=5)))
+def test_speakers_are_mapped_as_well_as_by_trying_every_way(gains):
+    padded = [row + [0] * (5 - len(row)) for row in gains]
+    sums = (sum(row[column] for row, column in zip(padded, order, strict=False)) for order in permutations(range(5)))
+    assert best_assignment(gains) == max(sums)

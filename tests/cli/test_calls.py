@@ -12,7 +12,7 @@ import soundfile
 
 from parakeet_cli.audio.live import microphone
 from tests.cli.test_stream_mic import piped
-from tests.desktop import wait_for
+from tests.desktop import on_both_sound_servers, wait_for
 from tests.scripted import hush, speak
 
 NEAR, FAR = "_0.4 One two six. _3.2 four five six. _0.4", "_2.4 Seven eight, nine ten. _2.4"
@@ -35,6 +35,7 @@ def stopped(process):
     return out, err
 
 
+@on_both_sound_servers
 def test_both_sides_of_a_call_are_written_and_saved(listening, sound_server, recording, parakeet):
     process = listening("--system-audio", "--save-audio", "call.wav")
     sound_server.play(room=recording("near.wav", NEAR), speakers=recording("far.wav", FAR))
@@ -102,6 +103,7 @@ def test_a_mistake_about_sides_is_refused(parakeet, sound_server, arguments, cau
     parakeet("stream-mic", *arguments.split()).refused(2, cause)
 
 
+@on_both_sound_servers
 def test_the_computer_is_followed_to_another_output(listening, sound_server, recording):
     process = listening("--system-audio")
     sound_server.plug_in("headset")

@@ -6,10 +6,12 @@ import signal
 import stat
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from tests.desktop import wait_for
+from parakeet_cli.dictation import desktop
+from tests.desktop import on_both_sound_servers, wait_for
 from tests.places import program
 
 pytestmark = pytest.mark.usefixtures("runtime_folder")
@@ -47,7 +49,8 @@ def test_a_dictation_is_one_line_whatever_its_pauses_and_nothing_else_is_heard(w
     assert (process.stdout.read(), process.wait()) == ("Seven ten.\n", 0)
 
 
-def test_a_signal_finishes_the_open_dictation(waiting, dictate):
+@on_both_sound_servers
+def test_a_signal_finishes_the_open_dictation(waiting, dictate, sound_server):
     process = waiting()
     dictate("One six.", stop="start")
     process.send_signal(signal.SIGTERM)
@@ -68,6 +71,32 @@ def test_there_is_only_one_and_only_its_user_reaches_it(waiting, parakeet, dicta
     assert second.stdout.readline() == "One six.\n"
     socket.parent.chmod(0o755)
     parakeet("dictate", "start").refused(2, "only you can open")
+
+
+def test_latin_letters_are_typed_on_a_keyboard_that_has_none(waiting, dictate, x11_window):
+    subprocess.run([program("setxkbmap"), "ru"], check=True)
+    waiting("--type", "--replace", "two=Google и YouTube, «да»?")
+    assert dictate("One two six.") == (0, "", "")
+    wait_for(lambda: x11_window().endswith(". "))
+    assert x11_window() == "One Google и YouTube, «да»? six. "
+
+
+def test_where_no_program_may_type_the_text_is_pasted_through_the_portal(portal, spawn, dictate, parakeet):
+    Path("refuse").touch()
+    refused = parakeet("dictate", "--type")
+    assert refused.code == 2 and "did not allow" in refused.err and "--copy" in refused.err
+    Path("refuse").unlink()
+    process = spawn("dictate", "--type", "--replace", f"two={ANY_SCRIPT}", text=True)
+    assert any(line.startswith("ready") for line in process.stderr)
+    assert dictate("One two six.") == (0, "", "")
+    wait_for(lambda: portal().endswith("six. "))
+    assert portal() == f"One {ANY_SCRIPT} six. "
+
+
+def test_macos_is_asked_for_its_permission_at_the_start(parakeet, monkeypatch):
+    monkeypatch.setattr(desktop, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(desktop, "import_module", lambda name: SimpleNamespace(AXIsProcessTrusted=lambda: False))
+    parakeet("dictate", "--type").refused(2, "Accessibility")
 
 
 @pytest.mark.parametrize("window", ["x11_window", "wayland_window"])

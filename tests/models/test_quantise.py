@@ -4,15 +4,13 @@ import pytest
 from onnx import numpy_helper
 
 from parakeet_cli.models.onnx import quantise as module
-from parakeet_cli.models.onnx.quantise import WeightRange, exact_ranges, is_exact, quantise
-from scripts.make_probes import WORST, probe_graph
+from parakeet_cli.models.onnx.quantise import WeightRange, exact_ranges, quantise
+from scripts.make_probes import WORST
+from tests.models.chosen_range import WEIGHTS, really_exact_ranges
 
-WEIGHTS = np.random.default_rng(0).uniform(-1, 1, (1024, 256)).astype(np.float32)
 
-
-def test_products_do_not_saturate_on_this_cpu():
-    for limit in exact_ranges():
-        assert is_exact(probe_graph(quantise(WEIGHTS, limit)[0]))
+def test_the_probes_choose_the_widest_range_that_is_exact_on_this_cpu():
+    assert exact_ranges() == really_exact_ranges()
 
 
 @pytest.mark.parametrize("limit", [WeightRange.PAIRED, WeightRange.HALF])

@@ -20,7 +20,7 @@ _BACKENDS = [backend for backend in miniaudio.Backend if backend.name not in ("N
 _BUFFER_MS = 40
 _WATCHDOG_SECONDS = 5  # an unplugged device just stops calling back
 _ZEROS_SECONDS = 3
-_MONITOR = b"@DEFAULT_MONITOR@"  # the sound server looks up what that is
+_MONITOR = b"@DEFAULT_MONITOR@"
 _log = logging.getLogger(__name__)
 
 
@@ -76,9 +76,15 @@ def system_audio() -> Microphone:
             "macOS lets no program record its output; install a loopback device such as BlackHole, play through it, "
             "and give --mic twice: for your microphone, and as --mic BlackHole"
         )
-    monitor = miniaudio.ffi.new("ma_device_id *")
-    miniaudio.ffi.memmove(monitor, _MONITOR, len(_MONITOR))
-    return Microphone("the computer's sound", None if sys.platform == "win32" else monitor, is_output=True)
+    return Microphone("the computer's sound", is_output=True)
+
+
+def _default_monitor() -> Any:
+    """Ask the sound server which source records its default output. PipeWire cannot record from the alias itself."""
+    info = miniaudio.ffi.new("ma_device_info *")
+    miniaudio.ffi.memmove(miniaudio.ffi.addressof(info.id), _MONITOR, len(_MONITOR))
+    miniaudio.Devices(backends=[miniaudio.Backend.PULSEAUDIO])._get_info(miniaudio.DeviceType.CAPTURE, info[0])
+    return miniaudio.ffi.new("ma_device_id *", info.id)
 
 
 def found_again(microphone: Microphone) -> Microphone:
@@ -134,7 +140,8 @@ class _Opened:
         receiver = self._receive()
         next(receiver)
         try:
-            device = kind(miniaudio.SampleFormat.FLOAT32, 1, SAMPLE_RATE, _BUFFER_MS, microphone.id, backends=backends)
+            device_id = _default_monitor() if microphone.is_output and sys.platform != "win32" else microphone.id
+            device = kind(miniaudio.SampleFormat.FLOAT32, 1, SAMPLE_RATE, _BUFFER_MS, device_id, backends=backends)
             device.start(receiver)
         except miniaudio.MiniaudioError as error:
             raise MicrophoneError(f"cannot open {microphone.name} ({reason(error)}); {fix}") from None

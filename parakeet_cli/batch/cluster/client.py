@@ -30,7 +30,7 @@ from parakeet_cli.engine.loading import Store
 from parakeet_cli.errors import ModelError, ParakeetError, UsageError, reason, writing
 from parakeet_cli.options import ModelChoice
 from parakeet_cli.outputs.status import new_probe
-from parakeet_cli.system.atomic import is_stream
+from parakeet_cli.system.paths import is_stream
 
 _CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 5, 10
 _CHECK_SECONDS = 1.0

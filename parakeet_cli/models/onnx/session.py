@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from parakeet_cli.errors import ModelError, reason
+from parakeet_cli.errors import ModelError, install_extra, reason
 from parakeet_cli.models.interface import Cancel, CancelledError, Runtime
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
-_INSTALL_CUDA = "run pip install '.[gpu]' in the checkout (for the onnx `backend`, `onnxruntime-gpu[cuda,cudnn]`)"
+_INSTALL_CUDA = f"{install_extra('gpu')} (for the onnx `backend`, `onnxruntime-gpu[cuda,cudnn]`)"
 _NO_CUDA = f"CUDA did not start; check the driver, {_INSTALL_CUDA}, or use the `device` cpu"
 
 

@@ -32,6 +32,13 @@ def is_present(name: str) -> bool:
     return name == "cpu" or (torch.backends.mps.is_available() if name == "mps" else torch.cuda.is_available())
 
 
+def why_absent(name: str) -> str:
+    """Say what to do about a missing device. On Windows, pip installs a torch without CUDA unless told otherwise."""
+    if name == "cuda" and not torch.version.cuda:
+        return "this torch has no CUDA support, so install the build for CUDA that pytorch.org/get-started gives"
+    return "check the driver"
+
+
 def fault_of(name: str) -> str | None:
     """Run a kernel, and return the error if it fails. A card counts as present even if torch has no kernels for it."""
     try:
