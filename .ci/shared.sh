@@ -25,8 +25,8 @@ conda_folder() {
   micromamba create -q -y -p "$@" -c conda-forge >/dev/null
 }
 
-# install_for PLATFORM FOLDER [EXTRAS]: the dependencies first, and then the package as it is in this checkout.
+# install_for PLATFORM FOLDER [EXTRAS [PACKAGE...]]: the dependencies first, and then the package as it is in this checkout.
 install_for() {
   local options=(-q --native-tls --python "$kept/tools/bin/python" --python-platform "$1" --target "$2")
-  uv pip install "${options[@]}" --only-binary :all: --no-binary parakeet-cli --reinstall-package parakeet-cli ".${3:+[$3]}"
+  uv pip install "${options[@]}" --only-binary :all: --no-binary parakeet-cli --reinstall-package parakeet-cli ".${3:+[$3]}" "${@:4}"
 }

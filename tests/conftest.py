@@ -12,10 +12,13 @@ from hypothesis import settings
 
 from parakeet_cli.cli import console
 from parakeet_cli.cli.main import run
+from parakeet_cli.system.caches import cache_home
 from tests import scripted
 from tests.places import ROOT
+from tests.platforms import OWN_CONSOLE
 
 pytest_plugins = ["tests.desktop"]
+USERS_CACHE = cache_home()
 
 # Children would inherit a signal that nohup or a shell's & has set to be ignored, but they do not inherit a handler.
 for number in (number for number in signal.Signals if number.name in ("SIGHUP", "SIGINT")):
@@ -46,9 +49,11 @@ def own_folder(request, tmp_path, monkeypatch):
     settings = ("PARAKEET_MODEL", "PARAKEET_SPEAKER_MODEL", "PARAKEET_THREADS", "PARAKEET_DEVICE")
     for name in (*settings, "FORCE_COLOR", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / ".data"))
-    if not request.node.get_closest_marker("real"):
-        monkeypatch.setenv("PARAKEET_HOME", str(tmp_path / ".cache"))
+    for name in ("XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(tmp_path / ".data"))
+    monkeypatch.setenv(
+        "PARAKEET_HOME", str(USERS_CACHE if request.node.get_closest_marker("real") else tmp_path / ".cache")
+    )
 
 
 @pytest.fixture
@@ -76,7 +81,7 @@ def spawn():
     def start(*arguments, **settings):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         line = [sys.executable, "-m", "tests.scripted", *map(os.fspath, arguments)]
-        started.append(subprocess.Popen(line, **pipes | settings))
+        started.append(subprocess.Popen(line, **pipes | OWN_CONSOLE | settings))
         return started[-1]
 
     yield start

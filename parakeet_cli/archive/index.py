@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from parakeet_cli.about import __version__
 from parakeet_cli.formats.style import JSON
 from parakeet_cli.system.caches import PrivateCache, remove_expired
+from parakeet_cli.system.paths import change_time
 
 _MARK = "-"  # stands for any punctuation in a folded text
 # Letters that Unicode does not take apart. Й and ї are letters of their own, and not accented ones.
@@ -135,9 +136,9 @@ class Index:
 
 
 def _key(kind: str, path: str) -> str:
-    """Return a key that changes with the file. An edit that puts the file's time back still changes its ctime."""
+    """Return a key that changes with the file."""
     facts = os.stat(path) if os.path.isfile(path) else None
-    stamp = facts and (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+    stamp = facts and (facts.st_size, facts.st_mtime_ns, change_time(Path(path)))
     return f"{kind} {json.dumps([path, stamp, __version__, sys.hexversion])}"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import numpy as np
 import soundfile
@@ -76,7 +76,7 @@ class SavedRecording:
                 for block in sides.blocks:
                     if isinstance(block, np.ndarray):
                         writer.write(block)
-        return file
+        return cast(BinaryIO, file)
 
     def _selection(self, start: float, end: float, channel: int | None) -> Selection:
         if len(self.paths) > 1:

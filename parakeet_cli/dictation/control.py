@@ -64,7 +64,7 @@ def _address() -> str:
 
 def _folder() -> Path:
     """Return a folder that only this user can enter, since whoever can reach the socket can open the microphone."""
-    user = getpass.getuser() if sys.platform == "win32" else os.getuid()
+    user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
     folder = Path(os.environ.get("XDG_RUNTIME_DIR") or tempfile.gettempdir(), f"parakeet-{user}")
     try:
         folder.mkdir(0o700, exist_ok=True)

@@ -48,10 +48,7 @@ def emphasise_frames(frames: Floats) -> Floats:
 
 
 def log_mel(samples: Floats, bands: int) -> Floats:
-    """Return the features of a whole window: [len(samples)
-
-    160, bands].
-    """
+    """Return the features of a whole window: [hops, bands]."""
     padded = np.pad(emphasise(samples), FFT_SAMPLES // 2)
     return _spectra(padded, len(samples) // HOP_SAMPLES, bands)
 

@@ -31,9 +31,13 @@ def replacing(path: Path, sources: Sequence[Path] = (), private: bool = False) -
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            with suppress(OSError):  # on a disk that has no permissions
-                temporary.chmod(mode)
-            temporary.replace(real)
+            if os.name == "posix":  # on Windows, a file takes its permissions from its folder
+                with suppress(OSError):  # on a disk that has no permissions
+                    temporary.chmod(mode)
+            try:
+                temporary.replace(real)
+            except PermissionError:  # Windows gives no better reason for either
+                raise OSError("it is protected, or open in another program") from None
 
 
 def remove_leftovers(folder: Path) -> None:

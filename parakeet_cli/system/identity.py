@@ -9,6 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from parakeet_cli.system.paths import change_time
+
 # A recorder that appends audio also rewrites the lengths in its header, its last frame and the tags after that.
 # The body of a file lies between these. In 16 kHz WAV they are 0.13 s and 0.26 s, too little for a word.
 _HEAD_BYTES, _TAIL_BYTES = 4096, 8192
@@ -30,7 +32,7 @@ def identify(path: Path, known: Iterable[FileId] = ()) -> FileId:
     """Hash a file, unless it is one of the `known` and has not been touched. An unreadable file has no hash."""
     try:
         facts = path.stat()
-        seen = os.path.abspath(path), facts.st_size, f"{facts.st_mtime_ns} {facts.st_ctime_ns}"
+        seen = os.path.abspath(path), facts.st_size, f"{facts.st_mtime_ns} {change_time(path)}"
         return next((file for file in known if (file.path, file.size, file.times) == seen), None) or _hashed(*seen)
     except OSError:
         return FileId(os.path.abspath(path), 0, "")

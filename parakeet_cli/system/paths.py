@@ -1,4 +1,4 @@
-"""The rules for file names that differ between Linux, Windows and macOS."""
+"""The rules for files and their names that differ between Linux, Windows and macOS."""
 
 import os
 import re
@@ -28,8 +28,8 @@ def is_stream(path: Path) -> bool:
     """Return True for a FIFO or a device, which can be neither replaced nor read twice."""
     if str(path) == "-" or path.as_posix().startswith(("/dev/std", "/dev/fd/")):
         return True
-    if sys.platform == "win32" and (re.fullmatch(_WINDOWS_DEVICES, path.name.lower()) or path.drive == r"\\.\pipe"):
-        return True
+    if sys.platform == "win32":
+        return bool(re.fullmatch(_WINDOWS_DEVICES, path.name.lower())) or path.drive == r"\\.\pipe"
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
@@ -85,3 +85,17 @@ def hide(path: Path) -> None:
         import ctypes
 
         ctypes.windll.kernel32.SetFileAttributesW(str(path), stat.FILE_ATTRIBUTE_HIDDEN)
+
+
+def change_time(path: Path) -> int:
+    """Return when the file was last changed. Unlike the modification time, no program can put it back."""
+    if sys.platform == "win32":  # where `st_ctime` is the time of creation
+        import ctypes
+        import msvcrt
+
+        basic_info = (ctypes.c_int64 * 5)()  # the times of creation, access, modification and change, and attributes
+        with suppress(OSError), path.open("rb") as file:
+            handle = ctypes.c_void_p(msvcrt.get_osfhandle(file.fileno()))
+            ctypes.windll.kernel32.GetFileInformationByHandleEx(handle, 0, basic_info, ctypes.sizeof(basic_info))
+        return int(basic_info[3])
+    return path.stat().st_ctime_ns

@@ -29,7 +29,7 @@ def write(name, clock, wording=lambda text: text, transcript=None):
     for s in (transcript or speech()).segments:
         cues.append(pysubs2.SSAEvent(round(1000 * clock(s.start)), round(1000 * clock(s.end)), wording(s.text)))
     cues.save(name)
-    return Path(name).read_text("utf-8")
+    return Path(name).read_bytes().decode()
 
 
 def cut_twice(time):
@@ -48,7 +48,7 @@ def test_an_offset_a_frame_rate_and_cuts_are_mended_and_nothing_else_changes(com
     assert command("align", "a.json", f"late.{format}", "-o", f"new.{format}").code == 0
     starts = [cue.start / 1000 for cue in pysubs2.load(f"new.{format}")]
     assert starts == pytest.approx([segment.start for segment in speech().segments], abs=0.15)
-    assert re.sub(r"\d", "0", Path(f"new.{format}").read_text("utf-8")) == re.sub(r"\d", "0", before)
+    assert re.sub(r"\d", "0", Path(f"new.{format}").read_bytes().decode()) == re.sub(r"\d", "0", before)
 
 
 def test_cues_that_are_right_stay_put(command):
@@ -63,7 +63,7 @@ def test_another_recordings_cues_are_refused(command):
 
 def test_names_notes_settings_and_word_times_of_vtt_are_kept(command):
     vtt = "WEBVTT\n\nNOTE mine\n\nfirst\n00:{}.000 --> 00:{}.000 line:0\n<v Ana>{} <00:00:{}.500>&amp;\n\nNOTE more\n"
-    Path("late.vtt").write_text(vtt.format(15, 17, text := speech().segments[0].text, 15))
+    Path("late.vtt").write_text(vtt.format(15, 17, text := speech().segments[0].text, 15), newline="")
     assert command("align", "a.json", "late.vtt").out.replace("00:00:", "00:") == vtt.format(
         "05", "07", text, "05"
     ).replace("00:00:", "00:")
@@ -149,7 +149,7 @@ def test_signs_and_names_leave_right_cues_alone(command):
 
     edited("a.ass", decorate)
     ran = command("align", "a.json", "a.ass")
-    assert ran.out == Path("a.ass").read_text() and ran.err.count("the times were right") == 1
+    assert ran.out == Path("a.ass").read_bytes().decode() and ran.err.count("the times were right") == 1
 
 
 def test_rolling_captions_are_said_once_and_move_as_a_whole(command):

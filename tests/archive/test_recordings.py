@@ -4,12 +4,12 @@ import json
 import os
 import re
 import shutil
-import stat
 from pathlib import Path
 
 import pytest
 
 from tests.models.graphs import write_voice
+from tests.platforms import as_stored, mode_of
 from tests.speakers.test_labels import ANA, BOB
 
 
@@ -66,7 +66,7 @@ def test_a_clip_of_a_private_recording_is_private(parakeet, recording):
     parakeet("transcribe", recording("a.wav", "_ " + BOB), "-o", "a.json")
     os.chmod("a.wav", 0o600)
     parakeet("search", "ten", "a.json", "--clips", "quotes")
-    assert [stat.S_IMODE(path.stat().st_mode) for path in Path("quotes").iterdir()] == [0o600]
+    assert [mode_of(path) for path in Path("quotes").iterdir()] == [as_stored(0o600)]
 
 
 def test_clips_voices_and_the_page_work_on_a_conversation(parakeet, recording):

@@ -1,6 +1,5 @@
 import json
 import os
-import stat
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import soundfile
 
 from parakeet_cli import Segment, Transcript, Word, render
 from tests.places import ffmpeg
+from tests.platforms import as_stored, mode_of, native
 from tests.scripted import speak
 
 SPELLINGS = [
@@ -42,9 +42,11 @@ def saved(own_folder):
 def test_phrases_match_across_punctuation_and_segments_but_not_speakers(command):
     assert command("search", "chest pain", "out") == (
         0,
-        "out/a.json: [1:01] Ana: Any CHEST, pain?\n"
-        "out/a.json: [1:05] Bo: In my chest. Pain is painful, chest-pain.\n"
-        "out/a.json: [1:09] Bo: Pain is painful, chest-pain.\n",
+        native(
+            "out/a.json: [1:01] Ana: Any CHEST, pain?\n"
+            "out/a.json: [1:05] Bo: In my chest. Pain is painful, chest-pain.\n"
+            "out/a.json: [1:09] Bo: Pain is painful, chest-pain.\n"
+        ),
         "",
     )
 
@@ -84,7 +86,7 @@ def test_a_correction_by_hand_is_searched_as_render_reads_it(command, field):
     first["words"] = [word | {"speaker": "Cy" if field == "speaker" else "Ana"} for word in first["words"]]
     Path("out/a.json").write_text(json.dumps(document))
     line = command("render", "out/a.json").out.splitlines()[0]
-    assert command("search", "back", "out").out == f"out/a.json: [1:01] {line}\n"
+    assert command("search", "back", "out").out == native(f"out/a.json: [1:01] {line}\n")
 
 
 @pytest.mark.parametrize("damage", ["a word", "a key", "the header", "the end"])
@@ -100,19 +102,21 @@ def test_a_damaged_index_counts_as_absent(command, damage):
 
 def test_fuzzy_finds_misheard_spellings(command):
     (found,) = json.loads(command("search", "Servadac", "out", "--fuzzy", "-f", "json").out)
-    assert (found["file"], found["match"], found["speaker"]) == ("out/deep/b.vtt", "serva duck", "Cy")
+    assert (found["file"], found["match"], found["speaker"]) == (native("out/deep/b.vtt"), "serva duck", "Cy")
     assert command("search", "lighthouse", "out", "--fuzzy", "-f", "json") == (1, "[]\n", "")
 
 
 def test_a_speaker_can_be_chosen(command):
-    assert command("search", "chest", "out", "--speaker", "ana").out == "out/a.json: [1:01] Ana: Any CHEST, pain?\n"
+    assert command("search", "chest", "out", "--speaker", "ana").out == native(
+        "out/a.json: [1:01] Ana: Any CHEST, pain?\n"
+    )
     assert command("search", "painful", "out", "--speaker", "Ana") == (1, "", "it is said only by Bo\n")
 
 
 def test_a_broken_file_is_named_and_the_rest_are_searched(command):
     Path("out/0.json").write_text('{"segments": [')
     ran = command("search", "painful", "out")
-    assert (ran.code, ran.out.count("\n")) == (2, 1) and "out/0.json line 1" in ran.err
+    assert (ran.code, ran.out.count("\n")) == (2, 1) and native("out/0.json line 1") in ran.err
     assert command("search", "x", "missing.json").code == 2
     command("search", "?", "out").refused(2, "no letters")
 
@@ -122,7 +126,7 @@ def test_the_index_is_private_follows_edits_and_forgets_deleted_files(command):
         return list(Path(".cache").glob("search*/*"))
 
     first = command("search", "painful", "out")
-    assert {stat.S_IMODE(path.stat().st_mode) for path in stored()} == {0o600}
+    assert {mode_of(path) for path in stored()} == {as_stored(0o600)}
     assert command("search", "painful", "out") == first
     facts = os.stat("out/a.json")
     Path("out/a.json").write_text(Path("out/a.json").read_text().replace("painful", "hurtful"))

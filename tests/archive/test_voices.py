@@ -1,5 +1,4 @@
 import json
-import stat
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ from parakeet_cli import Model, read_transcripts
 from parakeet_cli.speakers.names import name_of_voice, store_path
 from tests import scripted
 from tests.models.graphs import write_voice
+from tests.platforms import as_stored, mode_of
 from tests.speakers.test_labels import ANA, BOB, CAT, names
 
 
@@ -35,7 +35,7 @@ def test_a_stored_voice_is_named_from_then_on_until_it_is_removed(parakeet, reco
 
 
 def test_the_store_is_private_and_versioned_and_programs_do_not_use_it(parakeet):
-    assert stat.S_IMODE(store_path().stat().st_mode) == 0o600
+    assert mode_of(store_path()) == as_stored(0o600)
     transcript = Model(scripted.loaded()).transcribe("in/a.wav", speakers=True, speaker_model="voice.onnx")
     assert {word.speaker for word in transcript.words} == {"Speaker 1", "Speaker 2"}
     store_path().write_text(later := '{"version": 2}')

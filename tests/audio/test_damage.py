@@ -22,6 +22,7 @@ from parakeet_cli.audio.live.source import piped as live_pipe
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.options import Selection
 from tests.places import ffmpeg, read
+from tests.platforms import WINDOWS
 from tests.scripted import RATE, SENTENCES, loaded, said, speak
 
 SECONDS, LOW_HZ, HZ_PER_SECOND = 30, 300, 100
@@ -222,6 +223,7 @@ def test_a_file_that_grows_while_it_is_read_is_not_whole(recording):
         list(blocks)
 
 
+@pytest.mark.skipif(WINDOWS, reason="a pipe on Windows blocks")
 @pytest.mark.parametrize("raw", [False, True])
 def test_a_non_blocking_pipe_is_waited_for(raw):
     ours, theirs = os.pipe()

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from parakeet_cli.bench.scoring import Errors, count_cuts, match_turns, score
 from parakeet_cli.bench.speakers import best_assignment
 from tests.models.graphs import write_exported
+from tests.platforms import native
 
 ROW = '{"audio_filepath": "a.wav", "text": "café"}'
 
@@ -48,7 +49,7 @@ def test_each_layout_gives_the_pooled_wer_and_the_worst_file(parakeet, recording
         Path("set", name).write_text(text, "utf-8")
     figures = json.loads(parakeet("bench", "set", "--json").out)
     assert [figures[key] for key in ("wer", "deletions", "longest_lost_run", "audio_seconds")] == [33.33, 2, 2, 4.8]
-    assert [file["file"] for file in figures["worst_files"]] == ["set/1/1-2-1.flac"]
+    assert [file["file"] for file in figures["worst_files"]] == [native("set/1/1-2-1.flac")]
     assert [parakeet("bench", "set", "--max-wer", limit).code for limit in (34, 33)] == [0, 6]
 
 

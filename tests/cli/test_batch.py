@@ -1,12 +1,12 @@
 import json
 import os
-import signal
 from pathlib import Path
 
 import pytest
 
 from parakeet_cli.cli.main import run
 from parakeet_cli.errors import OutputError
+from tests.platforms import native, needs_fifos, symlink
 from tests.scripted import SENTENCES, never_fetched, store
 
 
@@ -40,11 +40,15 @@ def test_an_existing_output_needs_overwrite_and_an_input_is_never_replaced(parak
     path, _ = recording("a.wav"), Path("a.txt").write_text("mine")
     parakeet("transcribe", path, "-o", "a.txt").refused(4, "--overwrite", "--skip-existing")
     parakeet("transcribe", path, "-o", "a.txt", "--hotwords", "a.txt", "--overwrite").refused(4, "is an input")
-    os.symlink(path, "link.txt")
-    parakeet("transcribe", path, "-o", "link.txt", "--overwrite").refused(4, "is an input")
     assert Path("a.txt").read_text() == "mine"
     assert parakeet("transcribe", path, "-o", "a.txt", "--overwrite").code == 0
     assert Path("a.txt").read_text() == "One two six.\n"
+
+
+def test_links_cannot_hide_an_input_or_run_in_a_loop(parakeet, recording):
+    symlink(recording("a.wav"), "link.txt"), symlink("loop.srt", "loop.srt")
+    parakeet("transcribe", "a.wav", "-o", "link.txt", "--overwrite").refused(4, "is an input")
+    parakeet("transcribe", "a.wav", "-o", "loop.srt").refused(4, "symbolic links")
 
 
 def test_an_unwritable_destination_is_found_before_the_work(command, recording):
@@ -56,16 +60,17 @@ def test_a_bad_file_does_not_stop_the_rest(parakeet, recording, bad):
     recording("in/b.wav"), recording("in/d.wav"), Path("in", bad).write_text("not audio")
     ran = parakeet("transcribe", "in", "-o", "out")
     assert (ran.code, sorted(tree("out"))) == (1, ["b.txt", "d.txt"])
-    assert ran.err.endswith(f"error: 2 transcribed, 1 failed: in/{bad}\n")
+    assert ran.err.endswith(native(f"error: 2 transcribed, 1 failed: in/{bad}\n"))
 
 
+@needs_fifos
 def test_an_interrupted_batch_resumes_with_the_file_that_was_cut(parakeet, spawn, recording):
     recording("in/a.wav", SENTENCES)
     os.mkfifo("in/b.wav")
     process = spawn("transcribe", "in/a.wav", "in/b.wav", "-o", "out")
     with open("in/b.wav", "wb") as pipe:
         pipe.write(recording("b.wav", SENTENCES * 30).read_bytes()[:-1000])
-        process.send_signal(signal.SIGKILL)
+        process.kill()
     process.wait()
     assert list(tree("out")) == ["a.txt"]
     Path("out/a.txt").write_text("finished")
@@ -95,12 +100,25 @@ def test_several_files_on_stdout_stay_apart(parakeet, recording):
     parakeet(*both, "-f", "srt").refused(2, "-o FOLDER")
 
 
-def test_odd_names_and_a_fifo_stop_nothing(parakeet, recording):
+def test_odd_names_stop_nothing(parakeet, recording):
     long = "n" * 251
     recording("in/a.wav"), recording(f"in/{long}.wav"), recording("x.wav").rename("in/x.raw")
-    os.mkfifo("in/pipe.wav")
     ran = parakeet("transcribe", "in", "in/x.raw", "-f", "jsonl", "-o", "out/")
-    assert ran.code == 0 and "passed over 2" in ran.err and len(tree("out")) == 3
+    assert ran.code == 0 and "passed over 1" in ran.err and len(tree("out")) == 3
+
+
+@needs_fifos
+def test_a_fifo_in_a_folder_is_passed_over(parakeet, recording):
+    recording("in/a.wav"), os.mkfifo("in/pipe.wav")
+    ran = parakeet("transcribe", "in", "-o", "out/")
+    assert ran.code == 0 and "passed over 1" in ran.err and list(tree("out")) == ["a.txt"]
+
+
+def test_a_library_that_windows_cannot_load_gets_one_line(command, recording):
+    def unloadable(name, precision):
+        raise ImportError("DLL load failed while importing onnxruntime_pybind11_state")
+
+    command("transcribe", recording("a.wav"), store=unloadable).refused(3, "Visual C++ Redistributable")
 
 
 def test_a_folder_gives_rarer_kinds_of_recording_but_not_its_bins_and_previews(parakeet, recording):
@@ -128,13 +146,11 @@ def test_two_runs_that_resume_the_same_files_both_finish(spawn, recording):
     assert [run.wait(60) for run in runs] == [0, 0] and len(tree("out")) == 20
 
 
-def test_a_loop_of_links_huge_numbers_and_a_lack_of_memory_get_one_true_line(parakeet, command, recording):
+def test_huge_numbers_and_a_lack_of_memory_get_one_true_line(parakeet, command, recording):
     def exhausted(name, precision):
         raise MemoryError
 
-    os.symlink("loop.srt", "loop.srt")
-    parakeet("transcribe", recording("a.wav"), "-o", "loop.srt").refused(4, "symbolic links")
-    parakeet("transcribe", "a.wav", "--max-lines", "9" * 400).refused(2, "--max-lines")
+    parakeet("transcribe", recording("a.wav"), "--max-lines", "9" * 400).refused(2, "--max-lines")
     parakeet("stream-mic", "--input", "-", "--rate", 0).refused(2, "--rate")
     command("transcribe", "a.wav", store=exhausted).refused(3, "out of memory")
 

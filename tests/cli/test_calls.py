@@ -1,7 +1,6 @@
 """Several live sides, on the scripted model."""
 
 import json
-import signal
 from itertools import groupby
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,6 +12,7 @@ import soundfile
 from parakeet_cli.audio.live import microphone
 from tests.cli.test_stream_mic import piped
 from tests.desktop import on_both_sound_servers, wait_for
+from tests.platforms import send_signal
 from tests.scripted import hush, speak
 
 NEAR, FAR = "_0.4 One two six. _3.2 four five six. _0.4", "_2.4 Seven eight, nine ten. _2.4"
@@ -29,7 +29,7 @@ def listening(spawn, sound_server):
 
 
 def stopped(process):
-    process.send_signal(signal.SIGINT)
+    send_signal(process)
     out, err = process.communicate(timeout=60)
     assert process.returncode == 0, err
     return out, err

@@ -2,9 +2,8 @@
 
 import os
 import shutil
-import signal
-import stat
 import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +12,7 @@ import pytest
 from parakeet_cli.dictation import desktop
 from tests.desktop import on_both_sound_servers, wait_for
 from tests.places import program
+from tests.platforms import TERMINATE, as_stored, mode_of, send_signal
 
 pytestmark = pytest.mark.usefixtures("runtime_folder")
 ANY_SCRIPT = "Привет, κόσμε: żółć é -x 日本 ΑΒΓΔ '\"$ эюяшщ"
@@ -53,7 +53,7 @@ def test_a_dictation_is_one_line_whatever_its_pauses_and_nothing_else_is_heard(w
 def test_a_signal_finishes_the_open_dictation(waiting, dictate, sound_server):
     process = waiting()
     dictate("One six.", stop="start")
-    process.send_signal(signal.SIGTERM)
+    send_signal(process, TERMINATE)
     assert (process.stdout.read(), process.wait()) == ("One six.\n", 0)
 
 
@@ -62,7 +62,7 @@ def test_there_is_only_one_and_only_its_user_reaches_it(waiting, parakeet, dicta
     first = waiting()
     parakeet("dictate").refused(2, "running already", "quit")
     (socket,) = runtime_folder.glob("*/dictate")
-    assert stat.S_IMODE(socket.parent.stat().st_mode) == 0o700
+    assert mode_of(socket.parent) == as_stored(0o700, folder=True)
     first.kill()
     first.wait()
     parakeet("dictate", "start").refused(2, "nothing is waiting")
@@ -136,6 +136,7 @@ def test_the_text_is_not_lost_if_typing_fails(waiting, dictate, x11_window, monk
     assert (process.stdout.readline(), process.poll()) == ("One six.\n", None)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems need no program to type or copy")
 @pytest.mark.parametrize(
     ("arguments", "environment", "cause"),
     [

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import stat
 import time
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from parakeet_cli.errors import ModelError
 from parakeet_cli.pipeline.recognise import WindowResult
 from parakeet_cli.pipeline.words import DecodedWord, Ending, Opening
 from tests.models.graphs import write_voice
+from tests.platforms import as_stored, mode_of
 from tests.scripted import SENTENCES, store
 
 LONG = (SENTENCES + "_2 nine _2 ") * 16
@@ -44,7 +44,7 @@ def test_a_second_run_goes_on_from_the_journal_and_gives_the_same_bytes(command,
     assert whole.code == 0 and not journals()
     assert command(*line, store=counting(len(all_calls) * 3 // 4)[0]).code == 3
     (journal,) = journals()
-    assert stat.S_IMODE(journal.stat().st_mode) == 0o600 and stat.S_IMODE(journal.parent.stat().st_mode) == 0o700
+    assert mode_of(journal) == as_stored(0o600) and mode_of(journal.parent) == as_stored(0o700, folder=True)
     second, calls = counting()
     assert command(*line, store=second) == (0, whole.out, "a.wav: going on from an earlier run\n")
     assert 0 < len(calls) < len(all_calls) / 2 and not journals()

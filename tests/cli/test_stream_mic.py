@@ -1,5 +1,4 @@
 import json
-import select
 import signal
 import subprocess
 import sys
@@ -14,6 +13,7 @@ import soxr
 from parakeet_cli.engine.loading import load_engine
 from tests.desktop import wait_for
 from tests.models.graphs import write_voice
+from tests.platforms import STOP_SIGNALS, WINDOWS, send_signal, status_after
 from tests.scripted import hush, speak
 
 TWO = "_ One two six. _2 Seven ten. _2"
@@ -83,7 +83,7 @@ def test_a_pipe_that_stalls_gives_up_its_words_and_may_go_on(spawn, line):
     process = spawn(*line)
     process.stdin.write(Path("a.wav").read_bytes() + first)
     process.stdin.flush()
-    assert select.select([process.stdout], [], [], 60)[0] and process.stdout.readline() == b"One two three\n"
+    assert process.stdout.readline() == b"One two three\n"
     assert process.communicate(second)[0].lower() == b"seven ten.\n" and process.returncode == 0
 
 
@@ -91,7 +91,7 @@ def test_a_pipe_that_stalls_gives_up_its_words_and_may_go_on(spawn, line):
 @pytest.mark.parametrize("how", ["interrupt()", "Finalised()", "wrapped()"])
 def test_ctrl_c_during_any_import_gives_no_traceback(module, how):
     ran = subprocess.run([sys.executable, "-c", INTERRUPTED.format(module=module, how=how)], capture_output=True)
-    assert (ran.returncode, ran.stderr) == (-signal.SIGINT, b"")
+    assert (ran.returncode, ran.stderr) == (status_after(signal.SIGINT), b"")
 
 
 def test_a_recording_that_is_piped_faster_than_life_loses_nothing(spawn):
@@ -114,12 +114,13 @@ def test_ctrl_c_keeps_the_text_of_a_pipe_so_far_and_marks_it_incomplete(spawn, f
     soundfile.write("a.wav", np.zeros(0), 16_000)
     process = spawn("transcribe", "-", "-o", "notes.md", *flags)
     process.stdin.write(Path("a.wav").read_bytes() + pcm(speak(f"{TWO} " * 200)))  # returns when most has been read
-    process.send_signal(signal.SIGINT)
-    assert process.wait() == -signal.SIGINT and Path(".notes.md.incomplete").exists()
+    send_signal(process)
+    assert process.wait() == status_after(signal.SIGINT) and Path(".notes.md.incomplete").exists()
     text = Path("notes.md").read_text()
     assert text.count("One two six.") > 50 and ("Speaker 1" in text) == bool(flags)
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows cannot limit the size of a process's files")
 def test_the_transcript_goes_on_when_the_disk_of_the_saved_audio_fills(spawn):
     def limit_file_size():
         import resource
@@ -156,13 +157,13 @@ def test_once_exits_after_the_first_utterance(spawn):
     assert (process.stdout.read(), process.wait()) == (b"One two six.\n", 0)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", STOP_SIGNALS)
 def test_a_signal_flushes_the_last_words_and_keeps_the_audio(spawn, number):
     script = "One six. _2 Seven nine"
     process = opened(spawn, script, "--eou", "--save-audio", "heard.wav")
     assert process.stdout.readline() == b"One six. [EOU]\n"
     wait_for(lambda: soundfile.info("heard.wav").frames == len(speak(script)))
-    process.send_signal(number)
+    send_signal(process, number)
     assert (process.stdout.read(), process.wait(), process.stderr.read()) == (b"Seven nine [EOU]\n", 0, b"")
     assert soundfile.read("heard.wav", dtype="int16")[0].tobytes() == pcm(speak(script))
 

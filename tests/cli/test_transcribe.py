@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import signal
 import sys
 import threading
 import warnings
@@ -16,6 +15,7 @@ import pytest
 from parakeet_cli import __version__
 from tests import scripted
 from tests.places import ffmpeg
+from tests.platforms import STOP_SIGNALS, WINDOWS, needs_fifos, send_signal, status_after
 from tests.scripted import SENTENCES, speak
 
 LINES = "One two three four five six.\nSeven eight, nine ten.\n"
@@ -76,9 +76,10 @@ def test_a_truncated_file_gives_its_text_the_time_and_status_1(parakeet, recordi
 
 @pytest.mark.parametrize(("content", "cause"), [(None, "No such file"), (b"", "is empty"), (b"hello", "is not audio")])
 def test_a_bad_file_is_named_before_any_download(command, content, cause):
+    name = "bad\x85[red].wav"  # a line break that Windows allows too
     if content is not None:
-        Path("bad\n[red].wav").write_bytes(content)
-    command("transcribe", "bad\n[red].wav", store=scripted.never_fetched).refused(1, r"bad\n[red].wav", cause)
+        Path(name).write_bytes(content)
+    command("transcribe", name, store=scripted.never_fetched).refused(1, r"bad\x85[red].wav", cause)
 
 
 @pytest.mark.parametrize(
@@ -137,6 +138,7 @@ def test_a_wav_piped_from_ffmpeg_is_transcribed_as_it_arrives(spawn, recording):
     assert ((first + process.stdout.read()).decode(), process.wait()) == (LINES * 6, 0)
 
 
+@needs_fifos
 def test_fifos_work_for_input_and_output(spawn, recording):
     os.mkfifo("in")
     os.mkfifo("out.txt")
@@ -156,22 +158,26 @@ def test_a_reader_that_goes_away_ends_the_run_quietly(spawn, recording):
     assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a device that is always full")
 @pytest.mark.parametrize("reading", [["transcribe"], ["stream-mic", "--input"]])
 def test_a_full_disk_gets_one_line(parakeet, recording, reading):
     parakeet(*reading, recording("a.wav", "One six."), "-o", "/dev/full").refused(4, "No space left")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", STOP_SIGNALS)
 def test_a_signal_ends_the_run_without_a_traceback_or_a_half_written_file(spawn, recording, number):
     process = spawn("transcribe", "-", "-o", "out.srt")
     process.stdin.write(ffmpeg("-i", recording("a.wav", SENTENCES * 30), "-f", "wav", "-"))
-    process.send_signal(number)
-    assert process.wait() == -number and re.fullmatch(rb"standard input: stopped at \d:\d\d\n", process.stderr.read())
+    send_signal(process, number)
+    assert process.wait() == status_after(number) and re.fullmatch(
+        rb"standard input: stopped at \d:\d\d\r?\n", process.stderr.read()
+    )
     assert sorted(os.listdir()) == [".out.srt.incomplete", "a.wav", "out.srt"]  # a pipe cannot be read again
 
 
 def on_a_terminal(spawn, *arguments, **variables):
+    if WINDOWS:
+        pytest.skip("Windows has no pseudo-terminals; test_windows.py uses its console")
     ours, theirs = os.openpty()
     process, shown = spawn(*arguments, stderr=theirs, env=os.environ | {"TERM": "xterm"} | variables), []
     os.close(theirs)
@@ -202,7 +208,7 @@ def test_a_terminal_gets_a_meter_and_dim_partials_and_stdout_only_final_text(spa
 
 def test_the_shell_can_complete_options(spawn):
     asking = {"_PARAKEET_COMPLETE": "complete_bash", "COMP_WORDS": "parakeet transcribe --skip", "COMP_CWORD": "2"}
-    assert spawn(env=os.environ | asking).communicate()[0] == b"--skip-existing\n"
+    assert spawn(env=os.environ | asking).communicate()[0].splitlines() == [b"--skip-existing"]
 
 
 def test_the_open_utterance_wraps_at_words_and_finished_text_stays_with_an_output_file(spawn, recording):

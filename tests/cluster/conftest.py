@@ -3,8 +3,9 @@
 import os
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
+import psutil
 import pytest
 from distributed import Client
 
@@ -30,7 +31,7 @@ class Cluster:
 
     def _start(self, role, *flags, path=ROOT):
         line = [sys.executable, "-m", f"distributed.cli.dask_{role}", "--host", "127.0.0.1", "--no-dashboard", *flags]
-        settings = {"cwd": self._folder, "env": os.environ | {"PYTHONPATH": str(path)}, "start_new_session": True}
+        settings = {"cwd": self._folder, "env": os.environ | {"PYTHONPATH": str(path)}}
         self._processes.append(
             subprocess.Popen([*line, "--scheduler-file", self.file], stderr=subprocess.DEVNULL, **settings)
         )
@@ -40,7 +41,9 @@ class Cluster:
         self.client.close(timeout=2)
         for process in self._processes:
             if process.poll() is None:
-                os.killpg(process.pid, 9)
+                for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+                    with suppress(psutil.NoSuchProcess):
+                        member.kill()
             process.wait()
 
 

@@ -17,6 +17,7 @@ from parakeet_cli.batch.sharing import longest_first
 from parakeet_cli.batch.task import Task
 from tests import scripted
 from tests.cluster import faults
+from tests.platforms import OWN_CONSOLE, send_signal
 from tests.scripted import SENTENCES, said
 
 
@@ -86,9 +87,9 @@ def test_ctrl_c_stops_the_workers_and_leaves_nothing(cluster, recording, tmp_pat
         "main(scripted.store(before=functools.partial(faults.slowly, pathlib.Path.cwd())))"
     )
     line = [sys.executable, "-c", program, "transcribe", "a.wav", "-o", "out/", "--cluster", cluster.address]
-    with subprocess.Popen(line, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(line, stderr=subprocess.PIPE, **OWN_CONSOLE) as process:
         wait_for(windows.exists)
-        process.send_signal(signal.SIGINT)
+        send_signal(process)
         assert process.communicate(timeout=30)[1] == b"" and process.returncode in (130, -signal.SIGINT)
     wait_for(lambda: not any(cluster.client.run(lambda dask_worker: dask_worker.state.executing_count).values()))
     assert len(windows.read_text()) < 40 and sorted(os.listdir()) == [

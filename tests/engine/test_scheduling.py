@@ -14,6 +14,7 @@ from parakeet_cli.engine.batcher import JobQueue
 from parakeet_cli.engine.session import Session
 from parakeet_cli.errors import ModelError
 from parakeet_cli.models.interface import CallRequest, answer_to
+from tests.platforms import WINDOWS
 from tests.scripted import SENTENCES, hush, loaded, said, speak, text
 
 
@@ -116,6 +117,7 @@ def fork_after_loading():
     assert "fork" in message and own == said(SENTENCES)
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows cannot fork")
 def test_a_forked_child_is_told_to_load_its_own_model():
     """In a new process, since a child of this one would inherit the locks of other tests' threads."""
     code = "from tests.engine.test_scheduling import fork_after_loading; fork_after_loading()"

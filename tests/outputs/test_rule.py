@@ -5,7 +5,6 @@ import json
 import os
 import shutil
 import signal
-import stat
 import subprocess
 import sys
 from functools import partial
@@ -18,6 +17,7 @@ from parakeet_cli.errors import ModelError
 from parakeet_cli.system.atomic import replacing
 from tests.models.graphs import write_voice
 from tests.places import ffmpeg
+from tests.platforms import as_stored, mode_of, native
 from tests.scripted import SENTENCES, never_fetched, store
 from tests.speakers.test_labels import ANA, BOB
 
@@ -74,7 +74,11 @@ def test_recordings_of_one_name_each_keep_their_text(parakeet, command, recordin
     for day, word in days.items():
         os.utime(recording(f"{day}/REC001.wav", f"_ {word} _"), (0, 0))  # of one size, from a recorder with no clock
         ran = parakeet("transcribe", day, "-o", "t/", *(first_flags if day == "mon" else ["--skip-existing"]))
-    assert (ran.code, ran.err.count("\n")) == (0, 1) and "t/REC001.txt" in ran.err and "t/REC001.3.txt" in ran.err
+    assert (
+        (ran.code, ran.err.count("\n")) == (0, 1)
+        and native("t/REC001.txt") in ran.err
+        and native("t/REC001.3.txt") in ran.err
+    )
     assert [text(f"t/REC001{number}.txt") for number in ("", ".2", ".3")] == ["One\n", "two\n", "three\n"]
     os.remove("t/REC001.txt"), os.remove("t/REC001.2.txt")
     assert command("transcribe", "wed", "-o", "t/", "--skip-existing", store=never_fetched) == DONE
@@ -122,7 +126,7 @@ def test_a_recording_that_has_grown_is_done_again_in_place(parakeet, recording, 
 def test_a_recording_that_is_replaced_gets_a_text_of_its_own(archive, parakeet, recording, script):
     before, facts = text("out/a.srt"), os.stat("in/a.wav")
     os.utime(recording("in/a.wav", script), ns=(facts.st_atime_ns, facts.st_mtime_ns))
-    assert "out/a.2.srt" in parakeet(*AGAIN).err and text("out/a.srt") == before
+    assert native("out/a.2.srt") in parakeet(*AGAIN).err and text("out/a.srt") == before
     assert parakeet(*AGAIN) == DONE
 
 
@@ -181,7 +185,7 @@ def test_rendered_files_follow_their_own_transcript_and_no_other(archive, parake
     parakeet(*AGAIN), parakeet(*AGAIN), parakeet(*render)
     assert "too" in text("texts/a.txt") and "too" in text("out/a.srt") and "two" in text("texts/a.2.txt")
     parakeet("transcribe", recording("b.wav", "_ five _"), "-o", "b.json"), shutil.copy("b.json", "out/a.json")
-    assert "texts/a.3.txt" in parakeet(*render).err
+    assert native("texts/a.3.txt") in parakeet(*render).err
 
 
 def test_subtitles_that_are_corrected_are_rendered_again_but_others_are_not_taken_for_them(archive, parakeet):
@@ -223,7 +227,7 @@ def test_a_run_that_stops_between_any_two_writes_is_finished_by_the_next(
 def test_an_edit_that_is_made_during_a_run_is_kept(archive, command, recording):
     recording("in/a.wav", GROWN)
     ran = command(*AGAIN, store=store(before=lambda *_: Path("out/a.srt").write_text("mine")))
-    assert text("out/a.srt") == "mine" and "nine" in text("out/a.2.srt") and "out/a.2.srt" in ran.err
+    assert text("out/a.srt") == "mine" and "nine" in text("out/a.2.srt") and native("out/a.2.srt") in ran.err
     assert command(*AGAIN, store=never_fetched) == DONE
 
 
@@ -306,14 +310,14 @@ with replacing(pathlib.Path("out/b.txt")) as file: file.write(b"private"); file.
 def test_an_output_that_is_replaced_keeps_its_permissions(archive, parakeet, mode):
     os.chmod("out/a.srt", mode)
     parakeet("transcribe", "in", "-f", "srt", "-o", "out/", "--overwrite")
-    assert stat.S_IMODE(os.stat("out/a.srt").st_mode) == mode
+    assert mode_of("out/a.srt") == as_stored(mode)
 
 
 @pytest.mark.parametrize("umask", [0o002, 0o077])
 def test_a_new_output_follows_the_umask(parakeet, recording, umask, request):
     os.chmod(recording("in/a.wav"), 0o644)
     request.addfinalizer(partial(os.umask, os.umask(umask)))
-    assert parakeet(*AGAIN).code == 0 and stat.S_IMODE(os.stat("out/a.srt").st_mode) == 0o666 & ~umask
+    assert parakeet(*AGAIN).code == 0 and mode_of("out/a.srt") == as_stored(0o666 & ~umask)
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o644])
@@ -322,4 +326,4 @@ def test_no_output_is_more_readable_than_its_recording(parakeet, recording, mode
     os.chmod(recording("in/a.aiff"), mode)
     parakeet(*AGAIN, "-f", "html"), parakeet("render", "out/a.json", "-o", "out/a.txt")
     assert listed() == ["a.html", "a.html.mp4", "a.json", "a.srt", "a.txt"]
-    assert {stat.S_IMODE(os.stat(f"out/{name}").st_mode) for name in listed()} == {mode}
+    assert {mode_of(f"out/{name}") for name in listed()} == {as_stored(mode)}

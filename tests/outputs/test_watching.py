@@ -6,6 +6,7 @@ import pytest
 
 from parakeet_cli.batch import saving, watching
 from parakeet_cli.errors import OutputError
+from tests.platforms import native, send_signal, status_after
 from tests.scripted import never_fetched, speak
 
 
@@ -105,7 +106,7 @@ def test_a_file_that_could_not_be_opened_is_tried_again(watch, recording, monkey
 
 def test_a_file_of_an_unknown_kind_is_named_once(watch, recording):
     recording("in/a.wav").rename("in/a.xyz")
-    assert watch().count("in/a.xyz") == 1
+    assert watch().count(native("in/a.xyz")) == 1
 
 
 def test_watching_goes_on_to_later_files_and_past_a_bad_one(spawn, recording):
@@ -113,13 +114,13 @@ def test_watching_goes_on_to_later_files_and_past_a_bad_one(spawn, recording):
     process = spawn("transcribe", "in", "--watch", "-o", "out", text=True)
     assert [process.stderr.readline().split()[:2] for _ in range(3)] == [
         ["watching", "in;"],
-        ["in/a.wav", "is"],
-        ["error:", "in/bad.wav"],
+        [native("in/a.wav"), "is"],
+        ["error:", native("in/bad.wav")],
     ]
     recording("in/later/b.wav", speak("_ nine _"))
-    assert process.stderr.readline() == "in/later/b.wav is done\n"
-    process.send_signal(signal.SIGINT)
-    assert (process.wait(30), process.stderr.read()) == (-signal.SIGINT, "")
+    assert process.stderr.readline() == native("in/later/b.wav is done\n")
+    send_signal(process)
+    assert (process.wait(30), process.stderr.read()) == (status_after(signal.SIGINT), "")
     assert (Path("out/a.txt").read_text(), Path("out/later/b.txt").read_text()) == ("One two six.\n", "nine\n")
 
 

@@ -2,7 +2,6 @@ import json
 import os
 import select
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -12,6 +11,7 @@ from parakeet_cli.about import EXAMPLE
 from parakeet_cli.bench.scoring import score
 from parakeet_cli.models.store import cache
 from tests.places import speech
+from tests.platforms import send_signal
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("model")]
 TEXT = EXAMPLE.with_suffix(".txt").read_text("utf-8")
@@ -59,7 +59,7 @@ def test_a_44100_hz_microphone_gives_the_utterance(installed, sound_server):
     process = listening("--eou", "--mic", "room")
     sound_server.play(room=EXAMPLE)
     select.select([process.stdout], [], [], 60)
-    process.send_signal(signal.SIGINT)
+    send_signal(process)
     out, _ = process.communicate(timeout=60)
     assert process.returncode == 0 and out.endswith(" [EOU]\n") and score(TEXT, out.replace("[EOU]", "")).wer < 8
 

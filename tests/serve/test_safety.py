@@ -1,7 +1,6 @@
 import http.client
 import json
 import re
-import signal
 import socket
 import sys
 import threading
@@ -13,6 +12,7 @@ from websockets.sync.client import connect
 
 from tests import scripted
 from tests.places import ffmpeg
+from tests.platforms import TERMINATE, WINDOWS, send_signal
 from tests.scripted import SENTENCES, said
 from tests.serve.conftest import Served
 
@@ -133,7 +133,7 @@ def test_sigterm_finishes_what_is_running_and_the_log_holds_no_text_or_key(spawn
     client = Served(None, int(found[1]), 0).client(key="secret")
     events = iter(client.audio.transcriptions.create(file=recording("a.wav", SENTENCES * 200), model="x", stream=True))
     next(events)
-    process.send_signal(signal.SIGTERM)
+    send_signal(process, TERMINATE)
     assert list(events)[-1].text == said(SENTENCES * 200)
     out, log = process.communicate(timeout=30)
     assert (process.returncode, out) == (0, "") and " 200 " in log and not re.search("secret|three", log)
@@ -146,6 +146,6 @@ def test_unsafe_or_impossible_settings_are_refused_before_the_model_is_fetched(c
     serve("--host", "0.0.0.0").refused(2, "--api-key", "--allow-no-key")
     serve("--host", "0.0.0.0", "--api-key", "k", "--wyoming", 0).refused(2, "Wyoming has no keys")
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        serve("--port", taken.getsockname()[1]).refused(2, "in use", "--port")
+        serve("--port", taken.getsockname()[1]).refused(2, "cannot listen" if WINDOWS else "in use", "--port")
     monkeypatch.setitem(sys.modules, "wyoming", None)
     serve().refused(2, "pip install '.[serve]'")
