@@ -81,11 +81,17 @@ class Partial:
 
 @dataclass(frozen=True)
 class EndOfUtterance:
-    """The speaker has stopped. `time` is when that was decided, and `probability` is how likely it was."""
+    """The speaker has stopped. `time` is when that was decided, and `probability` is how likely it was.
+
+    `text`, `start` and `end` are those of the whole utterance.
+    """
 
     time: float
     channel: int | None = None
     probability: float | None = field(default=None, kw_only=True, compare=False)
+    text: str = field(default="", kw_only=True, compare=False)
+    start: float = field(default=0.0, kw_only=True, compare=False)
+    end: float = field(default=0.0, kw_only=True, compare=False)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
+import asyncio
 import io
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +11,9 @@ import pytest
 import soxr
 
 import parakeet_cli
-from parakeet_cli import Options, ParakeetError
+from parakeet_cli import EndOfUtterance, Model, Options, ParakeetError, Words
 from tests import scripted
-from tests.scripted import SENTENCES, said, speak
+from tests.scripted import SENTENCES, loaded, said, speak
 
 
 @pytest.fixture
@@ -150,3 +152,51 @@ def test_a_stream_takes_what_sounddevice_gives_and_its_events_can_be_rendered(mo
         events = [event for at in range(0, len(samples), 999) for event in stream.feed(form(samples[at : at + 999]))]
         events += stream.finish()
     assert parakeet_cli.render(events) == "One two three four five six. [EOU]\nSeven eight, nine ten. [EOU]\n"
+
+
+async def blocks_of(samples, taken=None, error=None):
+    for start in range(0, len(samples), 1600):
+        yield samples[start : start + 1600]
+        await asyncio.sleep(0)
+    if taken:
+        taken.set()
+    if error:
+        raise error
+
+
+def test_an_asyncio_stream_gives_utterances_and_reads_on_while_the_caller_is_busy():
+    async def listen():
+        taken, utterances = asyncio.Event(), []
+        source = blocks_of(speak("_ One two _0.8 six. _2.4 Seven ten. _4"), taken)
+        async for event in Model(loaded()).stream_async(source, live=True):
+            await asyncio.wait_for(taken.wait(), 60)
+            if isinstance(event, EndOfUtterance):
+                utterances.append((event.text, event.start))
+        return utterances
+
+    assert asyncio.run(listen()) == [("One two six.", 0.8), ("Seven ten.", 5.2)]
+
+
+def test_an_asyncio_source_that_fails_raises_after_its_last_words():
+    texts = []
+
+    async def listen():
+        async for event in Model(loaded()).stream_async(blocks_of(speak("One two six."), error=ConnectionError())):
+            texts.extend([event.text] if isinstance(event, Words) else [])
+
+    with pytest.raises(ConnectionError):
+        asyncio.run(listen())
+    assert " ".join(texts) == "One two six."
+
+
+def test_leaving_an_asyncio_stream_stops_its_source():
+    async def endless():
+        while True:
+            yield speak("_ One six. _2")
+
+    async def listen():
+        async with aclosing(Model(loaded()).stream_async(endless(), live=True)) as events:
+            await anext(events)
+        return asyncio.all_tasks()
+
+    assert len(asyncio.run(listen())) == 1

@@ -23,7 +23,7 @@ screen = os.open("CONOUT$", os.O_RDWR)
 subprocess.run([sys.executable, "-m", "tests.scripted", *sys.argv[1:]], stdout=screen, stderr=screen)
 text, count = ctypes.create_unicode_buffer(1000), ctypes.c_ulong()
 kernel.ReadConsoleOutputCharacterW(ctypes.c_void_p(msvcrt.get_osfhandle(screen)), text, 999, 0, ctypes.byref(count))
-print(ascii(text.value))
+print(ascii(text[:]))
 """
 
 

@@ -3,7 +3,7 @@
 import io
 import os
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import fields, replace
 from functools import partial
@@ -20,7 +20,7 @@ from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
 from parakeet_cli.engine.session import Session
 from parakeet_cli.engine.transcription import OnProgress, Transcription, transcribe_all
 from parakeet_cli.errors import InputError, ParakeetError, UsageError
-from parakeet_cli.events import Gap, RecordingId, Segment, Transcript
+from parakeet_cli.events import Event, Gap, RecordingId, Segment, Transcript
 from parakeet_cli.options import Backend, DeviceName, ModelChoice, Options, Precision, Selection
 from parakeet_cli.system.identity import identify
 from parakeet_cli.system.paths import is_stream
@@ -184,6 +184,14 @@ class Model:
     ) -> Stream:
         """Open a stream. A `live` one returns words at each pause, with partial results and ends of utterances."""
         return Stream(Session(self._open(), _merged(options, keywords), live=live, by_word=True), live, rate, channels)
+
+    def stream_async(
+        self, blocks: AsyncIterable[ArrayLike | bytes], options: Options | None = None, **keywords: Any
+    ) -> AsyncGenerator[Event, None]:
+        """Feed an asyncio source of blocks to a `stream` with these keywords, and yield its events."""
+        from parakeet_cli.api.asynchronous import events_of
+
+        return events_of(self.stream(options, **keywords), blocks)
 
     def close(self) -> None:
         """Stop the unfinished work, and free the model's threads and memory."""

@@ -16,6 +16,7 @@ from parakeet_cli.audio.live.capture import Capture
 from parakeet_cli.audio.live.source import paced
 from parakeet_cli.audio.recording import open_recording
 from parakeet_cli.bench.dataset import Item
+from parakeet_cli.bench.scoring import Marker
 from parakeet_cli.engine.live import run_live
 from parakeet_cli.engine.loading import Engine, PreparedModel, Setup, load_engine
 from parakeet_cli.engine.session import Session
@@ -39,11 +40,13 @@ class Outcome:
     seconds: float = 0.0
     gaps: int = 0
     start_errors: list[float | None] = field(default_factory=list)  # of each timed word that `align` finds
-    markers: list[tuple[float, float]] = field(default_factory=list)  # (decided at, arrived at)
+    word_starts: list[float] = field(default_factory=list)
+    markers: list[Marker] = field(default_factory=list)
 
     def add(self, event: object, start: float = 0.0) -> None:
         if isinstance(event, Segment):
             self.texts.append(event.text)
+            self.word_starts += [word.start for word in event.words]
             self.labelled += event.words if event.speaker else ()
         elif isinstance(event, Gap):
             self.gaps += 1
@@ -155,7 +158,7 @@ def _play(
         for event in run_live(Session(engine, options, live=True), capture, partials=True):
             outcome.add(event)
             if isinstance(event, EndOfUtterance):
-                outcome.markers.append((event.time, time.monotonic() - capture.began))
+                outcome.markers.append(Marker(event.time, time.monotonic() - capture.began))
                 progress(done + event.time)
         done += outcome.seconds
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from parakeet_cli.bench.dataset import Item
 from parakeet_cli.bench.measure import Measured, cpu_name
-from parakeet_cli.bench.scoring import Errors, count_cuts, match_turns, score
+from parakeet_cli.bench.scoring import Errors, match_turns, score, without_cuts
 from parakeet_cli.bench.speakers import ends_of, score_speakers
 
 Figures = dict[str, Any]
@@ -84,17 +84,22 @@ def _accuracy(items: Sequence[Item], measured: Measured, language: str | None) -
 
 def _turns(items: Sequence[Item], measured: Measured) -> Figures:
     true_ends = [ends_of(item.turns or ()) if item.turn_ends is None else item.turn_ends for item in items]
-    pairs = [(ends, outcome.markers) for ends, outcome in zip(true_ends, measured.outcomes, strict=True)]
-    matched = [match for ends, markers in pairs for match in match_turns(ends, markers)]
+    matched: list[tuple[float, float]] = []
+    markers = cuts = 0
+    for ends, outcome in zip(true_ends, measured.outcomes, strict=True):
+        between_turns = without_cuts(ends, outcome.word_starts, outcome.markers)
+        matched += match_turns(ends, between_turns)
+        markers += len(outcome.markers)
+        cuts += len(outcome.markers) - len(between_turns)
     waits = [wait for wait, _ in matched]
     delays = [delay for _, delay in matched]
-    turns = sum(len(ends) for ends, _ in pairs)
+    turns = sum(map(len, true_ends))
     median, slow = np.percentile(delays, [50, 90]).round(3).tolist() if delays else (None, None)
     return {
         "turns": turns,
         "missed_markers": turns - len(delays),
-        "extra_markers": sum(len(markers) for _, markers in pairs) - len(delays),
-        "cuts_per_100_turns": round(100 * sum(count_cuts(*pair) for pair in pairs) / max(turns, 1), 1),
+        "extra_markers": markers - len(delays),
+        "cuts_per_100_turns": round(100 * cuts / max(turns, 1), 1),
         "wait_median_seconds": round(float(np.median(waits)), 3) if waits else None,
         "wait_mean_seconds": round(float(np.mean(waits)), 3) if waits else None,
         "delay_median_seconds": median,

@@ -1,15 +1,22 @@
 """Scoring words against a reference, and EOU markers against the true ends of turns."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import jiwer
 
-# A marker belongs to the end of a turn if it is decided at most this long before it, or after it. These are the two
-# limits.
-_EARLY_SECONDS = 0.3
-_LATE_SECONDS = 3.0
+_LABEL_SECONDS = 0.3  # the labelled end of a turn may come this long before its last word
+_MARKER_SECONDS = 3.0  # a marker that is further from the end of a turn does not belong to it
+
+
+class Marker(NamedTuple):
+    """An EOU marker's times, in seconds."""
+
+    decided: float  # on the audio's clock
+    arrived: float  # which includes the time to decode
 
 
 @dataclass(frozen=True)
@@ -55,19 +62,23 @@ def score(reference: str, text: str, language: str | None = None) -> Errors:
     return Errors(len(said), result.substitutions, result.deletions, result.insertions, max(lost, default=0))
 
 
-def match_turns(turn_ends: Sequence[float], markers: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+def without_cuts(turn_ends: Sequence[float], word_starts: Sequence[float], markers: Sequence[Marker]) -> list[Marker]:
+    """Leave out the markers that cut a speaker off: those that lie between two words of one turn."""
+    kept = []
+    for marker in markers:
+        before = max((start for start in word_starts if start < marker.decided), default=-math.inf)
+        after = min((start for start in word_starts if start >= marker.decided), default=math.inf)
+        if after == math.inf or not turn_ends or any(before - _LABEL_SECONDS <= end <= after for end in turn_ends):
+            kept.append(marker)
+    return kept
+
+
+def match_turns(turn_ends: Sequence[float], markers: Sequence[Marker]) -> list[tuple[float, float]]:
     """For each turn that was marked, return the wait until its marker was decided, and the delay until it arrived."""
     unused, matched = list(markers), []
     for end in sorted(turn_ends):
-        if near := [marker for marker in unused if -_EARLY_SECONDS <= marker[0] - end <= _LATE_SECONDS]:
-            unused.remove(near[0])
-            matched.append((max(near[0][0] - end, 0), near[0][1] - end))
+        nearest = min(unused, key=lambda marker: abs(marker.decided - end), default=None)
+        if nearest and abs(nearest.decided - end) <= _MARKER_SECONDS:
+            unused.remove(nearest)
+            matched.append((max(nearest.decided - end, 0), max(nearest.arrived - end, 0)))
     return matched
-
-
-def count_cuts(turn_ends: Sequence[float], markers: Sequence[tuple[float, float]]) -> int:
-    """Count the markers after which the same turn went on."""
-    ends = sorted(turn_ends)
-    inside = [time for time, _ in markers if ends and time < ends[-1] - _EARLY_SECONDS]
-    at_ends = match_turns(ends[:-1], [(time, time) for time in inside])
-    return len(inside) - len(at_ends)

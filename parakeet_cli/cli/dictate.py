@@ -1,6 +1,7 @@
 """`parakeet dictate`."""
 
 import logging
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
@@ -50,9 +51,12 @@ def dictate(
     from parakeet_cli.engine.loading import load_engine, prepare_model
     from parakeet_cli.formats.write import render
     from parakeet_cli.transcript.losses import LossReport, warn_of_losses
+    from parakeet_cli.transcript.replacements import Replacements, replaced_in
 
     console.set_verbosity(given["quiet"], given["verbose"])
     options = settings.options_of(given)
+    replacements = Replacements(options.replacements, options.spoken_punctuation)
+    options = replace(options, replacements={}, spoken_punctuation=False)  # they are applied to the whole dictation
     choice = settings.choice_of(given)
     style = settings.style_of(given, eou=False)
     outlets = [desktop.clipboard()] if copy else []
@@ -67,15 +71,18 @@ def dictate(
         warn_of_losses(
             LossReport([*transcript.segments, *transcript.gaps, *transcript.overlaps]).probable(), "the dictation"
         )
-        paragraphs = [" ".join(part.split()) for part in f"\n{render(transcript, 'txt', style)!s}".split("\n\n")]
-        if not (text := "\n\n".join(paragraphs)).strip():
+        lines = str(render(replaced_in(transcript, replacements), "txt", style))
+        paragraphs = [" ".join(part.split()) for part in f"\n{lines}".split("\n\n")]
+        ends_with_break = replacements.ends_with_break(transcript.words)
+        text = "\n\n".join([*paragraphs, ""] if ends_with_break else paragraphs)
+        if not text:
             return _log.info("no words were recognised")
         console.write(" ".join(text.split()) + "\n")
         try:
             for outlet in outlets:
                 outlet(text)
             if typist:
-                typist(f"{text} ")  # the next dictation goes on after it
+                typist(text if ends_with_break else f"{text} ")  # the next dictation goes on after it
         except OutputError as error:
             raise OutputError(f"{error}; the text is on the standard output of `parakeet dictate`") from None
 

@@ -121,7 +121,9 @@ def run_plan(plan: LivePlan, prepared: PreparedModel, options: Options, style: S
             for writer in writers:
                 writer.write(event)
             if isinstance(event, Gap) and event.reason == "dropped" and not event.channel:
-                _log.warning("the CPU cannot keep up: DROPPED the audio at %s", span_of(event))
+                _log.warning(
+                    "DROPPED the audio at %s: the microphone sent nothing, or the CPU cannot keep up", span_of(event)
+                )
             elif not isinstance(event, EndOfUtterance):
                 losses.add(event)
             else:

@@ -5,6 +5,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Listener
@@ -16,9 +17,10 @@ from parakeet_cli.dictation.control import MAX_MESSAGE_BYTES, SUBCOMMANDS, reply
 from parakeet_cli.engine.live import run_live
 from parakeet_cli.engine.loading import Engine
 from parakeet_cli.engine.session import Session
-from parakeet_cli.errors import ParakeetError, UsageError
-from parakeet_cli.events import Transcript, transcript_of
+from parakeet_cli.errors import MicrophoneError, ParakeetError, UsageError
+from parakeet_cli.events import Event, Gap, Transcript, transcript_of
 from parakeet_cli.options import Options
+from parakeet_cli.transcript.losses import span_of
 
 Reply = Callable[[ParakeetError | None], None]
 
@@ -32,10 +34,9 @@ class _Dictation:
     """One dictation, which is decoded on its own thread while it is spoken."""
 
     def __init__(self, source: Source) -> None:
-        self.capture = Capture(source.blocks)
+        self.capture = Capture(source.blocks, stopping=source.stopping)
         self.is_cancelled = False
-        self.on_done: list[Reply] = []
-        self.thread: threading.Thread | None = None
+        self.failure: Future[ParakeetError | None] = Future()  # is set when the text is out
 
 
 class DictationService:
@@ -69,8 +70,6 @@ class DictationService:
             if isinstance(item, BaseException):
                 raise item
             subcommand, reply = item
-            if self._open and self._open.thread and not self._open.thread.is_alive():  # its microphone went away
-                self._open = None
             if subcommand == "quit":
                 self._stop(lambda error: None)
                 if self._last:
@@ -82,8 +81,9 @@ class DictationService:
                 self._stop(reply, cancel=subcommand == "cancel")
 
     def _start(self) -> ParakeetError | None:
-        if self._open:
+        if self._open and not self._open.failure.done():
             return None
+        self._open = None
         try:
             dictation = _Dictation(self._open_source())
             dictation.capture.start()
@@ -91,29 +91,30 @@ class DictationService:
         except ParakeetError as error:
             _log.error("%s", error)
             return error
-        dictation.thread = threading.Thread(
-            target=self._transcribe, args=(dictation, self._last), name="parakeet-dictation"
-        )
-        dictation.thread.start()
-        self._open, self._last = dictation, dictation.thread
+        self._open = dictation
+        self._last = threading.Thread(target=self._transcribe, args=(dictation, self._last), name="parakeet-dictation")
+        self._last.start()
         return None
 
     def _stop(self, reply: Reply, cancel: bool = False) -> None:
+        """End the open dictation. One that has failed stays open until now, so that the reply can say so."""
         dictation, self._open = self._open, None
         if not dictation:
             return reply(None)
         dictation.is_cancelled = cancel
-        dictation.on_done.append(reply)
+        dictation.failure.add_done_callback(lambda done: reply(None if cancel else done.result()))
         time.sleep(0 if cancel else _TAIL_SECONDS)
         dictation.capture.stop()
 
     def _transcribe(self, dictation: _Dictation, earlier: threading.Thread | None) -> None:
-        events, failure = [], None
+        events: list[Event] = []
+        failure: ParakeetError | None = None
         try:
             session = Session(self._engine, self._options, live=True)
             try:
                 for event in run_live(session, dictation.capture):
                     events.append(event)  # appended one by one, so that those before an error are kept
+                failure = _lost_audio(events)
             except ParakeetError as error:
                 failure = error
             if earlier:
@@ -126,8 +127,7 @@ class DictationService:
             self._subcommands.put(error)
         if failure:
             _log.error("%s", failure)
-        for reply in dictation.on_done:
-            reply(failure)
+        dictation.failure.set_result(failure)
 
     def _accept(self, listener: Listener) -> None:
         with suppress(OSError):  # it has been closed
@@ -144,3 +144,8 @@ class DictationService:
                 self.ask(subcommand, reply)
             else:
                 reply(UsageError(f"the subcommand must be one of {', '.join(SUBCOMMANDS)}"))
+
+
+def _lost_audio(events: list[Event]) -> ParakeetError | None:
+    spans = [span_of(event) for event in events if isinstance(event, Gap) and event.reason == "dropped"]
+    return MicrophoneError(f"no audio arrived at {', '.join(spans)}; dictate that part again") if spans else None

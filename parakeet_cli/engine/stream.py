@@ -16,6 +16,7 @@ import numpy as np
 from parakeet_cli.engine.batcher import Job, JobQueue, Stats
 from parakeet_cli.engine.journal import Journal, window_key
 from parakeet_cli.events import Event
+from parakeet_cli.options import Options
 from parakeet_cli.pipeline.chunking import FixedChunker, LiveChunker, PauseChunker, Window
 from parakeet_cli.pipeline.encoder import Encoding, PipelineSettings
 from parakeet_cli.pipeline.eou import Endpointer
@@ -84,17 +85,15 @@ class WindowedStream:
         self._first_frame = 0  # at which those samples begin
         self._measured_until = self._stitched_until = self._partial_until = 0
 
-        options = settings.options
-        chunker_class = LiveChunker if endpointer else FixedChunker if options.chunking == "fixed" else PauseChunker
         self._vad = Vad()
-        self._chunker = chunker_class(options.center_frames, options.context_frames)
+        self._chunker = _chunker_for(settings.options, endpointer)
         self._stitcher = Stitcher(self._hold_frames)
         self._timeline = Timeline(origin, endpointer)
 
         self._pending: deque[_Submitted] = deque()
         self._speculative: _Submitted | None = None
         self._partial_job: Job[list[DecodedWord]] | None = None
-        self._previous_key = f"{origin.channel} {chunker_class.__name__}"
+        self._previous_key = f"{origin.channel} {type(self._chunker).__name__}"
         self._previous_result: Future[WindowResult] = Future()
         self._previous_result.set_result(WindowResult([]))
 
@@ -274,3 +273,10 @@ class WindowedStream:
         if self._partial_job:
             self._partial_job.cancel()
             self._partial_job, self._partial_until = None, 0
+
+
+def _chunker_for(options: Options, endpointer: Endpointer | None) -> PauseChunker:
+    sizes = options.center_frames, options.context_frames
+    if endpointer:
+        return LiveChunker(*sizes)
+    return FixedChunker(*sizes) if options.chunking == "fixed" else PauseChunker(*sizes)

@@ -1,14 +1,13 @@
-"""Log-mel features as NeMo computes them, and the padding and change of speed that an encoder input may ask for."""
+"""Log-mel features as NeMo computes them, with the padding, cuts and change of speed that an input asks for."""
 
 from functools import cache
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from parakeet_cli.units import HOP_SAMPLES, HOPS_PER_FRAME, SAMPLE_RATE, Flags, Floats, Indices
+from parakeet_cli.units import HOP_SAMPLES, HOPS_PER_FRAME, SAMPLE_RATE, Floats, Indices, spectrum
 
 FFT_SAMPLES = 512
 HANN_SAMPLES = 400
@@ -23,11 +22,6 @@ _KNEE_HZ, _KNEE_MEL, _LOG_STEP = 1000.0, 15.0, np.log(6.4) / 27
 PEAK = 0.5  # the features' floor is absolute, so each input is scaled to this peak
 QUIET_SHARE = 12  # the quietest twelfth of an input stands for its background noise
 FADE_HOPS = 12
-_PAUSE_STRIDE = 4  # one frame in four is left to mark a shortened pause
-_LONGEST_PAUSE_FRAMES = 7  # a longer one may part two sentences or speakers, and shortening it runs them together
-_BAND_GROUPS = 4
-_PAUSE_SHARE = 0.4  # of the way from a band's floor to its speech, in decibels
-_MIN_DEPTH = 20 / 4.343  # 20 dB in nats: over music or noise, a dip is no proof of a pause
 
 Hops = NDArray[np.float64]
 
@@ -81,8 +75,8 @@ class MelStream:
 
 def _spectra(padded: Floats, count: int, bands: int) -> Floats:
     frames = sliding_window_view(padded, FFT_SAMPLES)[::HOP_SAMPLES][:count]
-    spectrum = np.fft.rfft(frames * TAPER)
-    power = spectrum.real**2 + spectrum.imag**2
+    spectra = spectrum(frames * TAPER, FFT_SAMPLES)
+    power = spectra.real**2 + spectra.imag**2
     # A sparse sum: a BLAS product would start threads that compete with the encoder's.
     bins, weights, firsts = _filters(bands)
     mel: Floats = np.log(np.add.reduceat(power[:, bins] * weights, firsts, axis=1) + POWER_FLOOR)
@@ -117,33 +111,30 @@ class EncoderInput(NamedTuple):
     samples: Floats
     pad: tuple[int, int] = (0, 0)  # frames of background before and after: the model drops speech that seems cut
     speed: float = 1.0  # over 1 is faster
-    shorten_pauses: bool = False
+    skipped: tuple[range, ...] = ()  # frames of the samples that are left out
 
 
 def features_of(audio: EncoderInput, bands: int) -> tuple[Floats, Hops]:
     """Return the normalised features [hops, bands], and the hop of the samples at which each one lies."""
     mel = log_mel(audio.samples / np.abs(audio.samples).max() * np.float32(PEAK), bands)
-    hops = hops_to_take(audio, len(mel), mel if audio.shorten_pauses else None)
+    hops = hops_to_take(audio, len(mel))
     padded = _padded(mel, audio.pad) if any(audio.pad) else mel
     places = hops + audio.pad[0] * HOPS_PER_FRAME
     before = places.astype(np.intp)
+    if audio.speed == 1:
+        return normalise(padded[before]), hops
     after = np.minimum(before + 1, len(padded) - 1)
     share = (places - before).astype(np.float32)[:, None]
     return normalise(padded[before] * (1 - share) + padded[after] * share), hops
 
 
-def hops_to_take(audio: EncoderInput, count: int, mel: Floats | None) -> Hops:
-    """Choose the positions to sample among `count` hops. The padding lies outside them. With `mel`, pauses shrink."""
-    runs, first = [], 0
-    for is_pause, run in groupby([] if mel is None else _pauses(mel)):
-        frames = len(list(run))
-        kept = -(-frames // _PAUSE_STRIDE) if is_pause and frames <= _LONGEST_PAUSE_FRAMES else frames
-        runs.append(first + np.arange(kept * HOPS_PER_FRAME) * frames // kept)
-        first += frames * HOPS_PER_FRAME
-    taken = np.concatenate([*runs, np.arange(first, count)])
-    paced = np.interp(np.arange(0, len(taken), audio.speed), np.arange(len(taken)), taken)
+def hops_to_take(audio: EncoderInput, count: int) -> Hops:
+    """Choose the positions to sample among `count` hops. The padding lies outside them."""
+    paced = np.arange(0, count, audio.speed, dtype=np.float64)
+    for frames in audio.skipped:
+        paced = paced[(paced < frames.start * HOPS_PER_FRAME) | (paced >= frames.stop * HOPS_PER_FRAME)]
     lead, tail = (frames * HOPS_PER_FRAME for frames in audio.pad)
-    return np.concatenate([np.arange(-lead, 0), paced, count + np.arange(tail)])
+    return np.concatenate([np.arange(-lead, 0), np.minimum(paced, count - 1), count + np.arange(tail)])
 
 
 def background_ranks(count: int, pad: tuple[int, int]) -> list[Indices]:
@@ -162,16 +153,3 @@ def _padded(mel: Floats, pad: tuple[int, int]) -> Floats:
             mel = background + (mel - background) * gain
     lead, tail = background_ranks(len(mel), pad)
     return np.concatenate([quiet[lead], mel, quiet[tail]])
-
-
-def _pauses(mel: Floats) -> Flags:
-    """Flag the frames that are quiet in every band, except those next to speech, where weak consonants lie."""
-    frames = len(mel) // HOPS_PER_FRAME
-    bands = mel.shape[1] // _BAND_GROUPS
-    power = np.exp(mel[: frames * HOPS_PER_FRAME, : bands * _BAND_GROUPS])
-    energy = np.log(power.reshape(frames, HOPS_PER_FRAME, _BAND_GROUPS, bands).mean(axis=(1, 3)))
-    floor, speech = np.percentile(energy, [5, 90], axis=0)
-    total = np.logaddexp.reduce(energy, axis=1)
-    is_quiet = (energy <= floor + _PAUSE_SHARE * np.maximum(speech - floor, _MIN_DEPTH)).all(axis=1)
-    is_quiet &= total < np.percentile(total, 90) - _MIN_DEPTH
-    return np.asarray(sliding_window_view(np.pad(is_quiet, 1, mode="edge"), 3).all(axis=1))

@@ -11,13 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from parakeet_cli.pipeline.levels import PAUSE_LEVEL, PHRASE_FRAMES, SECOND_FRAMES, WORD_FRAMES, LevelHistory, smooth
+from parakeet_cli.pipeline.levels import PAUSE_LEVEL, SECOND_FRAMES, WORD_FRAMES, LevelHistory, smooth
 from parakeet_cli.pipeline.words import DecodedWord
-from parakeet_cli.units import Flags, Floats
+from parakeet_cli.units import Flags, Floats, runs
 
 PAD_FRAMES = 4  # with less silence after it, the last word is often decoded wrongly
 PAUSE_FRAMES = 3  # a shorter silence is only the space between two words
 _BREATH_FRAMES = 7  # a shorter pause is a breath; adding context after longer ones would cost over 5% of the speed
+# Of a longer pause, only these frames are encoded. Most come last, because the model may emit a word early.
+_KEPT_AFTER_SPEECH, _KEPT_BEFORE_SPEECH = 1, 3
+_THINKING_FRAMES = 50  # 4 s; a longer pause commits a live window, however patient the listener is
 _CLICK_FRAMES = 2  # a shorter sound is not speech, and a shorter silence is not a pause
 _EARLIEST_SEAM = 2 / 7  # as a share of the longest center; shorter windows cost speed and accuracy
 _EARLY_SEAM_COST = 0.003  # for each frame by which a seam comes before the middle of the longest center
@@ -35,6 +38,7 @@ class Window:
     pad: tuple[int, int] = (0, 0)  # frames of background noise to add before and after the span
     is_last: bool = False  # the last chunk of a recording or of a live phrase, after which the decoder is flushed
     gains: Floats | None = None  # decibels to add to each frame of the span
+    skipped: tuple[range, ...] = ()  # the middles of the span's long pauses, which are not encoded
     carries_state: bool = False  # the decoder starts in the previous window's state, and decodes only the center
 
     def kept_words(self, words: list[DecodedWord]) -> list[DecodedWord]:
@@ -167,7 +171,15 @@ class PauseChunker:
         span = self._trimmed_to_sound(range(self.span_start, cut.span_end))
         levels = self._history.levels(center)
         gains = self._history.gains(span)
-        return Window(center, span, levels, cut.next_start, self._padding(span), gains=gains)
+        return Window(
+            center, span, levels, cut.next_start, self._padding(span), gains=gains, skipped=self._skipped(span)
+        )
+
+    def _skipped(self, span: range) -> tuple[range, ...]:
+        """Return the middle of each long pause."""
+        pauses = (span[run.start : run.stop] for run in runs(self._history.surely_quiet(span)))
+        middles = (pause[_KEPT_AFTER_SPEECH:-_KEPT_BEFORE_SPEECH] for pause in pauses)
+        return tuple(middle for middle in middles if middle)
 
     def _trimmed_to_sound(self, span: range) -> range:
         """Leave out the silence at both ends, except for a word's length of it."""
@@ -209,12 +221,15 @@ class FixedChunker(PauseChunker):
         span = range(self.span_start, self.span_start if is_silent else cut.span_end)
         return replace(trimmed, span=span, pad=(0, 0), gains=self._history.gains(span), carries_state=True)
 
+    def _skipped(self, span: range) -> tuple[range, ...]:
+        return ()
+
 
 class LiveChunker(PauseChunker):
     """Cuts at every pause, so that live words come out early.
 
     At the first quiet frame, the speech so far becomes a speculative window, which is committed if the pause lasts.
-    How long it has to last after a short phrase depends on the words. Chunking therefore stops while `needs_wait` is
+    How long it has to last depends on the words. Chunking therefore stops while `needs_wait` is
     true, until the caller has decoded the window and passed the length to `resume`.
     """
 
@@ -240,7 +255,7 @@ class LiveChunker(PauseChunker):
 
     def resume(self, wait_frames: int) -> list[Window]:
         """Go on chunking, given the length of the pause that commits the speculative window."""
-        self._wait_frames = min(wait_frames, WORD_FRAMES + PAUSE_FRAMES)
+        self._wait_frames = min(wait_frames, _THINKING_FRAMES)
         return self._commit_if_pause_lasted() + self._chunk_waiting_frames()
 
     def finish(self) -> list[Window]:
@@ -248,6 +263,9 @@ class LiveChunker(PauseChunker):
         if self.speculative:
             return [self._end_phrase(self.speculative), self._silent_window()]
         return super().finish()
+
+    def _skipped(self, span: range) -> tuple[range, ...]:
+        return ()  # its pauses are short, and a faint answer may be no louder than they are
 
     def _chunk_waiting_frames(self) -> list[Window]:
         windows = []
@@ -277,7 +295,7 @@ class LiveChunker(PauseChunker):
         windows = self._cut_down_to(self._center_frames)
         window = self._last_window()
         self.speculative = replace(window, pad=(window.pad[0], PAD_FRAMES))  # stands for the pause that is to come
-        self._wait_frames = PAUSE_FRAMES if len(window.center) >= PHRASE_FRAMES else None
+        self._wait_frames = None
         return windows
 
     def _commit_if_pause_lasted(self) -> list[Window]:

@@ -104,13 +104,16 @@ def is_credible(words: list[DecodedWord], speech: bool) -> bool:
 
 def is_hallucinated(words: list[DecodedWord], window: Window, activity: SpeechActivity) -> bool:
     """Return True if the first pass should be thrown away. A long sound is then repaired, or reported as a gap."""
-    if not words or activity.is_speech(window.center) or is_credible(words, speech=False):
+    if not words or activity.is_speech(window.center):
+        return False
+    if len(words) <= FEW_WORDS and not activity.active_frames:  # the model hears "Thank you." in a breath
+        return mean_confidence(words) < VERY_CONFIDENT
+    if is_credible(words, speech=False):
         return False
     if activity.is_speech(range(words[0].start, words[-1].end)) and is_credible(words, speech=True):
         return False  # it is a short answer in a noisy room
     is_long_noise = activity.active_frames >= GAP_FRAMES
-    is_from_silence = len(words) <= FEW_WORDS and not activity.active_frames
-    return is_long_noise or is_from_silence or _are_grunts(words)
+    return is_long_noise or _are_grunts(words)
 
 
 def choose_words(first: list[DecodedWord], second: list[DecodedWord]) -> list[DecodedWord]:
@@ -135,8 +138,13 @@ def _more_confident(first: list[DecodedWord], second: list[DecodedWord]) -> list
     return max(first, second, key=lambda words: sum(word.confidence - EVEN_ODDS for word in words))
 
 
+def without_grunts(words: list[DecodedWord]) -> list[DecodedWord]:
+    """Leave out "uh" and the like, whose confidence is low even in clear speech."""
+    return [word for word in words if word.normalised not in _GRUNTS]
+
+
 def _are_grunts(words: list[DecodedWord]) -> bool:
-    return all(word.normalised in _GRUNTS for word in words)
+    return not without_grunts(words)
 
 
 def _is_loop(words: list[DecodedWord]) -> bool:

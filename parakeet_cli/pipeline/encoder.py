@@ -13,7 +13,6 @@ from parakeet_cli.models.interface import Encoded, EncodeRequest, WindowModel, W
 from parakeet_cli.options import Options
 from parakeet_cli.pipeline.hotwords import Hotwords
 from parakeet_cli.pipeline.lead_in import RecentSpeech, make_lead_in, with_lead_in
-from parakeet_cli.pipeline.levels import PHRASE_FRAMES
 from parakeet_cli.units import FRAME_SAMPLES, HOPS_PER_FRAME, MAX_WINDOW_FRAMES, Floats, Indices
 
 SHORT_FRAMES = 25  # a word or two, which say little about their language
@@ -60,12 +59,18 @@ class WindowEncoder:
     """Encodes spans of one window, whose samples begin at `first_frame`, and limits how much its retries encode."""
 
     def __init__(
-        self, settings: PipelineSettings, samples: Floats, first_frame: int, earlier: RecentSpeech = ()
+        self,
+        settings: PipelineSettings,
+        samples: Floats,
+        first_frame: int,
+        earlier: RecentSpeech = (),
+        skipped: tuple[range, ...] = (),
     ) -> None:
         self.settings = settings
         self._samples = samples
         self._first_frame = first_frame
         self._earlier = earlier
+        self._skipped = skipped
         self.lead_in = make_lead_in(earlier, samples) if earlier else None
         self.is_faint = bool(earlier) and self.lead_in is None  # much quieter than the speech before it
         self._language = settings.options.language
@@ -93,7 +98,7 @@ class WindowEncoder:
     ) -> Work[Encoding]:
         """Encode a span. The result is empty if the span is silent, or if the budget for retries is used up.
 
-        `trim` allows digital zeros at the ends to be cut off and, with the option `fast`, pauses to be shortened.
+        `trim` allows digital zeros at the ends to be cut off.
         """
         empty = Encoding(span, np.zeros((0, 0), np.float32), np.zeros(0, np.intp))
         samples, start = self._cut(span, trim)
@@ -102,28 +107,33 @@ class WindowEncoder:
 
         lead_in_frames = 0
         if use_lead_in and self.lead_in is not None:
-            samples, skipped_frames = with_lead_in(self.lead_in, samples)
+            samples, removed_frames = with_lead_in(self.lead_in, samples)
             lead_in_frames = len(self.lead_in) // FRAME_SAMPLES
-            start += skipped_frames
+            start += removed_frames
             pad = (0, pad[1])
 
-        is_fast = self.settings.options.fast
         speed_to_fit = (lead_in_frames + len(span)) / MAX_WINDOW_FRAMES
-        speed = max(speed * (_FAST_SPEED if is_fast else 1), speed_to_fit)
+        speed = max(speed * (_FAST_SPEED if self.settings.options.fast else 1), speed_to_fit)
         frame_count = math.ceil(len(samples) / FRAME_SAMPLES / speed)
         room = max(MAX_WINDOW_FRAMES - frame_count, 0) // 2
         pad = (min(pad[0], room), min(pad[1], room))
         if self._lengths and self.retried_frames + frame_count + sum(pad) > _RETRY_BUDGET * self._lengths[0]:
             return empty
 
-        shorten_pauses = trim and is_fast and len(span) > PHRASE_FRAMES
-        audio = EncoderInput(_dithered(samples) if dither else samples, pad, speed, shorten_pauses)
+        origin = start - lead_in_frames  # where the first sample lies on the stream's clock
+        skipped = tuple(range(pause.start - origin, pause.stop - origin) for pause in self._pauses_in(start, span.stop))
+        audio = EncoderInput(_dithered(samples) if dither else samples, pad, speed, skipped)
         encoded: Encoded = yield EncodeRequest(audio, self._steering(round(len(samples) / FRAME_SAMPLES)))
         self._lengths.append(len(encoded.frames))
 
-        times = start - lead_in_frames + _frame_times(encoded)
+        times = origin + _frame_times(encoded)
         encoding = Encoding(span, encoded.frames, times, encoded.hidden, speed, self._language, None, encoded.on_device)
         return self._with_lead_in_apart(encoding, start) if lead_in_frames else encoding
+
+    def _pauses_in(self, start: int, stop: int) -> list[range]:
+        """Return the frames to skip between these two. The first always stays, so that something is left."""
+        clipped = (range(max(pause.start, start + 1), min(pause.stop, stop)) for pause in self._skipped)
+        return [pause for pause in clipped if pause]
 
     def _cut(self, span: range, trim: bool) -> tuple[Floats, int]:
         """Return the span's samples, and the frame at which they start."""

@@ -116,7 +116,7 @@ class Endpointer:
         return min(hold, self._wait_frames(end_of_turn_probability(word)))
 
     def commit_frames(self, words: list[DecodedWord]) -> int:
-        """Return the pause that commits a short window. In mid-turn, it is better decoded with what follows."""
+        """Return the pause that commits a window. In mid-turn, its words are better decoded with what follows."""
         usual = self._scaled_hold(_CONFIDENT_HOLD_SECONDS)
         return min(usual, self.hold_frames(words[-1])) if words else usual
 

@@ -26,6 +26,8 @@ _MIN_SPAN_DB = 12.0  # keeps the ripple of steady noise from being stretched int
 _DYNAMIC_RANGE_DB = 70  # a band this far under the loudest holds only rounding noise
 _AUDIBLE_DB = 7.0  # steady noise does not rise this far over its own floor, in any band
 _VOICE_DB = 8.0  # and a voice rises further
+_PAUSE_DEPTH_DB = 20.0  # over music or noise, a shallower dip is no proof of a pause
+_SKIPPABLE_LEVEL = 0.4  # takes in the breaths of a pause, and stays under the level of a syllable
 
 _QUIET_VOICE_DB = 15.0  # the model copes with a voice that is less than this below the others
 _LEFT_DB = 6.0  # this much of the difference is left, since the noise is raised with the voice
@@ -96,15 +98,23 @@ class LevelHistory:
         floor = np.maximum(percentiles(sounding, _FLOOR_PERCENTILE)[0], sounding.max() - _DYNAMIC_RANGE_DB)
         return np.asarray((bands > floor + _AUDIBLE_DB).any(axis=1))
 
+    def surely_quiet(self, span: range) -> Flags:
+        """Flag the frames that cannot hold speech: they are far quieter than it, and have no audible vowel."""
+        is_far_below_speech = self._scale()[self._slice(span), 3] > _PAUSE_DEPTH_DB
+        is_vowel = self.audible(span) & (self._rows[self._slice(span), -1] > _PERIODIC)
+        return np.asarray((self.voice_levels(span) < _SKIPPABLE_LEVEL) & is_far_below_speech & ~is_vowel)
+
     def _scale(self) -> Floats:
-        """Return three columns for each frame: its level, the level of its lowest band, and its gain."""
+        """Return four columns for each frame: its level, that of its lowest band, its gain, and its dB below speech."""
         if self._scaled is None:
-            self._scaled = np.zeros((len(self._rows), 3), np.float32)
+            self._scaled = np.zeros((len(self._rows), 4), np.float32)
+            self._scaled[:, 3] = np.inf  # for digital zeros
             if (sounding := ~np.isnan(self._rows[:, 0])).any():
                 self._scaled[:, 2] = _gains(self._rows[:, _VOWEL_BANDS].max(axis=1), self._rows[:, -1])
-                evened = (self._rows[:, :2] + self._scaled[:, 2:])[sounding]
+                evened = (self._rows[:, :2] + self._scaled[:, 2:3])[sounding]
                 low, high = percentiles(evened, _FLOOR_PERCENTILE, _SPEECH_PERCENTILE)
                 self._scaled[sounding, :2] = (evened - low) / np.maximum(high - low, _MIN_SPAN_DB)
+                self._scaled[sounding, 3] = (high - evened).max(axis=1)
         return self._scaled
 
     def _slice(self, span: range) -> slice:

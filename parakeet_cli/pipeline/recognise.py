@@ -57,7 +57,7 @@ def recognise(
     if not _is_classic(settings, window):
         samples = _amplified(samples, window.gains)
     earlier = yield from _speech_for_lead_in(settings, window, samples, previous)
-    encoder = WindowEncoder(settings, samples, window.span.start, earlier)
+    encoder = WindowEncoder(settings, samples, window.span.start, earlier, window.skipped)
 
     work = _encode_and_decode(encoder, window, previous)
     result = yield from (cached(work) if cached else work)
@@ -113,14 +113,14 @@ def _decode_one_language(
             encoder, words = yield from steer_to_language(encoder, window, words, detected.code)
 
     # Decode again whatever has low confidence, or was missed.
-    overlaps = find_overlaps(settings.model.overlap_probe, window, encoding, activity)
     had_speech = bool(words) and activity.may_be_speech(window.center)
     if settings.options.repair:
-        words = yield from repair(encoder, window, words, activity, overlaps)
+        words = yield from repair(encoder, window, words, activity)
         if may_refuse and (yield from turned_out_unknown(words, detected, _language_of(previous))):
             return refusal
 
-    # Report the sound that still has no words.
+    # Report the sound that still has no words, and the overlaps.
+    overlaps = find_overlaps(settings.model.overlap_probe, window, encoding, activity)
     missed = [window.center] if had_speech and not words else missed_speech(window, words, activity)
     wordless = wordless_spans(window, words, min_frames=1, min_active_frames=1)
     latest_language = detected.code if words or not vectors else (yield from _language_of(previous))

@@ -1,9 +1,7 @@
-"""Repair: decoding again what has low confidence, what the model dropped, and where two people talk at once."""
+"""Repair: decoding again what has low confidence or was dropped, and finding where two people talk at once."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
-
-from rapidfuzz.distance import Indel
 
 from parakeet_cli.models.calibration import OverlapProbe
 from parakeet_cli.models.interface import Work
@@ -11,21 +9,19 @@ from parakeet_cli.pipeline.chunking import PAD_FRAMES, PAUSE_FRAMES, Window
 from parakeet_cli.pipeline.confidence import (
     CONFIDENT,
     CREDIBLE,
-    FEW_WORDS,
     GAP_FRAMES,
     SpeechActivity,
     choose_words,
     is_credible,
     is_hallucinated,
-    missed_speech,
+    without_grunts,
     wordless_spans,
 )
 from parakeet_cli.pipeline.decoder import decode, transcribe_alone
 from parakeet_cli.pipeline.encoder import Encoding, WindowEncoder
-from parakeet_cli.pipeline.levels import PHRASE_FRAMES, SECOND_FRAMES, smooth
+from parakeet_cli.pipeline.levels import PHRASE_FRAMES, smooth
 from parakeet_cli.pipeline.stitching import join
-from parakeet_cli.pipeline.words import SAME_WORD_FRAMES, DecodedWord, mean_confidence
-from parakeet_cli.text.words import capitalised, common_runs
+from parakeet_cli.pipeline.words import DecodedWord, mean_confidence
 from parakeet_cli.units import runs
 
 _PADDED = (PAD_FRAMES, PAD_FRAMES)
@@ -43,7 +39,6 @@ class _Retry(NamedTuple):
     pad_frames: int = PAD_FRAMES
     dither: bool = False
     speed: float = 1.0
-    context_frames: int = _EDGE_FRAMES  # on each side of the span
 
 
 # The smallest change comes first: other edges, then dither too, then shorter pieces, which are seldom dropped.
@@ -51,28 +46,18 @@ _RETRIES = (
     _Retry(_LONG_FRAMES),
     _Retry(_LONG_FRAMES, dither=True),
     _Retry(_LONG_FRAMES // 2, pad_frames=0, speed=_SLOWER),
-    _Retry(PHRASE_FRAMES, dither=True),
 )
-# A single missed word is recognised only together with the words around it.
-_WITH_NEIGHBOURS = _Retry(PHRASE_FRAMES, context_frames=PHRASE_FRAMES // 2 + 1)
 
 
 def repair(
-    encoder: WindowEncoder,
-    window: Window,
-    words: list[DecodedWord],
-    activity: SpeechActivity,
-    overlaps: tuple[range, ...],
+    encoder: WindowEncoder, window: Window, words: list[DecodedWord], activity: SpeechActivity
 ) -> Work[list[DecodedWord]]:
     """Return the window's words after every retry."""
     if is_hallucinated(words, window, activity):
         words = []
-    if words and mean_confidence(words) < CONFIDENT:
+    if words and mean_confidence(without_grunts(words) or words) < CONFIDENT:
         words = yield from _retry_slowed_down(encoder, window, words)
-    words = yield from _MissedSpeechSearch(encoder, window, words, activity).run()
-    for overlap in overlaps:
-        words = window.kept_words((yield from _add_interrupting_words(encoder, window, words, overlap)))
-    return words
+    return (yield from _MissedSpeechSearch(encoder, window, words, activity).run())
 
 
 def _retry_slowed_down(encoder: WindowEncoder, window: Window, words: list[DecodedWord]) -> Work[list[DecodedWord]]:
@@ -111,23 +96,21 @@ class _MissedSpeechSearch:
                 noise.append(span)
         for retry in _RETRIES:
             yield from self._retry_all([span for span in self._wordless() if span not in noise], retry)
-        missed = missed_speech(self._window, self._words, self._activity)
-        yield from self._retry_all([span for span in missed if len(span) <= PHRASE_FRAMES], _WITH_NEIGHBOURS)
         return self._words
 
     def _wordless(self) -> list[range]:
         return list(wordless_spans(self._window, self._words))
 
     def _sample_for_speech(self, span: range) -> Work[bool]:
-        """Try the most speech-like piece or two of what seems to be noise. This keeps long music cheap."""
-        pieces = sorted(self._pieces(span, _LONG_FRAMES // 2), key=self._activity.total_change, reverse=True)
-        retries = _RETRIES[:2] if self._activity.may_be_speech(span) else _RETRIES[:1]
-        for index, retry in enumerate(retries):
-            found = yield from self._transcribe(span, pieces[index % len(pieces)], retry)
-            if is_credible(found, speech=False):
-                self._insert(found)
-                return True
-        return False
+        """Try only the most speech-like piece of what seems to be noise. This keeps long music cheap."""
+        if len(span) <= PHRASE_FRAMES and not self._activity.may_be_speech(span):  # a cough, a breath or a knock
+            return False
+        piece = max(self._pieces(span, _LONG_FRAMES // 2), key=self._activity.total_change)
+        found = yield from self._transcribe(span, piece, _RETRIES[0])
+        if not is_credible(found, speech=False):
+            return False
+        self._insert(found)
+        return True
 
     def _retry_all(self, spans: list[range], retry: _Retry) -> Work[None]:
         for span in spans:
@@ -138,18 +121,15 @@ class _MissedSpeechSearch:
 
     def _transcribe(self, span: range, piece: range, retry: _Retry) -> Work[list[DecodedWord]]:
         """Transcribe one piece of a wordless span, and return the words that fall inside the span."""
-        start = piece.start - retry.context_frames if piece.start == span.start else piece.start
-        stop = piece.stop + retry.context_frames if piece.stop == span.stop else piece.stop
+        start = piece.start - _EDGE_FRAMES if piece.start == span.start else piece.start
+        stop = piece.stop + _EDGE_FRAMES if piece.stop == span.stop else piece.stop
         audio = range(max(start, self._window.span.start), min(stop, self._window.span.stop))
         attempt = (audio, retry.pad_frames, retry.dither)
         if attempt not in self._tried:
             pad = (retry.pad_frames, retry.pad_frames)
             hypothesis = yield from transcribe_alone(self._encoder, audio, pad, retry.speed, retry.dither)
             self._tried[attempt] = hypothesis.words
-        margin = 1 if retry is _WITH_NEIGHBOURS else 0  # the neighbours are decoded again, and may be a frame off
-        return [
-            word for word in self._tried[attempt] if word.end > span.start + margin and word.start < span.stop - margin
-        ]
+        return [word for word in self._tried[attempt] if word.end > span.start and word.start < span.stop]
 
     def _insert(self, found: list[DecodedWord]) -> None:
         place = sum(word.start <= found[0].start for word in self._words)
@@ -188,52 +168,3 @@ def find_overlaps(
             if span and activity.may_be_speech(span):  # the probe alone takes music for voices
                 overlaps.append(span)
     return tuple(overlaps)
-
-
-def _add_interrupting_words(
-    encoder: WindowEncoder, window: Window, words: list[DecodedWord], overlap: range
-) -> Work[list[DecodedWord]]:
-    """Recover the first words of someone who cuts in. A pass that begins at the overlap often follows that person.
-
-    Its new words are kept if they are confident, lead into words that both passes have, and differ from the words
-    that the first pass has at that time.
-    """
-    words_after = sum(word.start >= overlap.stop for word in words)
-    if len(overlap) < SECOND_FRAMES or words_after <= FEW_WORDS:
-        return words
-    start = max(overlap.start - _EDGE_FRAMES, window.span.start)
-    stop = min(overlap.stop + PHRASE_FRAMES, window.span.stop)
-    again = (yield from transcribe_alone(encoder, range(start, stop), _PADDED)).words
-
-    shared_runs = common_runs([word.normalised for word in words], [word.normalised for word in again])
-    index = next((index for index, (_, _, size) in enumerate(shared_runs) if size > FEW_WORDS), None)
-    if index is None:
-        return words
-    place, new_until, _ = shared_runs[index]
-    _, previous_start, previous_size = shared_runs[index - 1] if index else (0, 0, 0)
-    new_from = previous_start + previous_size
-    new = again[new_from:new_until]
-    shared = again[new_until]
-    if mean_confidence(new) < CONFIDENT or abs(words[place].start - shared.start) > SAME_WORD_FRAMES:
-        return words
-    if _are_spelt_alike(new, words[:place], start):
-        return words
-    return [*_with_new_sentence(words[:place], new), words[place].with_text(shared.text), *words[place + 1 :]]
-
-
-def _are_spelt_alike(new: list[DecodedWord], old: list[DecodedWord], start: int) -> bool:
-    """Return True if the new words are probably just another spelling of the last old ones."""
-    new_letters = "".join(word.normalised for word in new if word.end > start)
-    old_letters = "".join(word.normalised for word in old if word.end > start)
-    return Indel.normalized_similarity(new_letters, old_letters[-len(new_letters) - 2 :]) > 0.5
-
-
-def _with_new_sentence(before: list[DecodedWord], new: list[DecodedWord]) -> list[DecodedWord]:
-    """Close the sentence before, and add the new words after it in time, although the voices overlap."""
-    earliest = 0
-    if before:
-        text = before[-1].text.rstrip(",") or before[-1].text
-        before = [*before[:-1], before[-1].with_text(text + "." if text[-1].isalnum() else text)]
-        earliest = before[-1].start + 1
-    new = [word._replace(start=max(word.start, earliest + index)) for index, word in enumerate(new)]
-    return [*before, new[0].with_text(capitalised(new[0].text)), *new[1:]]

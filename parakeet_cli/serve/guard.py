@@ -20,6 +20,7 @@ from parakeet_cli.serve.protocol import Refusal, as_refusal
 from parakeet_cli.serve.service import Service
 
 _KEY_PROTOCOL = "openai-insecure-api-key."  # a browser's WebSocket can send no headers
+_STOPPING_SECONDS = 2  # an upload that is still going sends something within this
 _log = logging.getLogger(__name__)
 
 
@@ -75,16 +76,25 @@ class Guard:
 
         async def limited() -> Message:
             nonlocal size, is_whole
-            try:
-                async with asyncio.timeout(None if is_whole else self._settings.idle_seconds):
-                    message = await receive()
-            except TimeoutError:
-                raise Refusal("the upload stalled; send it again", 408, "timeout") from None
+            message = await (receive() if is_whole else self._unless_stalled(receive))
             size, is_whole = size + len(message.get("body", b"")), not message.get("more_body")
             self._require_size(size)
             return message
 
         return limited
+
+    async def _unless_stalled(self, receive: Receive) -> Message:
+        """Wait for the next part of an upload. A server that is stopping waits only briefly."""
+        waiting = asyncio.ensure_future(receive())
+        seconds_left = self._settings.idle_seconds
+        try:
+            while seconds_left > 0:
+                if (await asyncio.wait([waiting], timeout=min(seconds_left, _STOPPING_SECONDS)))[0]:
+                    return waiting.result()
+                seconds_left = 0 if self._service.is_stopping else seconds_left - _STOPPING_SECONDS
+        finally:
+            waiting.cancel()
+        raise Refusal("the upload stalled; send it again", 408, "timeout")
 
     def _require_size(self, size: int) -> None:
         if size > self._settings.max_upload_mb * 1e6:

@@ -117,7 +117,11 @@ async def _serve(service: Service, sockets: Sockets) -> None:
         )
         _log.info("Wyoming is on tcp://%s", _address(sockets.wyoming))
     _log.info("listening on http://%s/v1; Ctrl-C stops", _address(sockets.http))
-    while not http.done() and not (service.is_stopping and service.is_idle):
+    while not http.done() and not service.is_stopping:
+        await asyncio.sleep(_CHECK_SECONDS)
+    if not service.is_idle:
+        _log.info("finishing the requests that are running; a second Ctrl-C stops at once")
+    while not http.done() and not service.is_idle:
         await asyncio.sleep(_CHECK_SECONDS)
     server.should_exit = True
     await http

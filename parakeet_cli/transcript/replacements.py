@@ -77,7 +77,7 @@ class _Output:
     def __init__(self) -> None:
         self.words: list[Rewritten] = []
         self._left_behind = LeftBehind()
-        self._opens_paragraph = False
+        self.opens_paragraph = False
         self._is_last_unchanged = False  # the last word still has the model's own punctuation
 
     @property
@@ -87,16 +87,16 @@ class _Output:
     def add_words(self, source: int, words: list[Word]) -> None:
         for word in words:
             text = self._left_behind.add_to(word.text)
-            paragraph = self._opens_paragraph or word.paragraph
+            paragraph = self.opens_paragraph or word.paragraph
             self.words.append(Rewritten(source, replace(word, text=text, paragraph=paragraph)))
-            self._opens_paragraph, self._is_last_unchanged = False, True
+            self.opens_paragraph, self._is_last_unchanged = False, True
 
     def add_punctuation(self, mark: str, end: float) -> None:
         """Add a dictated mark. It replaces the punctuation that the model put there."""
         if mark in _OPENERS:
             self._left_behind.opening += mark
             return
-        self._opens_paragraph |= mark.endswith(_BREAK)
+        self.opens_paragraph |= mark.endswith(_BREAK)
         self._left_behind.needs_capital |= mark.endswith((*_STOPS, _BREAK))
         if self.last and (closing := mark.rstrip(_BREAK)):
             keeps_punctuation = closing in ")”" and not self._is_last_unchanged  # as in "full stop, close quote"
@@ -104,7 +104,7 @@ class _Output:
             self._change_last(replace(self.last, text=text + closing, end=end))
 
     def remove(self, first: Word, last: Word) -> None:
-        self._opens_paragraph |= bool(first.paragraph)
+        self.opens_paragraph |= bool(first.paragraph)
         before = self.last
         if not before or before.text.endswith(_STOPS) or before.speaker != first.speaker:
             self._left_behind.remove(first.text, last.text, None, previous_is_first=False)
@@ -135,6 +135,16 @@ class Replacements:
 
         If more words may follow, the last ones are left unused while they could still change.
         """
+        output, used = self._apply(words, may_go_on)
+        if may_go_on and self._may_change_the_last:
+            return _before_the_last(output.words, words)
+        return output.words, used
+
+    def ends_with_break(self, words: Sequence[Word]) -> bool:
+        """Return True if "new line" or the like comes after the last word that is written."""
+        return self._apply(words, may_go_on=False)[0].opens_paragraph
+
+    def _apply(self, words: Sequence[Word], may_go_on: bool) -> tuple[_Output, int]:
         output = _Output()
         index = 0
         while index < len(words):
@@ -155,9 +165,7 @@ class Replacements:
             else:
                 output.add_words(index, _replaced([new] if isinstance(new, str) else new, first, last, output.last))
             index += count
-        if may_go_on and self._may_change_the_last:
-            return _before_the_last(output.words, words)
-        return output.words, index
+        return output, index
 
     def _match(
         self, words: Sequence[Word], index: int, before: Word | None

@@ -113,13 +113,34 @@ class BySegment:
         return in_order(self._segmenter.finish(), losses)
 
 
+class Utterances:
+    """Gathers each channel's words, to give every end of an utterance its text and times."""
+
+    def __init__(self) -> None:
+        self._open: dict[int | None, tuple[list[str], float, float]] = {}  # the texts, the start and the end
+
+    def add(self, words: Words) -> None:
+        texts, start, _ = self._open.get(words.channel, ([], words.start, words.end))
+        texts.append(words.text)
+        self._open[words.channel] = texts, start, words.end
+
+    def close(self, marker: EndOfUtterance) -> EndOfUtterance:
+        texts, start, end = self._open.pop(marker.channel, ([], marker.time, marker.time))
+        return replace(marker, text=" ".join(texts), start=start, end=end)
+
+
 class ByWord:
     """Returns every event as soon as it is known, and also each segment once it is complete."""
 
     def __init__(self, channels: Sequence[int | None] = (None,)) -> None:
         self._segmenter = Segmenter(channels, patience=math.inf)  # only the end of an utterance closes live speech
+        self._utterances = Utterances()
 
     def push(self, event: Event) -> list[Event]:
+        if isinstance(event, Words):
+            self._utterances.add(event)
+        elif isinstance(event, EndOfUtterance):
+            event = self._utterances.close(event)
         return [*self._segmenter.push(event), event]
 
     def finish(self) -> list[Event]:

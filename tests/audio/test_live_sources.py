@@ -72,9 +72,9 @@ def test_only_zeros_get_a_warning_and_a_device_that_stops_an_error(monkeypatch, 
             receiver.send(bytes(4 * 16_000))
 
     monkeypatch.setattr(miniaudio, "CaptureDevice", lambda *_, **__: SimpleNamespace(start=start, close=lambda: None))
-    monkeypatch.setattr(microphone, "_WATCHDOG_SECONDS", 0.05)
+    monkeypatch.setattr(microphone, "WATCHDOG_SECONDS", 0.05)
     with pytest.raises(ParakeetError, match="USB stopped sending audio"):
-        list(microphone.record(microphone.Microphone("USB")))
+        list(microphone.timed_blocks(microphone.Microphone("USB")))
     assert caplog.text.count("gives only zeros") == 1
 
 

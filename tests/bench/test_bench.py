@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parakeet_cli.bench.scoring import Errors, count_cuts, match_turns, score
+from parakeet_cli.bench.scoring import Errors, Marker, match_turns, score, without_cuts
 from parakeet_cli.bench.speakers import best_assignment
 from tests.models.graphs import write_exported
 from tests.platforms import native
@@ -23,12 +23,15 @@ def test_errors_are_counted_by_kind_after_normalising():
 
 
 def test_each_marker_counts_for_one_turn_at_most():
-    assert match_turns([5, 10, 20], [(2, 2.1), (5.5, 6), (6.5, 6.6), (10.5, 10.75)]) == [(0.5, 1), (0.5, 0.75)]
+    markers = [Marker(2, 2.1), Marker(5.5, 6), Marker(6.5, 6.6), Marker(10.5, 10.75)]
+    assert match_turns([5, 10, 20], markers) == [(0.5, 1), (0.5, 0.75)]
 
 
-def test_a_cut_is_a_marker_after_which_the_turn_goes_on():
-    markers = [(time, time) for time in (2, 5.5, 6.5, 10.5, 12)]
-    assert (count_cuts([5, 10], markers), count_cuts([], markers)) == (2, 0)
+def test_a_cut_is_a_marker_after_which_the_turn_goes_on_even_if_a_label_ends_late():
+    markers = [Marker(time, time) for time in (2, 4, 7.5, 10.5)]
+    word_starts = [1, 3, 7, 9]
+    assert [marker.decided for marker in without_cuts([5, 10], word_starts, markers)] == [4, 10.5]
+    assert without_cuts([], word_starts, markers) == markers
 
 
 @pytest.mark.parametrize("layout", ["manifest", "librispeech", "beside"])

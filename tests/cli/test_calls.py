@@ -70,6 +70,19 @@ def test_a_microphone_that_vanishes_gets_a_gap_and_is_taken_up_again(listening, 
     assert (gap["channel"], gap["reason"]) == (2, "dropped") and gap["end"] - gap["start"] > 4
 
 
+@on_both_sound_servers
+def test_both_sides_get_a_gap_when_the_sound_server_restarts(listening, sound_server, recording):
+    process = listening("--system-audio", "-f", "jsonl")
+    sound_server.play(room=recording("near.wav", "_1.2"), speakers=recording("far.wav", "One six. _0.4"))
+    sound_server.stop()
+    sound_server.start()
+    wait_for(lambda: sound_server.listeners == 2)
+    sound_server.play(room=recording("near.wav", "_2"), speakers=recording("far.wav", "_0.4 Seven ten."))
+    events = [json.loads(line) for line in stopped(process)[0].splitlines()]
+    assert [event["text"] for event in events if event["type"] == "eou"] == ["One six.", "Seven ten."]
+    assert {event["channel"] for event in events if event.get("reason") == "dropped"} == {1, 2}
+
+
 def test_piped_channels_are_sides_whose_lines_come_in_the_order_in_which_they_began(spawn):
     long, short = speak("_0.4 One two three four five nine six. _2.4"), speak("_0.8 café _4.4")
     samples = np.stack([long, short + hush(5.6, seed=5) - hush(5.6)], axis=1)

@@ -2,14 +2,18 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from parakeet_cli import Segment, Transcript, Word
 from parakeet_cli.dictation import desktop
+from parakeet_cli.dictation.service import DictationService
 from tests.desktop import on_both_sound_servers, wait_for
 from tests.places import program
 from tests.platforms import TERMINATE, as_stored, mode_of, send_signal
@@ -47,6 +51,53 @@ def test_a_dictation_is_one_line_whatever_its_pauses_and_nothing_else_is_heard(w
     assert dictate("One six.", stop="cancel") == dictate("_0.4") == dictate("Seven ten.", "toggle", "toggle")
     assert command("dictate", "stop") == command("dictate", "quit") == (0, "", "")
     assert (process.stdout.read(), process.wait()) == ("Seven ten.\n", 0)
+
+
+@pytest.mark.parametrize("returns", [True, False])
+def test_audio_that_the_sound_server_loses_fails_the_closing_toggle(waiting, command, sound_server, recording, returns):
+    process = waiting()
+    assert command("dictate", "toggle").code == 0
+    sound_server.play(room=recording("said.wav", "One six. _0.4"))
+    sound_server.stop()
+    if returns:
+        sound_server.start()
+        wait_for(lambda: sound_server.listeners == 1)
+        sound_server.play(room=recording("said.wav", "_0.4 Seven ten."))
+    else:
+        wait_for(lambda: "stopped sending audio" in process.stderr.readline())
+        sound_server.start()
+    command("dictate", "toggle").refused(5, "dictate that part again" if returns else "stopped sending audio")
+    assert process.stdout.readline() == ("One six. Seven ten.\n" if returns else "One six.\n")
+    wait_for(lambda: sound_server.listeners == 0)
+
+
+def test_a_frozen_sound_server_fails_the_stop_and_the_next_start(waiting, command, sound_server):
+    waiting()
+    assert command("dictate", "start").code == 0
+    sound_server.process.send_signal(signal.SIGSTOP)
+    try:
+        time.sleep(1)
+        command("dictate", "stop").refused(5, "no audio arrived at 0:00")
+        command("dictate", "start").refused(5, "does not answer")
+    finally:
+        sound_server.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: sound_server.listeners == 0)
+
+
+@pytest.mark.parametrize(
+    ("said", "typed"), [("One six. new line", "One six.\n\n"), ("new line", "\n\n"), ("One", "One ")]
+)
+def test_a_break_at_the_end_is_typed(parakeet, monkeypatch, said, typed):
+    def run(service, listener):
+        words = tuple(Word(text, index, index + 1, 1.0) for index, text in enumerate(said.split()))
+        service._deliver(Transcript((Segment(words),), (), len(words), ""))
+        return lambda error: None
+
+    texts = []
+    monkeypatch.setattr("parakeet_cli.audio.live.source.open_devices", lambda mics: None)
+    monkeypatch.setattr(desktop, "typist", lambda: texts.append)
+    monkeypatch.setattr(DictationService, "run", run)
+    assert parakeet("dictate", "--type", "--spoken-punctuation").code == 0 and texts == [typed]
 
 
 @on_both_sound_servers

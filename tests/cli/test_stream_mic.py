@@ -147,9 +147,24 @@ def test_silence_prints_nothing(spawn):
 def test_jsonl_has_typed_events_with_times(parakeet, recording):
     out = parakeet("stream-mic", "--input", recording("a.wav", "_0.4 One two three six. _"), "-f", "jsonl").out
     events = [json.loads(line) for line in out.splitlines()]
-    assert events[0]["type"] == "partial" and events[-1] == {"type": "eou", "time": 2.8, "probability": 0.6}
+    utterance = {"text": "One two three six.", "start": 0.4, "end": 1.84}
+    assert events[0]["type"] == "partial" and events[-1] == {
+        "type": "eou",
+        "time": 2.8,
+        "probability": 0.6,
+        **utterance,
+    }
     finals = [event for event in events if event["type"] == "words"]
     assert (" ".join(event["text"] for event in finals), finals[0]["start"]) == ("One two three six.", 0.4)
+
+
+def test_an_eou_event_has_its_whole_utterance_as_it_was_written(spawn):
+    lines = piped(spawn, speak("_ One two _0.8 three six. _2.4 Seven ten."), "-f", "jsonl", "--replace", "six=6")
+    ends = [event for event in map(json.loads, lines.splitlines()) if event["type"] == "eou"]
+    assert [(end["text"], end["start"], end["end"]) for end in ends] == [
+        ("One two three 6.", 0.8, 3.04),
+        ("Seven ten.", 5.6, 6.24),
+    ]
 
 
 def test_once_exits_after_the_first_utterance(spawn):

@@ -11,6 +11,12 @@ from distributed import Client
 
 from tests.places import ROOT
 
+# Dask's own monitoring costs more than the work of these tests.
+UNWATCHED = {
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "60s",
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+}
+
 
 class Cluster:
     def __init__(self, folder):
@@ -31,7 +37,7 @@ class Cluster:
 
     def _start(self, role, *flags, path=ROOT):
         line = [sys.executable, "-m", f"distributed.cli.dask_{role}", "--host", "127.0.0.1", "--no-dashboard", *flags]
-        settings = {"cwd": self._folder, "env": os.environ | {"PYTHONPATH": str(path)}}
+        settings = {"cwd": self._folder, "env": os.environ | UNWATCHED | {"PYTHONPATH": str(path)}}
         self._processes.append(
             subprocess.Popen([*line, "--scheduler-file", self.file], stderr=subprocess.DEVNULL, **settings)
         )

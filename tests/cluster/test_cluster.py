@@ -167,7 +167,5 @@ def test_in_a_process_of_its_own_a_lost_scheduler_is_still_one_line(cluster, spa
     process = spawn("transcribe", recording("a.wav"), recording("b.wav", SENTENCES * 300), "--cluster", cluster.address)
     process.stdout.readline()
     cluster.scheduler.kill()
-    assert (
-        process.stderr.read().decode()
-        == f"error: lost the scheduler at {cluster.address}; start it, and resume with --skip-existing\n"
-    )
+    message = f"error: lost the scheduler at {cluster.address}; start it, and resume with --skip-existing"
+    assert process.stderr.read().decode() == message + os.linesep

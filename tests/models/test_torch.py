@@ -31,7 +31,7 @@ STRETCHES = [
     EncoderInput(SPEECH[:1280]),
     EncoderInput(SPEECH[:33_333], (4, 0)),
     EncoderInput(SPEECH[777:50_000], (4, 4), 0.82),
-    EncoderInput(SPEECH[:90_001], (0, 3), 1.3, shorten_pauses=True),
+    EncoderInput(SPEECH[:90_001], (0, 3), 1.3, skipped=(range(10, 14), range(30, 31))),
 ]
 
 

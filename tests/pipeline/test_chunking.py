@@ -13,10 +13,10 @@ def measures(runs):
     return np.column_stack([*[decibels] * 6, 0 * decibels]), loud.tolist()
 
 
-def windows(chunker, runs):
+def windows(chunker, runs, wait=9):
     made = chunker.push(*measures(runs))
     while getattr(chunker, "needs_wait", False):
-        made += chunker.resume(9)
+        made += chunker.resume(wait)
     return made + chunker.finish()
 
 
@@ -70,15 +70,26 @@ def test_a_live_window_starts_at_the_first_quiet_frame_and_counts_if_the_pause_l
     chunker = LiveChunker(140, 20)
     assert chunker.push(*measures([(True, 50), (False, 1)])) == []
     assert (speculative := chunker.speculative).center == range(51) and speculative.pad[1] > 0
-    assert (windows(chunker, [(False, pause - 1), (True, 50)])[0] is speculative) == closed
+    assert (windows(chunker, [(False, pause - 1), (True, 50)], wait=3)[0] is speculative) == closed
 
 
 @pytest.mark.parametrize(("wait", "closed"), [(3, True), (4, True), (6, False)])
-def test_a_short_live_window_stands_still_until_it_is_told_how_long_a_pause_it_needs(wait, closed):
+def test_a_live_window_stands_still_until_it_is_told_how_long_a_pause_it_needs(wait, closed):
     chunker = LiveChunker(140, 20)
     assert chunker.push(*measures([(True, 10), (False, 4), (True, 10)])) == [] and chunker.needs_wait
     assert [window.center for window in chunker.resume(wait) if window.span] == [range(11)] * closed
     assert not chunker.needs_wait and not chunker.unchunked
+
+
+@pytest.mark.parametrize(
+    ("decibels", "periodicity", "is_skipped"), [(-40, 0, True), (-40, 0.6, False), (-22, 0, False)]
+)
+def test_the_middle_of_a_pause_is_skipped_unless_it_may_hold_a_faint_word(decibels, periodicity, is_skipped):
+    rows, voiced = measures([(True, 40), (False, 30), (True, 40)])
+    rows[52:56] = [*[decibels] * 6, periodicity]
+    chunker = PauseChunker(140, 20)
+    (window,) = chunker.push(rows, voiced) + chunker.finish()
+    assert window.skipped == ((range(41, 67),) if is_skipped else (range(41, 49), range(57, 67)))
 
 
 def test_an_edge_in_sound_is_padded_unless_the_window_is_one_word():

@@ -203,34 +203,21 @@ def test_the_surer_word_is_chosen_only_between_words_at_the_same_time():
 
 
 class Crowded:
-    """Its middle layer shows two voices from "three" to "five". It has "Seven" only in a second reading."""
+    """Its middle layer shows two voices from "three" to "five"."""
 
     bands = 128
-
-    def __init__(self, newcomer):
-        self.newcomer, self.readings = newcomer, 0
 
     def encode(self, features, steering, cancel):
         frames = scripted.Encoder().frames(features, cancel)
         latest = np.maximum.accumulate(frames[:, 0])
-        self.readings += 1
-        if self.readings > 1:
-            frames[frames[:, 0] == 2, 0] = self.newcomer
         return frames, ((latest >= 2) & (latest <= 4)).astype(np.float32)[:, None]
 
 
-@pytest.mark.parametrize(
-    ("newcomer", "text"),
-    [
-        (6, "One two three. Seven four five eight, nine nine ten."),
-        (11, "One two three four five eight, nine nine ten."),
-    ],
-)
-def test_an_overlap_is_reported_and_gives_the_newcomers_words_unless_they_are_the_same_again(newcomer, text):
+def test_an_overlap_is_reported():
     probe = OverlapProbe(np.float32([[20]]), np.float32([0]), np.float32([1]), np.float32([-10]))
-    model = model_of(encoder=Crowded(newcomer), overlap_probe=probe, vocabulary=spelling(**{"<i>&": "tree"}))
+    model = model_of(encoder=Crowded(), overlap_probe=probe)
     transcript = model.transcribe(speak("_ One two three four five eight, nine nine ten. _"))
-    assert transcript.text == text and transcript.overlaps == (Overlap(1.44, 2.96),)
+    assert len(transcript.words) == 9 and transcript.overlaps == (Overlap(1.44, 2.96),)
 
 
 def test_a_language_rules_out_other_scripts():
@@ -238,7 +225,7 @@ def test_a_language_rules_out_other_scripts():
     assert ["два" in model.transcribe(speak("_ two _"), language=code).text for code in ("ru", "en")] == [True, False]
 
 
-def test_a_missed_word_is_read_again_with_the_words_around_it():
+def test_a_single_missed_word_is_a_gap():
     class Skips(scripted.Encoder):
         def frames(self, features, cancel):
             frames = super().frames(features, cancel)
@@ -246,7 +233,10 @@ def test_a_missed_word_is_read_again_with_the_words_around_it():
             return frames
 
     audio = np.concatenate([speak("_ One two"), tone(PITCHES[2], 6), speak("four six. _")])
-    assert model_of(encoder=Skips()).transcribe(audio).text == "One two three four six."
+    transcript = model_of(encoder=Skips()).transcribe(audio)
+    assert transcript.text == "One two four six." and [(gap.start, gap.speech) for gap in transcript.gaps] == [
+        (1.6, True)
+    ]
 
 
 def test_a_brief_word_that_was_heard_but_not_believed_is_a_gap():
@@ -295,13 +285,11 @@ def test_a_sure_scrap_does_not_replace_a_foreign_sentence():
     assert model.transcribe(speak("_ One three two four six. _")).text == "One the two four six."
 
 
-def test_fast_shortens_a_short_pause_but_not_a_long_one():
-    for pause, is_shortened in (("_0.48", True), ("_1.2", False)):
-        plain, fast = (
-            len(features_of(EncoderInput(speak(f"One two {pause} three six."), shorten_pauses=on), 128)[1])
-            for on in (False, True)
-        )
-        assert (fast < plain) == is_shortened
+def test_long_pauses_are_not_encoded_and_the_words_keep_their_times():
+    engine = scripted.loaded()
+    transcript = Model(engine).transcribe(speak("_ One two three _2.4 four five _1.2 six. _"))
+    assert [word.start for word in transcript.words] == [0.8, 1.2, 1.6, 4.4, 4.8, 6.4]
+    assert sum(engine.model.encoder.lengths) <= 30 + 4 * 4  # the words, and four frames of each pause
 
 
 def rows(*runs):

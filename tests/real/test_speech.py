@@ -174,3 +174,15 @@ def test_a_language_without_a_vector_is_not_forced_into_its_neighbours(model, ut
     vectors = replace(old, codes=codes, means=old.means[others], steering=old.steering[others])
     monkeypatch.setattr(engine, "model", replace(engine.model, vectors=vectors))
     assert score(text, model.transcribe(samples).text, "pl").wer <= with_vector.wer + 2
+
+
+@pytest.mark.parametrize(("name", "breath"), [("61-70970-0036", 3.75), ("1320-122612-0005", 3.39)])
+def test_a_pause_for_thought_does_not_end_a_dictated_sentence(model, name, breath):
+    samples = read(speech(f"clean/{name}.flac"))
+    paused = np.concatenate([hush(0.3), part(samples, 0, breath), hush(2), part(samples, breath, 99), hush(0.5)])
+    stream = model.stream(live=True, eou_silence=30)
+    words = [
+        word for event in stream.feed(paused) + stream.finish() if isinstance(event, Words) for word in event.words
+    ]
+    after_pause = next(word for word in words if word.start > breath + 1)
+    assert after_pause.text == "and"

@@ -59,10 +59,15 @@ def test_the_server_finds_the_turns(realtime):
         assert kinds(until(connection, "created")) == ["created"]
         append(connection, pcm("_ One two six. _2 Seven ten. _2"))
         first, second = until(connection, "completed"), until(connection, "completed")
-    assert kinds(first) == ["speech_started", "delta", "speech_stopped", "committed", "completed"]
-    assert (first[0].audio_start_ms, first[-3].audio_end_ms, second[-2].previous_item_id) == (
+    assert kinds(first) == ["speech_started", "delta", "speech_stopped", "committed", "added", "done", "completed"]
+    assert (first[0].audio_start_ms, first[-5].audio_end_ms, second[-2].previous_item_id) == (
         800,
         pytest.approx(1920, abs=80),
+        first[0].item_id,
+    )
+    assert (first[-3].item.id, first[-3].item.role, second[-3].previous_item_id) == (
+        first[0].item_id,
+        "user",
         first[0].item_id,
     )
     for events, text in ((first, "One two six."), (second, "Seven ten.")):
@@ -100,7 +105,12 @@ def test_the_client_commits_and_clears(realtime, format, rate, subtype):
             append(connection, pcm(script, rate, subtype))
             connection.input_audio_buffer.commit()
             events = until(connection, "completed")
-            assert events[-1].transcript == said(script) and kinds(events)[-2:] == ["committed", "completed"]
+            assert events[-1].transcript == said(script) and kinds(events)[-4:] == [
+                "committed",
+                "added",
+                "done",
+                "completed",
+            ]
         assert events[-1].usage.seconds == pytest.approx(1.6, abs=0.01)
 
 

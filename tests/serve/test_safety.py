@@ -11,6 +11,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests import scripted
+from tests.desktop import wait_for
 from tests.places import ffmpeg
 from tests.platforms import TERMINATE, WINDOWS, send_signal
 from tests.scripted import SENTENCES, said
@@ -137,6 +138,16 @@ def test_sigterm_finishes_what_is_running_and_the_log_holds_no_text_or_key(spawn
     assert list(events)[-1].text == said(SENTENCES * 200)
     out, log = process.communicate(timeout=30)
     assert (process.returncode, out) == (0, "") and " 200 " in log and not re.search("secret|three", log)
+
+
+def test_a_stalled_upload_does_not_keep_a_stopping_server_alive(start):
+    served = start()
+    with socket.create_connection(("127.0.0.1", served.port), timeout=30) as connection:
+        connection.sendall(HEAD.encode())
+        wait_for(lambda: not served.service.is_idle)
+        served.service.stop()
+        assert connection.recv(99).startswith(b"HTTP/1.1 408")
+    served.wait_until_idle()
 
 
 def test_unsafe_or_impossible_settings_are_refused_before_the_model_is_fetched(command, monkeypatch):

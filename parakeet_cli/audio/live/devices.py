@@ -1,4 +1,7 @@
-"""Recording several devices as the channels of one stream. Each has its own clock, so all are put on the computer's."""
+"""Recording one or more devices as the channels of one stream.
+
+Each is put on the computer's clock. That keeps them in step, and shows where one of them has lost audio.
+"""
 
 import logging
 import math
@@ -12,7 +15,7 @@ from contextlib import closing
 import numpy as np
 
 from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS, stretched
-from parakeet_cli.audio.live.microphone import Microphone, found_again, timed_blocks
+from parakeet_cli.audio.live.microphone import WATCHDOG_SECONDS, Microphone, found_again, timed_blocks
 from parakeet_cli.errors import MicrophoneError
 from parakeet_cli.events import Gap
 from parakeet_cli.units import SAMPLE_RATE, Floats
@@ -26,7 +29,10 @@ _USUAL_VOICE = 0.1  # stands for the loudest block until someone speaks
 _PAUSE, _FADING = 0.1, 0.995  # of the loudest block, which is forgotten over some ten seconds
 _IN_STEP_SAMPLES = SAMPLE_RATE // 50  # less is left alone
 _RETRY_SECONDS = 0.5
+_GIVE_UP_SECONDS = WATCHDOG_SECONDS + 2  # without any audio; this leaves time to open a device again
 _log = logging.getLogger(__name__)
+
+_Arrivals = queue.SimpleQueue[tuple[int, float, Floats] | MicrophoneError]  # a device's index, the time and a block
 
 
 class _Side:
@@ -62,6 +68,10 @@ class _Side:
         self._lay(samples)
         return silence
 
+    def release(self) -> range:
+        """Add the samples that are held back, without waiting for more."""
+        return self.push(self._held[:0], math.inf) if len(self._held) else range(0)
+
     def pad_to(self, position: int) -> range:
         silence = range(self.end, position)
         if silence:
@@ -94,21 +104,32 @@ class Sides:
 
     def push(self, index: int, seconds: float, block: Floats) -> Iterator[Floats | Gap]:
         """Take a block that arrived at the time `seconds`, and yield what is ready. A long gap comes in pieces."""
-        silences = [(index, self._sides[index].push(block, seconds * SAMPLE_RATE))]
+        yield from self._gap_unless_brief(index, self._sides[index].push(block, seconds * SAMPLE_RATE))
         latest = max(side.end for side in self._sides)
-        silences += [(other, side.pad_to(latest - _PATIENCE_SAMPLES)) for other, side in enumerate(self._sides)]
-        for other, silence in silences:
-            is_brief = other == index and len(silence) < MIN_LOSS_SECONDS * SAMPLE_RATE
-            if silence and not is_brief and not self._may_be_silent[other]:
-                start, end = (round(position / SAMPLE_RATE, 3) for position in (silence.start, silence.stop))
-                yield Gap(start, end, other + 1, reason="dropped")
+        for other, side in enumerate(self._sides):
+            yield from self._gap(other, side.pad_to(latest - _PATIENCE_SAMPLES))
         yield from self._take(min(len(side.ready) for side in self._sides))
 
-    def rest(self) -> Iterator[Floats]:
+    def finish(self, seconds: float = 0.0) -> Iterator[Floats | Gap]:
+        """Yield all that is left. A side that has not reached the time `seconds` gets a gap."""
+        for index, side in enumerate(self._sides):
+            yield from self._gap_unless_brief(index, side.release())
+        end = max(round(seconds * SAMPLE_RATE), *(side.end for side in self._sides))
+        for index, side in enumerate(self._sides):
+            yield from self._gap_unless_brief(index, range(side.end, end))
         latest = max(side.end for side in self._sides)
         for side in self._sides:
             side.pad_to(latest)
-        return self._take(len(self._sides[0].ready))
+        yield from self._take(len(self._sides[0].ready))
+
+    def _gap_unless_brief(self, index: int, silence: range) -> list[Gap]:
+        return self._gap(index, silence) if len(silence) >= MIN_LOSS_SECONDS * SAMPLE_RATE else []
+
+    def _gap(self, index: int, silence: range) -> list[Gap]:
+        if not silence or self._may_be_silent[index] or not self._sides[index].has_begun:
+            return []
+        start, end = (round(position / SAMPLE_RATE, 3) for position in (silence.start, silence.stop))
+        return [Gap(start, end, index + 1 if len(self._sides) > 1 else None, reason="dropped")]
 
     def _take(self, count: int) -> Iterator[Floats]:
         if count:
@@ -118,50 +139,55 @@ class Sides:
             yield block
 
 
-def record_all(microphones: Sequence[Microphone], stopping: threading.Event) -> Iterator[Floats | Gap]:
-    """Record until `stopping` is set. A device that vanishes is looked for again, unless it was the last one."""
-    arrived: queue.SimpleQueue[tuple[int, float, Floats] | MicrophoneError] = queue.SimpleQueue()
-    gone: set[int] = set()
-
-    def listen(index: int, microphone: Microphone) -> None:
-        has_begun = False
-        while not stopping.is_set():
-            try:
-                with closing(timed_blocks(found_again(microphone) if index in gone else microphone)) as blocks:
-                    for arrival, block in blocks:
-                        if stopping.is_set():
-                            return
-                        if index in gone:
-                            gone.remove(index)
-                            _log.info("%s is back", microphone.name)
-                        has_begun = True
-                        arrived.put((index, arrival, block))
-            except MicrophoneError as error:
-                is_news = index not in gone
-                gone.add(index)
-                if not has_begun or len(gone) == len(microphones):
-                    return arrived.put(error)
-                if is_news:
-                    _log.warning(
-                        "%s has gone; the other side goes on, and it is taken up if it returns", microphone.name
-                    )
-                stopping.wait(_RETRY_SECONDS)
-
-    began = time.monotonic()
-    sides = Sides([microphone.is_output for microphone in microphones])
-    for numbered in enumerate(microphones):
-        threading.Thread(target=listen, args=numbered, name="parakeet-device", daemon=True).start()
+def record(microphones: Sequence[Microphone], stopping: threading.Event) -> Iterator[Floats | Gap]:
+    """Record until `stopping` is set, or until no device has sent anything for some seconds."""
+    arrived: _Arrivals = queue.SimpleQueue()
+    sides = Sides([microphone.may_send_nothing for microphone in microphones])
+    for index, microphone in enumerate(microphones):
+        arguments = index, microphone, arrived, stopping
+        threading.Thread(target=_listen, args=arguments, name="parakeet-device", daemon=True).start()
+    began = math.inf
+    silent_seconds = 0.0
     try:
-        while not stopping.is_set():
+        while not (stopping.is_set() and arrived.empty()):
             try:
                 item = arrived.get(timeout=_RETRY_SECONDS)
             except queue.Empty:
-                continue
+                silent_seconds += _RETRY_SECONDS
+                if silent_seconds < _GIVE_UP_SECONDS:
+                    continue
+                names = " and ".join(microphone.name for microphone in microphones)
+                item = MicrophoneError(f"{names} stopped sending audio; check the device and the sound server")
             if isinstance(item, MicrophoneError):
-                yield from sides.rest()
+                yield from sides.finish()
                 raise item
             index, arrival, block = item
+            silent_seconds = 0.0
+            if began == math.inf:
+                began = arrival - len(block) / SAMPLE_RATE
             yield from sides.push(index, arrival - began, block)
-        yield from sides.rest()
+        yield from sides.finish(max(time.monotonic() - began, 0))
     finally:
         stopping.set()
+
+
+def _listen(index: int, microphone: Microphone, arrived: _Arrivals, stopping: threading.Event) -> None:
+    """Pass one device's blocks on. Once it has worked, it is opened again and again whenever it fails."""
+    has_worked = is_gone = False
+    while not stopping.is_set():
+        try:
+            with closing(timed_blocks(found_again(microphone) if is_gone else microphone)) as blocks:
+                for arrival, block in blocks:
+                    arrived.put((index, arrival, block))
+                    if stopping.is_set():
+                        return
+                    if is_gone:
+                        _log.info("%s is back", microphone.name)
+                    has_worked, is_gone = True, False
+        except MicrophoneError as error:
+            if not has_worked:
+                return arrived.put(error)
+            if not is_gone and not stopping.is_set():
+                _log.warning("%s has gone; it is used again if it returns", microphone.name)
+            stopping.wait(_RETRY_SECONDS if is_gone else 0)
+            is_gone = True

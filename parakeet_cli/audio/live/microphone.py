@@ -1,11 +1,12 @@
 """Listing, choosing and recording capture devices, with miniaudio."""
 
 import logging
+import math
 import queue
 import sys
+import threading
 import time
-from collections.abc import Generator, Iterator
-from contextlib import closing
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +19,7 @@ from parakeet_cli.units import SAMPLE_RATE, Floats
 # With the null backend, a machine without a microphone would record silence for ever.
 _BACKENDS = [backend for backend in miniaudio.Backend if backend.name not in ("NULL", "CUSTOM")]
 _BUFFER_MS = 40
-_WATCHDOG_SECONDS = 5  # an unplugged device just stops calling back
+WATCHDOG_SECONDS = 5  # an unplugged device just stops calling back
 _ZEROS_SECONDS = 3
 _MONITOR = b"@DEFAULT_MONITOR@"
 _log = logging.getLogger(__name__)
@@ -31,6 +32,11 @@ class Microphone:
     index: int | None = None  # in the list of them
     is_output: bool = False  # it records what the computer plays, so silence is normal
 
+    @property
+    def may_send_nothing(self) -> bool:
+        """Return True for an output on Windows, which sends no blocks while nothing plays."""
+        return self.is_output and sys.platform == "win32"
+
 
 class _Loopback(miniaudio.CaptureDevice):  # type: ignore[misc]
     """Windows's loopback device, which miniaudio has no class for. The hook runs just before the device is opened."""
@@ -41,18 +47,28 @@ class _Loopback(miniaudio.CaptureDevice):  # type: ignore[misc]
 
 
 def microphones() -> list[Microphone]:
+    answers: queue.SimpleQueue[list[dict[str, Any]]] = queue.SimpleQueue()
+    threading.Thread(target=lambda: answers.put(_capture_devices()), daemon=True).start()
     try:
-        devices = miniaudio.Devices(backends=_BACKENDS)
-        devices._get_info = lambda *_: {}  # it opens each device for its formats, and one that refuses would hide all
-        listed = devices.get_captures()
-    except miniaudio.MiniaudioError:
-        listed = []
+        listed = answers.get(timeout=WATCHDOG_SECONDS)
+    except queue.Empty:
+        raise MicrophoneError("the sound server does not answer; restart it") from None
     # ALSA lists its null device even where there is no sound card.
     real = [device for device in listed if not device["name"].startswith("Discard all samples")]
     found = [Microphone(device["name"], device["id"], index) for index, device in enumerate(real)]
     if not found:
         raise MicrophoneError("no microphone found; connect one, or give --input - or --input FILE")
     return found
+
+
+def _capture_devices() -> list[dict[str, Any]]:
+    """Ask the system for its devices. If its sound server is frozen, this never returns."""
+    try:
+        devices = miniaudio.Devices(backends=_BACKENDS)
+        devices._get_info = lambda *_: {}  # it opens each device for its formats, and one that refuses would hide all
+        return list(devices.get_captures())
+    except miniaudio.MiniaudioError:
+        return []
 
 
 def choose(wanted: str | None) -> Microphone:
@@ -94,36 +110,26 @@ def found_again(microphone: Microphone) -> Microphone:
     return replace(microphone, id=next((m.id for m in microphones() if m.name == microphone.name), microphone.id))
 
 
-def record(microphone: Microphone) -> Iterator[Floats]:
-    """Yield blocks [samples, 1] at 16 kHz."""
-    with closing(timed_blocks(microphone)) as blocks:
-        for _, block in blocks:
-            yield block[:, None]
-
-
 def timed_blocks(microphone: Microphone) -> Generator[tuple[float, Floats], None, None]:
-    """Yield mono blocks at 16 kHz, each with the time of its arrival.
-
-    A silent output is opened again from time to time, since another one may have become the default.
-    """
-    opened, zeros = _Opened(microphone), 0.0
+    """Yield mono blocks at 16 kHz, each with the time of its arrival."""
+    opened = _Opened(microphone)
+    leading_zeros = math.inf if microphone.is_output else 0.0  # in seconds, and infinite once they do not matter
     try:
         while True:
             try:
-                arrival, block = opened.arrived.get(timeout=_WATCHDOG_SECONDS)
-                yield arrival, block
+                arrival, block = opened.arrived.get(timeout=WATCHDOG_SECONDS)
             except queue.Empty:
-                if not microphone.is_output:  # Windows sends nothing while nothing plays
+                if not microphone.may_send_nothing:
                     raise MicrophoneError(f"{microphone.name} stopped sending audio; connect it again") from None
-            if not microphone.is_output:
-                zeros = -np.inf if block.any() else zeros + len(block) / SAMPLE_RATE
-                if zeros > _ZEROS_SECONDS:
-                    zeros = -np.inf
-                    _log.warning("%s gives only zeros; unmute it, or let this terminal use it", microphone.name)
-            elif opened.is_idle():
-                fresh = _Opened(microphone)  # opened first, since the old one may be recording a word by now
-                opened, spare = (fresh, opened) if opened.is_idle() else (opened, fresh)
-                spare.close()
+            else:
+                yield arrival, block
+                leading_zeros += math.inf if block.any() else len(block) / SAMPLE_RATE
+            if _ZEROS_SECONDS < leading_zeros < math.inf:
+                leading_zeros = math.inf
+                _log.warning("%s gives only zeros; unmute it, or let this terminal use it", microphone.name)
+            if microphone.is_output and opened.may_be_outdated():
+                opened.close()
+                opened = _Opened(microphone)
     finally:
         opened.close()
 
@@ -140,15 +146,26 @@ class _Opened:
         receiver = self._receive()
         next(receiver)
         try:
-            device_id = _default_monitor() if microphone.is_output and sys.platform != "win32" else microphone.id
+            self._monitor = _default_monitor() if microphone.is_output and sys.platform != "win32" else None
+            device_id = self._monitor or microphone.id
             device = kind(miniaudio.SampleFormat.FLOAT32, 1, SAMPLE_RATE, _BUFFER_MS, device_id, backends=backends)
             device.start(receiver)
         except miniaudio.MiniaudioError as error:
             raise MicrophoneError(f"cannot open {microphone.name} ({reason(error)}); {fix}") from None
         self.close = device.close
 
-    def is_idle(self) -> bool:
-        return time.monotonic() - self._sounded_at > _ZEROS_SECONDS
+    def may_be_outdated(self) -> bool:
+        """Return True if this output has been silent for a while, and another one may have become the default."""
+        if time.monotonic() - self._sounded_at < _ZEROS_SECONDS:
+            return False
+        self._sounded_at = time.monotonic()
+        if not self._monitor:
+            return True
+        try:
+            default = _default_monitor()
+        except miniaudio.MiniaudioError:
+            return True
+        return bool(miniaudio.ffi.string(default.pulse) != miniaudio.ffi.string(self._monitor.pulse))
 
     def _receive(self) -> Generator[None, bytes, None]:
         while True:

@@ -33,8 +33,8 @@ class Source:
 
 def open_devices(mics: Sequence[str | None], with_system: bool = False) -> Source:
     """Open the microphones, each as one side if there are several. Raise at once if one is missing."""
-    from parakeet_cli.audio.live.devices import record_all
-    from parakeet_cli.audio.live.microphone import choose, record, system_audio
+    from parakeet_cli.audio.live.devices import record
+    from parakeet_cli.audio.live.microphone import choose, system_audio
 
     others = [system_audio()] if with_system else []
     devices = [*map(choose, mics), *others]
@@ -42,11 +42,10 @@ def open_devices(mics: Sequence[str | None], with_system: bool = False) -> Sourc
         raise UsageError("one microphone is given twice; give each side its own")
     name = " and ".join(device.name for device in devices)
     stopping = threading.Event()
-    if len(devices) == 1:
-        return Source(name, record(devices[0]))
+    channels = tuple(range(1, len(devices) + 1)) if len(devices) > 1 else (None,)
     near = ["Me"] if len(mics) == 1 else [f"Mic {number}" for number in range(1, len(mics) + 1)]
     speakers = (*near, "Them") if with_system else ()
-    return Source(name, record_all(devices, stopping), tuple(range(1, len(devices) + 1)), speakers, stopping=stopping)
+    return Source(name, record(devices, stopping), channels, speakers, stopping=stopping)
 
 
 def open_input(path: Path, rate: int, channels: int, split: bool = False) -> Source:

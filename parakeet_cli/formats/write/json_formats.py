@@ -19,6 +19,7 @@ from parakeet_cli.events import (
     Words,
 )
 from parakeet_cli.formats.write.writer import WholeWriter, Writer
+from parakeet_cli.transcript.segments import Utterances
 
 
 def check_of(texts: Iterable[str]) -> str:
@@ -114,9 +115,11 @@ class EventWriter(Writer):
 
     def _begin(self) -> None:
         self._heading = _recordings(self._info.recordings)  # for the first line only
+        self._utterances = Utterances()  # of the words as they are written here, after tidying
 
     def write(self, event: Event) -> None:
         if isinstance(event, Words) and isinstance(event, Segment) != self._info.live:
+            self._utterances.add(event)
             self._line({"type": "words", **_words(event)})
         elif isinstance(event, Partial):
             self._line(
@@ -124,7 +127,9 @@ class EventWriter(Writer):
             )
         elif isinstance(event, EndOfUtterance):
             likely = {} if event.probability is None else {"probability": event.probability}
-            self._line({"type": "eou", "time": event.time, **likely, **_channel(event)})
+            whole = self._utterances.close(event)
+            utterance = {"start": whole.start, "end": whole.end, "text": whole.text}
+            self._line({"type": "eou", "time": event.time, **utterance, **likely, **_channel(event)})
         elif isinstance(event, Gap):
             self._line({"type": "gap", **gap_record(event)})
         elif isinstance(event, Overlap):

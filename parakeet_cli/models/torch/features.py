@@ -54,13 +54,9 @@ class Features:
         samples = device.staged([audio.samples for audio in inputs], _HOP_MULTIPLE * HOP_SAMPLES)
         sample_counts = device.staged_numbers([len(audio.samples) for audio in inputs])
         size = samples.shape[1] // HOP_SAMPLES
-        mel = None
-        if any(audio.shorten_pauses for audio in inputs):
-            mel = device.run(lambda: device.fetch(self._log_mel(device.put(samples), device.put(sample_counts))))
         hops, places, gains, sources = [], [], [], []
-        for row, (audio, count) in enumerate(zip(inputs, counts, strict=True)):
-            own_mel = mel.numpy()[row, :count] if mel is not None and audio.shorten_pauses else None
-            hops.append(hops_to_take(audio, count, own_mel))
+        for audio, count in zip(inputs, counts, strict=True):
+            hops.append(hops_to_take(audio, count))
             places.append(hops[-1] + audio.pad[0] * HOPS_PER_FRAME)
             rise = np.minimum(np.arange(count, dtype=np.float32) / FADE_HOPS, 1)
             gains.append(rise ** bool(audio.pad[0]) * rise[::-1] ** bool(audio.pad[1]))

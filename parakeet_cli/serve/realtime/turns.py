@@ -62,9 +62,14 @@ class Turns:
         gaps = self._gaps
         stopped = {"type": "input_audio_buffer.speech_stopped", "item_id": item.id, "audio_end_ms": round(end * 1000)}
         messages: list[Message] = [stopped] if detected and self.is_open else []
-        messages.append(
-            {"type": "input_audio_buffer.committed", "item_id": item.id, "previous_item_id": self._previous_id}
-        )
+        place = {"previous_item_id": self._previous_id}
+        content = [{"type": "input_audio", "transcript": None}]
+        added = {"id": item.id, "type": "message", "role": "user", "status": "completed", "content": content}
+        messages += [
+            {"type": "input_audio_buffer.committed", "item_id": item.id, **place},
+            {"type": "conversation.item.added", "item": added, **place},
+            {"type": "conversation.item.done", "item": added, **place},
+        ]
         usage = {"type": "duration", "seconds": round(end - (item.start if start is None else start), 3)}
         text: Message = {
             "transcript": Words(tuple(item.words)).text,
