@@ -10,6 +10,7 @@ import pytest
 
 from parakeet_cli.about import EXAMPLE
 from tests.places import ROOT, ffmpeg, program
+import asyncio
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("model", "installed")]
 VIDEOS = ["lectures/week 1/it's é.mp4", "lectures/week 2/it's é.mp4"]
@@ -51,7 +52,18 @@ def test_the_readme_shows_real_output():
 
 
 def test_the_api_examples_run(recordings, capsys):
-    exec("\n".join(blocks("docs/api.md", "python")), {})
+    async def microphone():
+        for start in range(0, len(names["samples"]), 1600):
+            yield names["samples"][start : start + 1600]
+
+    async def answer(text):
+        await asyncio.sleep(0.1)
+        answered.append(text)
+
+    names, answered = {}, []
+    exec("\n".join(blocks("docs/api.md", "python")), names)
+    asyncio.run(names["agent"](microphone(), answer))
+    assert answered[-1].endswith("over the island.")
     out = capsys.readouterr().out
     assert out.count("lighthouse keeper") == 4 and " --> " in out and out.endswith("[EOU]\n")
 
@@ -64,6 +76,12 @@ def test_the_first_examples_of_usage_run(recordings):
 def test_the_pipelines_run(recordings):
     program("jq")
     assert bash(block_with("docs/usage.md", "| jq")).count("lighthouse keeper") == 4
+
+
+def test_the_line_of_jq_gives_whole_utterances(recordings):
+    program("jq")
+    line = block_with("docs/live.md", "| jq").replace("stream-mic", "stream-mic --input - <talk.wav")
+    assert len(bash(line).split()) == 27
 
 
 def test_gnu_parallel_shares_one_output_folder(recordings):
