@@ -52,3 +52,17 @@ def test_a_side_that_goes_away_does_not_hold_up_the_other():
     assert len(blocks) > 28.9 * RATE and blocks[RATE:, 0].all()
     assert (round(gaps[0].start), round(gaps[-1].end)) == (10, 29)
     assert not heard(device(0, 30), device(1, 10), may_be_silent=(False, True))[1]
+
+
+@pytest.mark.parametrize("fault", [{"speed": 0.99}, {"speed": 1.01}, {"held_up": (0, 3)}, {"held_up": (10, 13)}])
+def test_a_device_that_is_alone_keeps_every_sample(fault):
+    blocks, gaps = heard(device(0, 60, **fault), may_be_silent=[False])
+    sent = np.concatenate([block for *_, block in device(0, 60, **fault)])
+    assert not gaps and np.array_equal(blocks[blocks > 0], sent)
+
+
+def test_a_device_that_is_alone_gets_a_gap_where_it_lost_audio():
+    _, gaps = heard(device(0, 60, speed=0.99, missing=(50, 52)), may_be_silent=[False])
+    assert [(gap.start, gap.end, gap.channel) for gap in gaps] == [
+        (pytest.approx(49.5, abs=0.2), pytest.approx(51.5, abs=0.2), None)
+    ]

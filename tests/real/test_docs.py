@@ -1,5 +1,6 @@
 """The manual's examples, run as they are written."""
 
+import asyncio
 import re
 import shutil
 import subprocess
@@ -10,7 +11,6 @@ import pytest
 
 from parakeet_cli.about import EXAMPLE
 from tests.places import ROOT, ffmpeg, program
-import asyncio
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("model", "installed")]
 VIDEOS = ["lectures/week 1/it's é.mp4", "lectures/week 2/it's é.mp4"]

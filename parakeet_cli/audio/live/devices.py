@@ -38,7 +38,9 @@ _Arrivals = queue.SimpleQueue[tuple[int, float, Floats] | MicrophoneError]  # a 
 class _Side:
     """One device's samples. Positions are counted in samples of the computer's clock."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_alone: bool) -> None:
+        self._is_alone = is_alone
+        self.skew = 0  # how far the computer's clock is ahead of a device that is alone
         self.ready = np.zeros(0, np.float32)
         self.end = 0  # the position of the end of `ready`
         self.has_begun = False
@@ -50,6 +52,7 @@ class _Side:
 
     def push(self, block: Floats, arrival: float) -> range:
         """Add a block, and return the span of the silence that had to be inserted before it."""
+        arrival -= self.skew
         self._held = np.concatenate([self._held, block])
         self._held_start = min(self._held_start, arrival - len(self._held))
         self._held_since, lag = min(self._held_since, arrival), round(self._held_start - self.end)
@@ -60,6 +63,8 @@ class _Side:
         silence = range(0)
         if lag > _LATE_SAMPLES or not self.has_begun:
             silence = self.pad_to(self.end + lag)
+        elif self._is_alone:  # it has nothing to keep in step with, so its samples stay as they are
+            self.skew += lag
         elif lag < -_LATE_SAMPLES:  # it came so late that its place has gone
             samples = samples[-lag:]
         else:
@@ -99,7 +104,7 @@ class Sides:
     """Joins the devices' blocks into blocks [samples, sides]. A side that sends nothing gets silence, and a gap."""
 
     def __init__(self, may_be_silent: Sequence[bool]) -> None:
-        self._sides = [_Side() for _ in may_be_silent]
+        self._sides = [_Side(is_alone=len(may_be_silent) == 1) for _ in may_be_silent]
         self._may_be_silent = may_be_silent
 
     def push(self, index: int, seconds: float, block: Floats) -> Iterator[Floats | Gap]:
@@ -114,7 +119,7 @@ class Sides:
         """Yield all that is left. A side that has not reached the time `seconds` gets a gap."""
         for index, side in enumerate(self._sides):
             yield from self._gap_unless_brief(index, side.release())
-        end = max(round(seconds * SAMPLE_RATE), *(side.end for side in self._sides))
+        end = max(round(seconds * SAMPLE_RATE) - self._sides[0].skew, *(side.end for side in self._sides))
         for index, side in enumerate(self._sides):
             yield from self._gap_unless_brief(index, range(side.end, end))
         latest = max(side.end for side in self._sides)
