@@ -87,7 +87,9 @@ def time_commands(device: str, size: Size, scratch: Path) -> None:
     }
     for number, (label, arguments) in enumerate(runs.items()):
         outputs, began = scratch / f"out{number}", time.perf_counter()
-        subprocess.run([*command, *arguments, "-f", "json", "-o", f"{outputs}/"], check=True, capture_output=True)
+        done = subprocess.run([*command, *arguments, "-f", "json", "-o", f"{outputs}/"], capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(done.stderr)
         seconds, documents = time.perf_counter() - began, [json.loads(p.read_bytes()) for p in outputs.glob("*.json")]
         audio, words = sum(d["duration"] for d in documents), sum(len(d["text"].split()) for d in documents)
         speed = f"{audio / seconds:,.1f} times real time, with the start-up"

@@ -179,6 +179,7 @@ def wayland_window(monkeypatch, runtime_folder):
             wait_for(lambda: any(home.glob("sway-ipc.*")) and any(home.glob("wayland-?")))
             monkeypatch.setenv("WAYLAND_DISPLAY", str(next(home.glob("wayland-?"))))
             tree = "swaymsg", "-s", next(home.glob("sway-ipc.*")), "-t", "get_tree"
-            with _terminal("foot") as typed:
+            # A desktop always has a keyboard. Without one, a window would begin to listen only after the first key.
+            with running("wtype", "-s", "600000"), _terminal("foot") as typed:
                 wait_for(lambda: b'"app_id": "foot"' in subprocess.run(tree, capture_output=True).stdout)
                 yield typed

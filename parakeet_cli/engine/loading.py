@@ -24,7 +24,7 @@ from parakeet_cli.text.languages import language_code
 
 _WINDOW_SECONDS = 8.5  # the usual length of a centre
 _PREPACK_SECONDS = 30  # a shorter job is over before packing the weights has paid
-_OR_CPU = "or use the `device` cpu"
+_OR_CPU = "or give `device` cpu"
 _log = logging.getLogger(__name__)
 
 Store = Callable[[Entry | Path, str], ModelSource]  # returns what can be loaded, given a model and a precision

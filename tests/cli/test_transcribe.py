@@ -116,6 +116,7 @@ def test_variables_set_the_model_threads_and_device_and_flags_win(parakeet, reco
 
 def test_cuda_without_its_package_says_what_to_install(parakeet, recording, monkeypatch):
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CPUExecutionProvider"])
+    monkeypatch.setattr("parakeet_cli.engine.loading.find_spec", lambda name: None)  # torch is not installed
     parakeet("transcribe", recording("a.wav"), "--device", "cuda").refused(3, "onnxruntime-gpu")
 
 

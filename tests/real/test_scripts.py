@@ -93,7 +93,8 @@ def test_gpu(own_cache):
     tensors = load_file(weights)
     tensors["joint.head.bias"][[0, -1]] = 30  # a confident word every two frames
     save_file(tensors, weights)
-    assert "the encoder alone" in run("benchmarks/gpu.py", "--device", "cpu", "--model", "tiny")
+    speakers = {"PARAKEET_SPEAKER_MODEL": str(speaker_model_file())}
+    assert "the encoder alone" in run("benchmarks/gpu.py", "--device", "cpu", "--model", "tiny", **speakers)
 
 
 def test_host(model):

@@ -140,7 +140,9 @@ def test_a_four_word_phrase_stays_in_latin_letters(model, utterances):
         words = model.transcribe(row["samples"][: 8 * RATE]).words
         phrase = part(row["samples"], max(words[0].start - 0.2, 0), words[3].end)
         results.append(model.transcribe(phrase))
-    assert [alphabets_in(result.text) for result in results] == [{"LATIN"}] * 10
+    # A second that is cut out of running speech may be too little to transcribe. It is then reported.
+    with_text = [result for result in results if result.text or not result.gaps]
+    assert len(with_text) >= 9 and all(alphabets_in(result.text) == {"LATIN"} for result in with_text)
 
 
 def test_speech_outside_the_script_of_the_language_becomes_a_gap(model, talk):

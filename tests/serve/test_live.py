@@ -72,7 +72,7 @@ def test_the_server_finds_the_turns(realtime):
     )
     for events, text in ((first, "One two six."), (second, "Seven ten.")):
         assert events[-1].transcript == "".join(e.delta for e in events if e.type.endswith("delta")) == text
-        assert len({event.item_id for event in events}) == 1
+        assert len({event.item.id if hasattr(event, "item") else event.item_id for event in events}) == 1
 
 
 @pytest.mark.parametrize(

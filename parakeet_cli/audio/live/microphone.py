@@ -165,7 +165,7 @@ class _Opened:
             default = _default_monitor()
         except miniaudio.MiniaudioError:
             return True
-        return bool(miniaudio.ffi.string(default.pulse) != miniaudio.ffi.string(self._monitor.pulse))
+        return bytes(miniaudio.ffi.buffer(default)) != bytes(miniaudio.ffi.buffer(self._monitor))
 
     def _receive(self) -> Generator[None, bytes, None]:
         while True:

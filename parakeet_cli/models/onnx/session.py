@@ -16,7 +16,7 @@ from parakeet_cli.models.interface import Cancel, CancelledError, Runtime
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _INSTALL_CUDA = f"{install_extra('gpu')} (for the onnx `backend`, `onnxruntime-gpu[cuda,cudnn]`)"
-_NO_CUDA = f"CUDA did not start; check the driver, {_INSTALL_CUDA}, or use the `device` cpu"
+_NO_CUDA = f"CUDA did not start; check the driver, {_INSTALL_CUDA}, or give `device` cpu"
 
 
 def _onnxruntime() -> Any:
@@ -38,7 +38,7 @@ def wants_cuda(device: str) -> bool:
         return False
     try:
         if _CUDA not in _onnxruntime().get_available_providers():
-            raise ModelError(f"this ONNX Runtime has no CUDA support; {_INSTALL_CUDA}, or use the `device` cpu")
+            raise ModelError(f"this ONNX Runtime has no CUDA support; {_INSTALL_CUDA}, or give `device` cpu")
         with redirect_stdout(io.StringIO()):  # where the library complains
             _onnxruntime().preload_dlls()
             _try_cuda()
