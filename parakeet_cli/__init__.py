@@ -21,13 +21,14 @@ __all__ = [
     "Transcript",
     "Word",
     "Words",
+    "add_speakers",
     "load",
     "read_transcripts",
     "render",
 ]
 
 if TYPE_CHECKING:
-    from parakeet_cli.api import Model, Options, Segments, Stream, load, read_transcripts, render
+    from parakeet_cli.api import Model, Options, Segments, Stream, add_speakers, load, read_transcripts, render
     from parakeet_cli.errors import ParakeetError
     from parakeet_cli.events import (
         EndOfUtterance,

@@ -8,6 +8,15 @@ from typing import Literal, NamedTuple
 GapReason = Literal["no-words", "damaged", "dropped", "language", "unscripted"]
 
 
+class CuePlace(NamedTuple):
+    """Where a word stood in the subtitles that it was read from."""
+
+    start: float  # of its cue
+    number: int
+    end: float
+    line: int
+
+
 @dataclass(frozen=True)
 class Word:
     """A word with its punctuation. The confidence is the mean probability of its tokens."""
@@ -22,6 +31,7 @@ class Word:
     # Whether a paragraph begins here, if someone has said so.
     paragraph: bool | None = field(default=None, kw_only=True)
     italic: bool = field(default=False, kw_only=True, compare=False)  # in the subtitles that it was read from
+    cue: CuePlace | None = field(default=None, kw_only=True, compare=False, repr=False)
 
 
 def _main_language(words: tuple[Word, ...]) -> str | None:

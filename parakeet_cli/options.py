@@ -185,5 +185,23 @@ class Options:
         return _whole_frames(self.context)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Tidying:
+    """How to tidy the words. Each field is the command-line option of the same name."""
+
+    clean: bool = False
+    digits: bool = False
+    digits_from: int | None = None
+    rename: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if self.digits_from is not None:
+            require_range("`digits_from`", self.digits_from, 3, 100)
+        rename = self.rename or {}
+        if not isinstance(rename, Mapping):
+            raise UsageError("`rename` must give the new name for each old one, such as {'Speaker 1': 'Ana'}")
+        object.__setattr__(self, "rename", {speaker_name(old): speaker_name(new) for old, new in rename.items()})
+
+
 def _whole_frames(seconds: float) -> int:
     return math.floor(seconds / to_seconds(1) + 1e-6)

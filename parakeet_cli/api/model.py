@@ -15,15 +15,20 @@ from numpy.typing import ArrayLike
 
 from parakeet_cli.align import Transcribed, align, read_text, transcribed_with_frames
 from parakeet_cli.api.stream import Stream
-from parakeet_cli.audio.recording import Recording, from_array, open_recording
+from parakeet_cli.audio.decode.track import MAX_CHANNELS
+from parakeet_cli.audio.recording import Recording, from_array, open_conversation, open_recording
+from parakeet_cli.engine.diarization import with_speakers
 from parakeet_cli.engine.loading import Engine, load_engine, prepare_model
 from parakeet_cli.engine.session import Session
+from parakeet_cli.engine.speakers import SpeakerModels
 from parakeet_cli.engine.transcription import OnProgress, Transcription, transcribe_all
 from parakeet_cli.errors import InputError, ParakeetError, UsageError
 from parakeet_cli.events import Event, Gap, RecordingId, Segment, Transcript
-from parakeet_cli.options import Backend, DeviceName, ModelChoice, Options, Precision, Selection
+from parakeet_cli.options import Backend, DeviceName, ModelChoice, Options, Precision, Selection, Tidying
 from parakeet_cli.system.identity import identify
+from parakeet_cli.system.parallel import usable_cores
 from parakeet_cli.system.paths import is_stream
+from parakeet_cli.transcript.tidying import Tidier
 from parakeet_cli.units import SAMPLE_RATE
 
 Audio = str | os.PathLike[str] | bytes | BinaryIO | ArrayLike | tuple[ArrayLike, int]
@@ -105,6 +110,7 @@ class Model:
         if isinstance(audios, str | bytes | os.PathLike) or not isinstance(audios, Iterable):
             raise UsageError("give a list of recordings, or call transcribe for one")
         engine = self._open()
+        tidying = _take_tidying(keywords)
         selection, merged = _settings(options, keywords)  # a wrong option is raised now, and not at the first result
         openers = (partial(open_audio, audio, rate, selection) for audio in audios)
 
@@ -112,6 +118,7 @@ class Model:
             with closing(transcribe_all(engine, merged, openers)) as transcriptions:
                 for index, transcription in enumerate(transcriptions):
                     transcription.on_progress = partial(progress, index) if progress else None
+                    transcription.tidier = Tidier(tidying)
                     transcription.log_notice()
                     try:
                         yield transcription.whole_transcript()
@@ -131,16 +138,21 @@ class Model:
         track: int | None = None,
         channel: int | None = None,
         split_channels: bool = False,
+        conversation: bool = False,
         progress: OnProgress | None = None,
         **keywords: Any,
     ) -> Segments:
         """Return an iterator over the segments, as they become ready.
 
-        Any field of `Options` may be given as a keyword.
+        Any field of `Options` may be given as a keyword, and so may `clean`, `digits`, `digits_from` and `rename`.
+        With `conversation`, the audio is a list of paths, one for each speaker.
         """
         keywords |= {"start": start, "end": end, "track": track, "channel": channel, "split_channels": split_channels}
+        tidying = _take_tidying(keywords)
         selection, options = _settings(options, keywords)
-        transcription = Transcription(self._open(), options, partial(open_audio, audio, rate, selection))
+        opener = partial(_open_sides, audio, selection) if conversation else partial(open_audio, audio, rate, selection)
+        transcription = Transcription(self._open(), options, opener)
+        transcription.tidier = Tidier(tidying)
         transcription.on_progress = progress
         return Segments(transcription)
 
@@ -183,7 +195,9 @@ class Model:
         **keywords: Any,
     ) -> Stream:
         """Open a stream. A `live` one returns words at each pause, with partial results and ends of utterances."""
-        return Stream(Session(self._open(), _merged(options, keywords), live=live, by_word=True), live, rate, channels)
+        tidier = Tidier(_take_tidying(keywords))
+        session = Session(self._open(), _merged(options, keywords), live=live, by_word=True)
+        return Stream(session, live, rate, channels, tidier)
 
     def stream_async(
         self, blocks: AsyncIterable[ArrayLike | bytes], options: Options | None = None, **keywords: Any
@@ -228,6 +242,22 @@ def load(
     return Model(load_engine(prepare_model(choice), live=low_latency))
 
 
+def add_speakers(
+    transcript: Transcript, audio: Audio, options: Options | None = None, *, rate: int = SAMPLE_RATE, **keywords: Any
+) -> Transcript:
+    """Return the transcript with the speakers that are found in its audio. Only the speaker model is loaded."""
+    if not isinstance(transcript, Transcript):
+        raise UsageError(f"the first argument must be a Transcript, not {transcript!r:.40}")
+    has_channels = any(segment.channel for segment in transcript.segments)
+    selection, options = _settings(options, {"split_channels": has_channels} | keywords)
+    return with_speakers(transcript, open_audio(audio, rate, selection), SpeakerModels(usable_cores()), options)
+
+
+def _take_tidying(keywords: dict[str, Any]) -> Tidying:
+    """Remove the keywords for tidying, and return them."""
+    return Tidying(**{field.name: keywords.pop(field.name) for field in fields(Tidying) if field.name in keywords})
+
+
 def _settings(options: Options | None, keywords: dict[str, Any]) -> tuple[Selection, Options]:
     names = {field.name for field in fields(Selection)}
     selection = Selection(**{name: value for name, value in keywords.items() if name in names and value is not None})
@@ -243,6 +273,13 @@ def _merged(options: Options | None, keywords: dict[str, Any]) -> Options:
     return replace(options or Options(), **keywords)
 
 
+def _open_sides(sides: Any, selection: Selection) -> Recording:
+    are_paths = isinstance(sides, list | tuple) and all(isinstance(side, str | os.PathLike) for side in sides)
+    if not are_paths or not 2 <= len(sides) <= MAX_CHANNELS or selection.split_channels or selection.split_tracks:
+        raise UsageError(f"`conversation` takes 2 to {MAX_CHANNELS} paths, one for each person, and splits none")
+    return open_conversation(list(map(Path, sides)), selection, list(map(os.fspath, sides)))
+
+
 def open_audio(audio: Audio, rate: float, selection: Selection) -> Recording:
     if isinstance(audio, str | os.PathLike):
         file = identify(path) if os.path.isfile(path := Path(audio)) and not is_stream(path) else None
@@ -255,7 +292,7 @@ def open_audio(audio: Audio, rate: float, selection: Selection) -> Recording:
     if hasattr(audio, "read"):
         return open_recording(cast(BinaryIO, audio), selection)
     if isinstance(audio, list | tuple) and len(audio) and all(isinstance(side, str | os.PathLike) for side in audio):
-        raise InputError("these are several recordings; give them to transcribe_many")
+        raise InputError("these are several recordings; give them to transcribe_many, or give conversation=True")
     samples: Any = audio
     if isinstance(audio, tuple) and len(samples) == 2 and hasattr(samples[0], "__len__"):  # from soundfile.read
         samples, rate = samples

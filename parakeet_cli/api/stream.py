@@ -9,7 +9,9 @@ from parakeet_cli.audio.live.pcm import PcmDecoder
 from parakeet_cli.engine.session import Session
 from parakeet_cli.engine.stream import POLL_SECONDS
 from parakeet_cli.errors import InputError, UsageError
-from parakeet_cli.events import Event, Segment
+from parakeet_cli.events import EndOfUtterance, Event, Segment, Words
+from parakeet_cli.transcript.segments import Utterances
+from parakeet_cli.transcript.tidying import Tidier
 from parakeet_cli.units import MAX_SAMPLE, as_floats
 
 
@@ -19,9 +21,10 @@ class Stream:
     If the model fails, the words before the failure are returned first, and the next call raises the error.
     """
 
-    def __init__(self, session: Session, partials: bool, rate: int, channels: int) -> None:
+    def __init__(self, session: Session, partials: bool, rate: int, channels: int, tidier: Tidier) -> None:
         self._decoder = PcmDecoder("the stream", rate, channels)
         self._session, self._partials = session, partials
+        self._tidier, self._utterances = tidier, Utterances()
         self._unread: list[Event] = []
         self._ended = False
 
@@ -81,10 +84,20 @@ class Stream:
         self.close()
 
     def _deliver(self, new: list[Event]) -> list[Event]:
-        events, self._unread = [event for event in self._unread + new if not isinstance(event, Segment)], []
+        events = [tidied for event in self._unread + new if (tidied := self._tidied(event))]
+        self._unread = []
         if not events and self._session.error and self._session.is_drained():
             raise self._session.error
         return events
+
+    def _tidied(self, event: Event) -> Event | None:
+        if isinstance(event, Segment):  # its words have come already
+            return None
+        if isinstance(event, Words):
+            if words := self._tidier.tidy(event):
+                self._utterances.add(words)
+            return words
+        return self._utterances.close(event) if isinstance(event, EndOfUtterance) else event
 
 
 def _bytes_of(block: Any) -> bytes | None:

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, overload
 
 from parakeet_cli.errors import UsageError
 from parakeet_cli.events import EndOfUtterance, Event, Progress, Segment, Transcript, transcript_of
 from parakeet_cli.formats import read, write
-from parakeet_cli.formats.style import FORMATS, Style
+from parakeet_cli.formats.style import CUE_LIMITS, FORMATS, Style
 from parakeet_cli.options import checked_replacements, require_choice
 from parakeet_cli.transcript.replacements import replaced_in, replacements_for
 from parakeet_cli.transcript.segments import ByWord
@@ -30,10 +31,14 @@ def render(  # type: ignore[misc]
     mark_gaps: bool = False,
     clean: bool = False,
     digits: bool = False,
+    digits_from: int | None = None,
     rename: Mapping[str, str] | None = None,
     words: bool = False,
     lines: bool = False,
     no_names: bool = False,
+    no_timestamps: bool = False,
+    title: str | None = None,
+    rewrap: bool = False,
     replacements: Mapping[str, str] | None = None,
     spoken_punctuation: bool = False,
 ) -> str | bytes:
@@ -42,8 +47,25 @@ def render(  # type: ignore[misc]
     whole = transcript if isinstance(transcript, Transcript) else _gathered(transcript)
     if changes := replacements_for(checked_replacements(replacements), spoken_punctuation):
         whole = replaced_in(whole, changes)
-    limits = max_line_width, max_lines, max_cue_seconds, max_cps, min_cue_seconds
-    return write.render(whole, format, Style(*limits, mark_gaps, clean, digits, rename or {}, words, lines, no_names))
+    style = Style(
+        max_line_width=max_line_width,
+        max_lines=max_lines,
+        max_cue_seconds=max_cue_seconds,
+        max_cps=max_cps,
+        min_cue_seconds=min_cue_seconds,
+        mark_gaps=mark_gaps,
+        clean=clean,
+        digits=digits,
+        digits_from=digits_from,
+        rename=rename or {},
+        words=words,
+        lines=lines,
+        no_names=no_names,
+        no_timestamps=no_timestamps,
+        title=title,
+    )
+    has_limit = any(getattr(style, name) != getattr(Style, name) for name in CUE_LIMITS)
+    return write.render(whole, format, replace(style, keeps_cues=not (has_limit or rewrap)))
 
 
 def _gathered(events: Iterable[Event]) -> Transcript:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from parakeet_cli.archive.recordings import SavedRecording
 from parakeet_cli.batch.saving import amend
 from parakeet_cli.engine.speakers import SpeakerModels
 from parakeet_cli.errors import InputError, UsageError
@@ -19,6 +18,7 @@ from parakeet_cli.formats.write.json_formats import crc_of
 from parakeet_cli.models.interface import SpeakerModel
 from parakeet_cli.models.store.prepare import speaker_model_id
 from parakeet_cli.options import Options, StoredVoice, is_numbered
+from parakeet_cli.outputs.saved_recording import SavedRecording
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, unit
 from parakeet_cli.speakers.names import Known, changing_voices, embed_clip, name_of_voice, read_clip
 from parakeet_cli.speakers.pieces import cut, seconds_of

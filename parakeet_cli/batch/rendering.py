@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path, PurePath
@@ -16,9 +16,11 @@ from parakeet_cli.events import Transcript
 from parakeet_cli.formats.read import read_transcripts
 from parakeet_cli.formats.write import Replay
 from parakeet_cli.formats.write.writer import RecordingInfo
+from parakeet_cli.options import Options
 from parakeet_cli.outputs.locating import recordings_of
 from parakeet_cli.outputs.records import RECORDING, read_record
 from parakeet_cli.outputs.status import is_incomplete
+from parakeet_cli.system.parallel import usable_cores
 from parakeet_cli.system.textfile import Sink
 from parakeet_cli.transcript.replacements import Replacements, replaced_in, replacements_for
 
@@ -61,22 +63,29 @@ def list_saved(files: Sequence[Path]) -> dict[Path, Saved]:
     return listed
 
 
-def without_pointless(task: Task, saved: Saved) -> Task:
+def without_pointless(task: Task, saved: Saved, finds_speakers: bool) -> Task:
     """Remove two useless outputs from a task: the file that is being read, and RTTM without speakers."""
     outputs = {
         kind: path
         for kind, path in task.outputs.items()
-        if (kind != "rttm" or saved.speakers) and os.path.realpath(path or "") != os.path.realpath(saved.path)
+        if (kind != "rttm" or saved.speakers or finds_speakers)
+        and os.path.realpath(path or "") != os.path.realpath(saved.path)
     }
     names = [{kind: path for kind, path in paths.items() if kind in outputs} for paths in task.names if outputs]
     return replace(task, outputs=outputs, names=names)
 
 
 def render_tasks(
-    tasks: Sequence[Task], listed: dict[Path, Saved], stdout: Sink, replacements: Replacements | None
+    tasks: Sequence[Task],
+    listed: dict[Path, Saved],
+    stdout: Sink,
+    replacements: Replacements | None,
+    speaker_options: Options | None = None,
 ) -> Generator[TaskResult, None, None]:
+    """Write each task's outputs. With `speaker_options`, the speakers are first found in its recording."""
+    add_speakers = _speaker_finder(speaker_options) if speaker_options else None
     read = lru_cache(maxsize=1)(lambda path: read_transcripts(path, warn=False))
-    have_speakers = any(saved.speakers for saved in listed.values())
+    have_speakers = bool(add_speakers) or any(saved.speakers for saved in listed.values())
     written = 0
     for task in map(Task.with_identities, tasks):
         saved = listed[task.source]
@@ -85,8 +94,10 @@ def render_tasks(
             transcript = saved.transcript or read(saved.path)[saved.position]
             if isinstance(transcript, ParakeetError):
                 raise transcript
-            if "rttm" in task.outputs and transcript.segments and not (saved.speakers or settings.style.names_channels):
-                raise InputError(f"{saved.path} has no speakers, which RTTM needs; transcribe with `speakers`")
+            transcript = add_speakers(saved.path, transcript) if add_speakers else transcript
+            has_names = add_speakers or saved.speakers or settings.style.names_channels
+            if "rttm" in task.outputs and transcript.segments and not has_names:
+                raise InputError(f"{saved.path} has no speakers, which RTTM needs; give `speakers`")
         except ParakeetError as error:
             yield TaskResult(task.source, error=error)
             continue
@@ -99,18 +110,34 @@ def render_tasks(
         yield write_outputs(task, Replay(transcript, damage_of(saved.path)), info, stdout, media)
 
 
+def _speaker_finder(options: Options) -> Callable[[Path, Transcript], Transcript]:
+    from parakeet_cli.engine.diarization import with_speakers
+    from parakeet_cli.engine.speakers import SpeakerModels
+    from parakeet_cli.outputs.saved_recording import SavedRecording
+
+    models = SpeakerModels(usable_cores())
+
+    def add_speakers(saved: Path, transcript: Transcript) -> Transcript:
+        if transcript.part.get("sides"):  # each speaker had a microphone, which tells them apart for certain
+            return transcript
+        has_channels = any(segment.channel for segment in transcript.segments)
+        return with_speakers(transcript, SavedRecording(saved, transcript).open(has_channels), models, options)
+
+    return add_speakers
+
+
 def render_missing(task: Task, saved: Path, stdout: Sink) -> TaskResult:
     """Make a recording's outputs from its saved JSON. Tidying that the JSON already has is not applied again."""
     settings = task.settings
     record = read_record(saved)
     replacements = replacements_for(settings.options.replacements, settings.options.spoken_punctuation)
     if record and record.options == settings.fingerprint:
-        plain = replace(settings.style, clean=False, digits=False, rename={})
+        plain = replace(settings.style, clean=False, digits=False, digits_from=None, rename={})
         task, replacements = replace(task, settings=replace(settings, style=plain)), None
     listed = next(iter(list_saved([saved]).values()))
     (result,) = render_tasks([task], {task.source: listed}, stdout, replacements)
     if settings.options.has_speakers and not listed.speakers and not result.error:
-        return replace(result, notices=(*result.notices, f"{saved} has no speakers; give `overwrite` to find them"))
+        return replace(result, notices=(*result.notices, f"{saved} has no speakers; `render --speakers` adds them"))
     return result
 
 

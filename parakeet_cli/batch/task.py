@@ -32,7 +32,8 @@ class Settings:
     def fingerprint(self) -> str:
         """Hash the options that affect the text. Stored voices do not count, since `voices apply` adds their names."""
         options = replace(self.options, stored_voices=())
-        return digest_of(options, self.selection, self.style.clean, self.style.digits, self.style.rename)
+        style = self.style
+        return digest_of(options, self.selection, style.clean, style.digits_from or style.digits, style.rename)
 
 
 @dataclass(frozen=True)

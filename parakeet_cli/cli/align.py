@@ -24,6 +24,7 @@ _TEXT_HELP = "A txt, md or docx text, SRT, VTT or ASS subtitles, or a folder of 
     flags.TrackFlags,
     flags.OutputFlags,
     flags.NameFlags,
+    flags.DocumentFlags,
     flags.CueFlags,
     flags.LineFlags,
     flags.DecodingFlags,

@@ -103,6 +103,16 @@ class TextFlags:
     mark_gaps: Annotated[bool, flag(TEXT, r"Write \[inaudible] where speech gave no words.", "--mark-gaps")] = False
     clean: Annotated[bool, flag(TEXT, "Remove fillers and stutters.", "--clean")] = False
     digits: Annotated[bool, flag(TEXT, "Write spoken numbers as digits.", "--digits")] = False
+    digits_from: Annotated[
+        int | None, flag(TEXT, "Write numbers as digits from this one on, and spell out smaller ones.", metavar="N")
+    ] = None
+
+
+class DocumentFlags:
+    title: Annotated[
+        str | None, flag(OUTPUT, "The title of md, docx and html.", metavar="TEXT", show_default="the file's name")
+    ] = None
+    no_timestamps: Annotated[bool, flag(OUTPUT, "Leave the times out of md and docx.", "--no-timestamps")] = False
 
 
 class ReplacingFlags:
@@ -140,7 +150,9 @@ class CueFlags:
     max_cps: Annotated[float, flag(CUES, "The highest reading speed, in characters per second.", metavar="N")] = (
         Style.max_cps
     )
-    no_names: Annotated[bool, flag(CUES, "Leave the speakers' names out.", "--no-names")] = False
+    no_names: Annotated[
+        bool, flag(OUTPUT, "Leave the speakers' names out of text, documents and subtitles.", "--no-names")
+    ] = False
 
 
 class SpeakerFlags:

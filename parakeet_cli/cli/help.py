@@ -21,7 +21,7 @@ _MAIN_OPTIONS = {
     "stream-mic": "--eou --once --output --format --mic --list-devices --system-audio --language",
     "dictate": "--type --copy --key --mic --language --digits --spoken-punctuation",
     "align": "--output --format --lines --language --overwrite",
-    "render": "--output --format --rename --clean --digits --replace --overwrite",
+    "render": "--output --format --speakers --rename --clean --digits --replace --overwrite",
     "serve": "--host --port --api-key --wyoming --language",
     "bench": "--json --compare --max-wer --live",
 }

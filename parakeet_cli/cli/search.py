@@ -51,7 +51,7 @@ def search(
     wanted = {name.casefold() for name in speakers or ()}
     cutter = None
     if clips:
-        from parakeet_cli.archive.recordings import Cutter
+        from parakeet_cli.archive.clips import Cutter
 
         cutter = Cutter(clips, paths or [Path()], overwrite)
     count, errors, others = 0, set(), set()

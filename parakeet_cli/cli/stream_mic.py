@@ -28,6 +28,7 @@ _OUTPUT_HELP = "Write to this file, whose extension picks the format."
     flags.OutputFlags,
     flags.TextFlags,
     flags.NameFlags,
+    flags.DocumentFlags,
     flags.CueFlags,
     flags.SpeakerFlags,
     flags.ReplacingFlags,

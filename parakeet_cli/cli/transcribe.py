@@ -28,6 +28,7 @@ EXAMPLES = (
     flags.OutputFlags,
     flags.TextFlags,
     flags.NameFlags,
+    flags.DocumentFlags,
     flags.CueFlags,
     flags.SpeakerFlags,
     flags.ReplacingFlags,

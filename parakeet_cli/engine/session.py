@@ -24,6 +24,7 @@ from parakeet_cli.pipeline.eou import Endpointer
 from parakeet_cli.pipeline.timeline import Origin
 from parakeet_cli.speakers.labelling import FileLabeller, LiveLabeller
 from parakeet_cli.speakers.pieces import RecentAudio
+from parakeet_cli.speakers.turns import TurnPunctuator
 from parakeet_cli.transcript.replacements import Replacer, replacements_for
 from parakeet_cli.transcript.segments import BySegment, ByWord
 from parakeet_cli.units import SAMPLE_RATE, Floats
@@ -86,6 +87,8 @@ class Session:
                 replacements = None  # the labeller applies them, once it knows the speakers
             else:
                 self._labeller = LiveLabeller(self._audio, model, names, options)
+        has_turns = (self._audio or speakers) and isinstance(order, BySegment)
+        self._punctuator = TurnPunctuator() if has_turns else None
         self._replacers = [Replacer(replacements, channel) for channel in channels] if replacements else []
 
     @property
@@ -136,6 +139,7 @@ class Session:
             for index, stream in enumerate(self._streams):
                 self._take(index, stream.flush(), is_last=True)
             self._ready += self._order.finish()
+            return self._take_ready(is_stalled=True)
         return self._take_ready()
 
     def poll(self, timeout: float = 0.0, partials: bool = False) -> list[Event]:
@@ -204,8 +208,11 @@ class Session:
     def _pass_on(self, event: Event) -> None:
         self._ready += self._order.push(event)
 
-    def _take_ready(self) -> list[Event]:
+    def _take_ready(self, is_stalled: bool = False) -> list[Event]:
         events, self._ready = self._ready, []
+        if self._punctuator:
+            events = [whole for event in events for whole in self._punctuator.push(event)]
+            events += self._punctuator.finish() if self._drained or is_stalled else []
         return events
 
 

@@ -1,4 +1,4 @@
-"""An engine's speaker model, which is loaded when it is first needed, and the embeddings of named voices."""
+"""The speaker model, which is loaded when it is first needed, and the embeddings of named voices."""
 
 import logging
 import os

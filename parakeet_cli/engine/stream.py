@@ -88,7 +88,7 @@ class WindowedStream:
         self._vad = Vad()
         self._chunker = _chunker_for(settings.options, endpointer)
         self._stitcher = Stitcher(self._hold_frames)
-        self._timeline = Timeline(origin, endpointer)
+        self._timeline = Timeline(origin, endpointer, settings.model.vocabulary.letters)
 
         self._pending: deque[_Submitted] = deque()
         self._speculative: _Submitted | None = None

@@ -36,7 +36,7 @@ class StreamingModelStream:
         self._eou_tokens = frozenset(token for token, piece in enumerate(pieces) if piece in ("<EOU>", "<EOB>"))
         self._mel = MelStream(model.encoder.bands)
         self._history = LevelHistory()
-        self._timeline = Timeline(origin, None)
+        self._timeline = Timeline(origin, None, model.vocabulary.letters)
         self._features = np.full((OLD_HOPS, model.encoder.bands), np.log(POWER_FLOOR), np.float32)
         self._caches: Arrays | None = None
         self._state = DecoderState()

@@ -18,6 +18,7 @@ from parakeet_cli.errors import InputError, ParakeetError
 from parakeet_cli.events import Event, Progress, Segment, Transcript, transcript_of
 from parakeet_cli.options import Options
 from parakeet_cli.transcript.losses import LossReport
+from parakeet_cli.transcript.tidying import Tidier
 
 Opener = Callable[[], Recording]
 OnProgress = Callable[[float, float | None], object]  # gets the seconds that are done, and the total if that is known
@@ -47,6 +48,7 @@ class Transcription(Iterator[Event]):
         self.reached = 0.0  # the time up to which the text is known
         self.losses = LossReport()
         self.on_progress: OnProgress | None = None
+        self.tidier: Tidier | None = None  # for the API; a writer has its own
         self.keeps_text = True  # for `transcript`; a writer turns it off, since a pipe may be endless
         self.flushes_on_stall = False  # set if someone reads the text as it comes
 
@@ -91,6 +93,8 @@ class Transcription(Iterator[Event]):
             self._ready += self._session.poll(0 if has_fed else POLL_SECONDS)
         event = self._ready.popleft()
         self.losses.add(event)
+        if self.tidier and isinstance(event, Segment):
+            event = self.tidier.tidy(event) or Progress(self.reached)
         if self.keeps_text and isinstance(event, Segment):
             self._segments.append(event)
         elif isinstance(event, Progress):

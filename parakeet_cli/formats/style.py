@@ -1,12 +1,11 @@
 """The file formats, their extensions, and the settings that shape their text."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 from parakeet_cli.audio.decode.track import HEADERLESS_EXTENSIONS
 from parakeet_cli.errors import UsageError
-from parakeet_cli.options import require_range, speaker_name
+from parakeet_cli.options import Tidying, require_range
 
 Format = Literal["txt", "srt", "vtt", "tsv", "json", "jsonl", "md", "html", "rttm", "docx", "csv", "textgrid", "ass"]
 FORMATS: tuple[str, ...] = get_args(Format)
@@ -23,11 +22,12 @@ MEDIA = frozenset(
 ).union(HEADERLESS_EXTENSIONS)
 JSON = (".json", ".jsonl")
 SUBTITLES = tuple(SUBTITLE_FORMATS)
+CUE_LIMITS = ("max_line_width", "max_lines", "max_cue_seconds", "max_cps", "min_cue_seconds")
 
 
-@dataclass(frozen=True)
-class Style:
-    """How the text is written. Each field but `eou` is the command-line option of the same name."""
+@dataclass(frozen=True, kw_only=True)
+class Style(Tidying):
+    """How the text is written. Each field but the last two is the command-line option of the same name."""
 
     max_line_width: int = 42
     max_lines: int = 2
@@ -35,23 +35,23 @@ class Style:
     max_cps: float = 20.0
     min_cue_seconds: float = 0.8
     mark_gaps: bool = False
-    clean: bool = False
-    digits: bool = False
-    rename: Mapping[str, str] = field(default_factory=dict, hash=False)
     words: bool = False
     lines: bool = False
     no_names: bool = False
+    no_timestamps: bool = False
+    title: str | None = None
     eou: bool = True  # whether to mark the ends of utterances
+    keeps_cues: bool = False  # whether cues that were read from subtitles stay as they are
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         require_range("`max_line_width`", self.max_line_width, 10, 1000)
         require_range("`max_lines`", self.max_lines, 1, 10)
         require_range("`max_cue_seconds`", self.max_cue_seconds, 1, 600)
         require_range("`max_cps`", self.max_cps, 1, 1000)
         require_range("`min_cue_seconds`", self.min_cue_seconds, 0, self.max_cue_seconds)
-        if not isinstance(self.rename, Mapping):
-            raise UsageError("`rename` must give the new name for each old one, such as {'Speaker 1': 'Ana'}")
-        object.__setattr__(self, "rename", {speaker_name(old): speaker_name(new) for old, new in self.rename.items()})
+        if not isinstance(self.title, str | None):
+            raise UsageError(f"`title` must be a text, not {self.title!r:.40}")
 
     @property
     def names_channels(self) -> bool:

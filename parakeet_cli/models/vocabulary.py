@@ -11,20 +11,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parakeet_cli.text.languages import alphabets_in
-from parakeet_cli.text.words import FINAL_SIGMA
+from parakeet_cli.text.letters import UNKNOWN_SIGN
 from parakeet_cli.units import Floats
 
 WORD_MARK = "▁"
 _SPECIAL = re.compile(r"<.+>")
 
 
+def _text_of(piece: str) -> str:
+    if piece == "<unk>":
+        return UNKNOWN_SIGN
+    return "" if _SPECIAL.fullmatch(piece) else piece.replace(WORD_MARK, " ")
+
+
 class Vocabulary:
-    """The pieces of a model, blank last. Special pieces, such as `<unk>`, have no text."""
+    """The pieces of a model, blank last. Special pieces have no text, except for `<unk>`."""
 
     def __init__(self, pieces: Sequence[str], tokenizer: Path | None = None) -> None:
         self.pieces = tuple(pieces)
-        self.texts = tuple("" if _SPECIAL.fullmatch(p) else p.replace(WORD_MARK, " ") for p in pieces)
-        self.has_final_sigma = any(FINAL_SIGMA in piece for piece in pieces)
+        self.texts = tuple(map(_text_of, pieces))
+        self.letters = frozenset("".join(self.texts))
         self.blank = len(pieces) - 1
         self._tokenizer = tokenizer
         self._masks: dict[str, Floats] = {}
@@ -51,7 +57,7 @@ class Vocabulary:
 
     def is_spoken(self, token: int) -> bool:
         """Return False for a token that is only punctuation."""
-        return any(map(str.isalnum, self.texts[token]))
+        return any(map(str.isalnum, self.texts[token])) or self.texts[token] == UNKNOWN_SIGN
 
     def spell(self, phrases: Sequence[str]) -> list[list[int]]:
         """Return the tokens of each phrase, or none for a phrase with letters that the model cannot write."""
@@ -59,7 +65,7 @@ class Vocabulary:
             spellings = [self._longest_pieces(phrase) for phrase in phrases]
         else:
             spellings = [self._compiled.encode(phrase).ids for phrase in phrases]
-        return [ids if all(self.texts[token] for token in ids) else [] for ids in spellings]
+        return [ids if all(self.texts[token] not in ("", UNKNOWN_SIGN) for token in ids) else [] for ids in spellings]
 
     def alphabet_mask(self, alphabet: str) -> Floats:
         """Return a vector that, added to the token scores, rules out the letters of other alphabets."""

@@ -66,10 +66,14 @@ function refresh() {
   });
 }
 
+// Versions 1 and 2 count paragraphs that end at every long pause, even inside a turn.
+const oldParagraphs = () => paragraphsOf(original.segments, original.gaps, 0);
+
 // Versions 1 and 2 have a number in the place of a paragraph's words, if nobody changed them. They are read, and are left
 // as they are. Those words are taken from this page: that very paragraph, or else what is said in its time.
 function fromOldEntry({ paragraphs: stored }) {
-  const said = unedited.flatMap(({ words, channel }) => words.map((word) => [word, channel]));
+  const made = oldParagraphs();
+  const said = made.flatMap(({ words, channel }) => words.map((word) => [word, channel]));
   const byEnd = new Map(said.map(([word]) => [word.end, word]));
   return stored.map(({ speaker, channel, start, end, words }, n) => {
     const until = end ?? stored.slice(n + 1).find((next) => next.channel === channel)?.start ?? original.duration;
@@ -77,7 +81,7 @@ function fromOldEntry({ paragraphs: stored }) {
       const own = words.map(({ speaker: _, joined, ...word }) => ({ ...word, language: byEnd.get(word.end)?.language, eou: byEnd.get(word.end)?.eou }));
       return { speaker, channel, words: own, start, end: until };
     }
-    const same = unedited[words];
+    const same = made[words];
     if (same?.start === start && same.end === (end ?? same.end)) return { ...same, speaker };
     const inTime = said.filter(([word, own]) => own === channel && word.start >= start && word.start < until);
     return { speaker, channel, words: inTime.map(([word]) => word), start, end: until };
@@ -86,9 +90,10 @@ function fromOldEntry({ paragraphs: stored }) {
 
 // The entry that an earlier release stored for exactly this transcript. In version 2, the key leaves out the speakers.
 function oldOwnEntry() {
-  const layout = crcOf(unedited.map(({ words }) => words.length).join());
+  const made = oldParagraphs();
+  const layout = crcOf(made.map(({ words }) => words.length).join());
   const [second, first] = [`2:${data.secondVersionId}:${layout}`, data.firstVersionId].map((id) => JSON.parse(localStorage.getItem(`parakeet:${id}`)));
-  const isOurs = ({ words, speaker, isNamed }) => isNamed || Array.isArray(words) || unedited[words].speaker === speaker;
+  const isOurs = ({ words, speaker, isNamed }) => isNamed || Array.isArray(words) || made[words].speaker === speaker;
   return second ? second.paragraphs.every(isOurs) && second : first;
 }
 

@@ -10,6 +10,7 @@ const GAP_CAUSES = {
   unscripted: "not in the text",
 };
 const PAUSES_BY_WORDS = [[0, 2], [50, 1], [100, 0.5], [160, 0]];
+const LONG_TURN_WORDS = 100; // a shorter turn is one paragraph
 
 const nameOf = ({ speaker, channel }) => speaker ?? (channel ? `Channel ${channel}` : "");
 const headOf = (paragraph, start) => `[${clock(start)}]${nameOf(paragraph) && ` ${nameOf(paragraph)}:`}`;
@@ -22,14 +23,15 @@ function gapWord(gap) {
   return { word, start: gap.start, end: gap.end, gap };
 }
 
-// Segments in paragraphs, as in paragraphs.py.
-function grouped(segments) {
+// Segments in paragraphs, as in documents.py.
+function grouped(segments, longTurn) {
   const groups = [];
   let count = 0;
   for (const segment of segments) {
     const group = groups.at(-1);
     const pause = group && Math.max(segment.start - group.at(-1).end, 0);
-    const isLong = PAUSES_BY_WORDS.some(([words, seconds]) => count >= words && pause >= seconds);
+    const mayEnd = group && (count >= longTurn || !nameOf(group[0]));
+    const isLong = mayEnd && PAUSES_BY_WORDS.some(([words, seconds]) => count >= words && pause >= seconds);
     if (!group || !["", nameOf(group[0])].includes(nameOf(segment)) || (segment.paragraph ?? isLong)) {
       groups.push([]);
       count = 0;
@@ -47,9 +49,9 @@ function wordsOf({ words, language, eou, eou_time, eou_probability }, segment) {
 }
 
 // A paragraph's `start` and `end` are those that it was made with, so it keeps its time even when it is emptied.
-function paragraphsOf(segments, gaps) {
+function paragraphsOf(segments, gaps, longTurn = LONG_TURN_WORDS) {
   let number = 0;
-  const made = grouped(segments).map((group) => ({
+  const made = grouped(segments, longTurn).map((group) => ({
     speaker: group[0].speaker,
     channel: group[0].channel,
     words: group.flatMap((segment) => onChannel(wordsOf(segment, number++), segment, group[0])),

@@ -6,9 +6,15 @@ from collections.abc import Callable
 from parakeet_cli.pipeline.chunking import Window
 from parakeet_cli.pipeline.levels import SECOND_FRAMES
 from parakeet_cli.pipeline.words import SAME_WORD_FRAMES, DecodedWord
-from parakeet_cli.text.words import FINAL_SIGMA, ends_sentence
+from parakeet_cli.text.disfluencies import sounds_like_filler
+from parakeet_cli.text.function_words import is_function_word, needs_more
+from parakeet_cli.text.numbers import is_number
+from parakeet_cli.text.words import bare_lower, ends_sentence
 
 HOLD_FRAMES = 25  # after 2 s of silence, the next word no longer changes the punctuation of the last
+_ANSWERS = ("okay", "yeah", "yes", "no", "oh", "well", "alright", "sure")
+_IN_NAMES = ("the", "who", "her", "his", "your")  # "in The Hague", "Your Honour"
+_BEFORE_QUOTATIONS = ("said", "says", "say", "saying", "asked", "cried", "replied", "answered", "thought", "called")
 _CLOSING_MARKS = re.compile(r"\W*$")
 
 
@@ -48,14 +54,14 @@ class Stitcher:
         return self._release(len(self.held))
 
     def _release(self, count: int) -> list[DecodedWord]:
-        """Return the first `count` words, with the punctuation at each cut settled, and times that do not overlap."""
+        """Return the first `count` words, with their punctuation settled, and times that do not overlap."""
         if count and self._last_released and self.held[0].opening.follows_cut:
-            _, self.held[0] = punctuate_seam(self._last_released, self.held[0])
+            _, self.held[0] = punctuate(self._last_released, self.held[0])
         released = []
         for _ in range(count):
             word = self.held.pop(0)
-            if self.held and self.held[0].opening.follows_cut:
-                word, following = punctuate_seam(word, self.held[0])
+            if self.held:
+                word, following = punctuate(word, self.held[0])
                 self.held[0] = following.with_opening(follows_cut=False)
             start = max(word.start, self.settled, self._last_released.end if self._last_released else 0)
             end = min(word.end, self.held[0].start) if self.held else word.end
@@ -71,12 +77,20 @@ def join(earlier: list[DecodedWord], later: list[DecodedWord], seam: int, overla
         return [*earlier[:in_earlier], _merged(earlier[in_earlier], later[in_later]), *later[in_later + 1 :]]
 
     kept = [word for word in earlier if word.start < seam]
+    if kept and later and _is_rewritten_in_figures(kept[-1], later[0], seam):
+        earlier = kept = kept[:-1]
     covered_until = min(kept[-1].end, max(seam, kept[-1].start + 2), overlap_end) if kept else 0
     new = [word for word in later if word.start >= covered_until]
     kept += [word for word in earlier[len(kept) :] if not new or word.end <= new[0].start]
     if new:
         new[0] = new[0].with_opening(follows_cut=True)
     return kept + new
+
+
+def _is_rewritten_in_figures(word: DecodedWord, later: DecodedWord, seam: int) -> bool:
+    """Return True if a number runs over the seam, and the later pass has all of it: "twelve" and "$12.5"."""
+    runs_over = word.end > seam and later.start <= word.end
+    return runs_over and later.normalised[:1].isdigit() and is_number(word.text, word.language)
 
 
 def _find_shared_word(
@@ -111,30 +125,45 @@ def _join_carried(earlier: list[DecodedWord], later: list[DecodedWord]) -> list[
     if not rest.normalised:  # the rest is only punctuation
         word = word.with_text(word.text + rest.text)
     elif not is_whole:
-        word = word._replace(text=word.text.removesuffix(FINAL_SIGMA) + rest.text, end=rest.end)
+        word = word._replace(text=word.text + rest.text, end=rest.end)
     return [*earlier[:-1], word, *later[1:]]
 
 
-def punctuate_seam(before: DecodedWord, after: DecodedWord) -> tuple[DecodedWord, DecodedWord]:
-    """Reconcile the words on each side of a cut, which were punctuated as the end and the start of separate texts.
+def punctuate(before: DecodedWord, after: DecodedWord) -> tuple[DecodedWord, DecodedWord]:
+    """Make a word's full stop and the next one's capital agree. They may not at a cut, or after a hesitation.
 
     At a short pause, a sentence ends only if there is both a full stop and a capital. At a long one, either is enough.
     """
     pause_frames = after.start - before.end
     is_long_pause = pause_frames > SECOND_FRAMES
-    has_stop = ends_sentence(before.text, None, before.language)
     initial, rest = after.text[0], after.text[1:]
 
-    if has_stop and initial.islower():
+    if initial.islower() and after.opening.follows_cut and ends_sentence(before.text, None, before.language):
         if is_long_pause or not before.text.endswith("."):
             return before, after.with_text(initial.upper() + rest)
         comma = "," if pause_frames > 1 else ""
         return before.with_text(before.text.rstrip(".") + comma), after
 
-    has_capital = after.opening.has_forced_capital
-    if not has_stop and has_capital and not ends_sentence(before.text, after.text, before.language):
-        if is_long_pause:
+    is_forced = after.opening.follows_cut and after.opening.has_forced_capital
+    has_capital = is_forced or _has_needless_capital(before, after)
+    if has_capital and not ends_sentence(before.text, after.text, before.language):
+        if is_long_pause and not needs_more(bare_lower(before.text), before.language):
             return before.with_text(before.text.rstrip(",.:") + "."), after
         if rest == rest.lower():
             return before, after.with_text(initial.lower() + rest)
     return before, after
+
+
+def _has_needless_capital(before: DecodedWord, after: DecodedWord) -> bool:
+    """Return True if the second word has a capital that marks no name, title or quotation."""
+    key, language = bare_lower(after.text), after.language
+    if not after.text[0].isupper() or not after.text[1:].islower() or key.startswith("i'") or before.text[-1] in ":.":
+        return False
+    if sounds_like_filler(key, language):
+        return True
+    if sounds_like_filler(before.text, language):
+        return is_function_word(key, language) or (language == "en" and key in _ANSWERS)
+    may_be_in_title = before.text[0].isupper() and before.text[-1].isalnum()
+    if language != "en" or may_be_in_title or bare_lower(before.text) in _BEFORE_QUOTATIONS:
+        return False
+    return key in _ANSWERS or (is_function_word(key, language) and key not in _IN_NAMES)

@@ -1,12 +1,13 @@
 """Turning stitched words into events that are timed in seconds, with the gaps and EOU markers between them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from parakeet_cli.events import EndOfUtterance, Event, Gap, Overlap, Partial, Progress, Word, Words
 from parakeet_cli.pipeline.eou import Endpointer
 from parakeet_cli.pipeline.gaps import FoundGap, GapFinder
 from parakeet_cli.pipeline.words import DecodedWord, text_of
+from parakeet_cli.text.letters import restore_letters
 from parakeet_cli.text.words import capitalised
 from parakeet_cli.units import FRAME_SAMPLES, SAMPLE_RATE
 
@@ -23,17 +24,21 @@ class Origin(NamedTuple):
 class Timeline:
     """The events of one stream, in order of time. Ends of utterances are marked if there is an `endpointer`."""
 
-    def __init__(self, origin: Origin, endpointer: Endpointer | None) -> None:
+    def __init__(self, origin: Origin, endpointer: Endpointer | None, letters: Container[str]) -> None:
+        """`letters` are those that the model can write."""
         self.gap_finder = GapFinder()
         self.total_samples: int | None = None  # once this is known, no time may lie past it
         self._origin = origin
         self._endpointer = endpointer
+        self._letters = letters
+        self._last_word = DecodedWord("", 0, 0, 0.0)
         self._progress = 0
 
     def add_words(self, words: Sequence[DecodedWord]) -> list[Event]:
         """Return the events for these final words. Words with no other event between them share one `Words`."""
         events: list[Event] = []
-        for decoded in words:
+        for decoded in self._with_lost_letters(words):
+            self._last_word = decoded
             events += self._events_before(decoded.start)
             events += self._gap_events(self.gap_finder.add_word(decoded.start, decoded.end))
             if self._endpointer:
@@ -75,7 +80,16 @@ class Timeline:
 
     def partial(self, words: Sequence[DecodedWord]) -> Partial:
         start, end = self._seconds(words[0].start), self._seconds(words[-1].end)
-        return Partial(text_of(words), start, end, self._origin.channel)
+        return Partial(text_of(self._with_lost_letters(words)), start, end, self._origin.channel)
+
+    def _with_lost_letters(self, words: Sequence[DecodedWord]) -> list[DecodedWord]:
+        restored = [self._last_word]
+        for index, word in enumerate(words):
+            language = word.language or restored[-1].language
+            after = words[index + 1].text if index + 1 < len(words) else ""
+            text = restore_letters(word.text, language, restored[-1].text, after, self._letters)
+            restored.append(word.with_text(text))
+        return restored[1:]
 
     def _events_before(self, frame: int) -> list[Event]:
         """Return the EOU marker and the gaps that are complete by that frame."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from parakeet_cli.models.interface import Token
 from parakeet_cli.models.vocabulary import Vocabulary
-from parakeet_cli.text.words import normalise_word, with_final_sigma
+from parakeet_cli.text.letters import UNKNOWN_SIGN
+from parakeet_cli.text.words import normalise_word
 
 SAME_WORD_FRAMES = 3  # two decoding passes time the same word at most this far apart
 _OPENING_MARKS = "¿¡"
@@ -68,11 +69,11 @@ def words_from_tokens(tokens: Sequence[Token], vocabulary: Vocabulary) -> list[D
     words: list[DecodedWord] = []
     for group in _split_at_spaces(tokens, vocabulary):
         previous = words[-1] if words else None
-        word = _word_of(group, vocabulary, previous.text if previous else "")
+        word = _word_of(group, vocabulary)
         is_repeated_by_flush = group[0].flushed and previous and word.normalised == previous.normalised
         if not word.text or is_repeated_by_flush:
             continue
-        is_closing_mark = not word.normalised and word.text not in _OPENING_MARKS
+        is_closing_mark = not word.normalised and word.text not in _OPENING_MARKS and UNKNOWN_SIGN not in word.text
         if previous and (is_closing_mark or previous.text in _OPENING_MARKS):
             spoken = previous if is_closing_mark else word
             token_count = previous.token_count + word.token_count
@@ -93,14 +94,14 @@ def _split_at_spaces(tokens: Sequence[Token], vocabulary: Vocabulary) -> list[li
     return groups
 
 
-def _word_of(tokens: list[Token], vocabulary: Vocabulary, previous_text: str) -> DecodedWord:
+def _word_of(tokens: list[Token], vocabulary: Vocabulary) -> DecodedWord:
     """Make one word. Its punctuation counts for neither its end nor its confidence."""
     pieces = [vocabulary.texts[token.id] for token in tokens]
     spoken = [token for token in tokens if vocabulary.is_spoken(token.id)] or tokens
     text = "".join(pieces).strip()
     has_punctuation = not pieces[-1][-1:].isalnum()
     return DecodedWord(
-        text=text if vocabulary.has_final_sigma else with_final_sigma(text, previous_text),
+        text=text,
         start=tokens[0].frame,
         end=spoken[-1].frame + max(spoken[-1].duration, 1),
         confidence=fmean([token.confidence for token in spoken]),

@@ -16,14 +16,16 @@ from parakeet_cli.options import Options
 from parakeet_cli.speakers.clusters import MIN_PIECE_SECONDS, Clusters, similarities, unit
 from parakeet_cli.speakers.names import Names
 from parakeet_cli.speakers.pieces import Piece, RecentAudio, cut, is_boundary, is_possible_change, seconds_of
-from parakeet_cli.text.words import normalise_word
+from parakeet_cli.speakers.turns import without_empty_turns
+from parakeet_cli.text.words import ends_sentence, normalise_word
 from parakeet_cli.transcript.replacements import replaced_in, replacements_for
 from parakeet_cli.transcript.segments import BySegment, by_speaker, in_order
 from parakeet_cli.units import Floats
 
+TAIL_SECONDS = 0.24  # the model may time a short word this much before its sound
 _MIN_SPEAKER_SECONDS = 2.0  # a cluster with less is a cough, or two people at once
 _CHANGE_COST, _BREATH_CHANGE_COST, _BOUNDARY_CHANGE_COST = 0.5, 0.2, 0.02  # of a new speaker, in cosine times seconds
-# One word says little of its voice. But a turn often follows a question, opens with "Okay", and goes on after a comma.
+# One word says little of its voice. But a turn often follows a question, opens with "Okay", and ends with a sentence.
 _WORDING_COST = 0.1
 _ACKNOWLEDGEMENTS = ("okay", "ok", "sure", "alright", "right")
 
@@ -66,7 +68,7 @@ class FileLabeller:
         self._clusters = Clusters()
 
     def push(self, event: Event) -> list[Event]:
-        self._hold(self._order.push(event))
+        self.hold(self._order.push(event))
         if not isinstance(event, Progress):
             return []
         self._audio.forget_before(min(event.time, self._order.held_from))
@@ -75,7 +77,7 @@ class FileLabeller:
 
     def finish(self, timeout: float | None = None) -> list[Event]:
         """Return all the events with their speakers. A word whose embedding is not ready in `timeout` gets none."""
-        self._hold(self._order.finish())
+        self.hold(self._order.finish())
         self._collect(timeout)
         names = self._name_of_each_word()
         segments: list[Segment] = []
@@ -101,13 +103,15 @@ class FileLabeller:
         speakers: dict[int, int] = {}
         for channel in {item.channel for item in self._embedded}:
             items = [item for item in self._embedded if item.channel == channel]
-            words = (id(word) for item in items for word in item.piece)
-            speakers.update(zip(words, _speaker_of_each_word(items, voices), strict=True))
+            said = [word for item in items for word in item.piece]
+            found = without_empty_turns(said, list(_speaker_of_each_word(items, voices)))
+            speakers.update(zip(map(id, said), found, strict=True))
         name_of = cache(lambda speaker: self._names.of(speaker, voices[speaker]))
         words = (id(word) for segment in self._segments for word in segment.words)
         return {word: name_of(speakers[word]) for word in words if word in speakers}
 
-    def _hold(self, events: list[Event]) -> None:
+    def hold(self, events: Sequence[Event]) -> None:
+        """Take whole segments, gaps and overlaps, and start to embed the segments' pieces."""
         self._losses += [event for event in events if isinstance(event, PossibleLoss)]
         segments = [event for event in events if isinstance(event, Segment)]
         self._segments += segments
@@ -115,7 +119,8 @@ class FileLabeller:
             # Long pieces give better embeddings, and so make the clusters. Short ones more often hold only one voice.
             long, short = (list(cut(segment.words, parts)) for parts in (is_boundary, is_possible_change))
             for piece in [*short, *(piece for piece in long if piece not in short)]:
-                future = self._embed(self._audio.of(piece, segment.channel))
+                tail = TAIL_SECONDS if seconds_of(piece) < MIN_PIECE_SECONDS else 0.0
+                future = self._embed(self._audio.of(piece, segment.channel, tail))
                 self._jobs.append(_Job(piece, segment.channel, future, piece in long, piece in short))
 
     def _collect(self, timeout: float | None) -> None:
@@ -153,7 +158,8 @@ def _change_cost(before: Word, after: Word) -> float:
     if is_boundary(before, after):
         is_question, goes_on = before.text.endswith("?"), before.text.endswith(",")
         was_okay, is_okay = (normalise_word(word.text) in _ACKNOWLEDGEMENTS for word in (before, after))
-        lean = goes_on + was_okay - (is_okay and not was_okay) - is_question / 2
+        is_mid_sentence = after.text[0].islower() and not ends_sentence(before.text, None, before.language)
+        lean = (goes_on or is_mid_sentence) + was_okay - (is_okay and not was_okay) - is_question / 2
         return _BOUNDARY_CHANGE_COST + _WORDING_COST * lean
     return _BREATH_CHANGE_COST if is_possible_change(before, after) else _CHANGE_COST
 

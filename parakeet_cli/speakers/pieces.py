@@ -12,6 +12,8 @@ from parakeet_cli.units import SAMPLE_RATE, Floats
 
 PIECE_SECONDS = 3.0  # longer pieces give better embeddings, but more often hold two voices
 _PAUSE_SECONDS, _BREATH_SECONDS = 0.4, 0.15
+_SLICE_SAMPLES = 640  # 40 ms
+_PAUSE_LOUDNESS = 0.05  # as a share of the piece's loudest slice
 
 Piece = Sequence[Word]
 
@@ -59,12 +61,13 @@ class RecentAudio:
         self._blocks.append((self._end, block.copy()))
         self._end += len(block)
 
-    def of(self, piece: Piece, channel: int | None) -> Floats:
+    def of(self, piece: Piece, channel: int | None, tail: float = 0.0) -> Floats:
+        """Return the samples of a piece, and of the `tail` seconds after it."""
         first = self._place(piece[0].start)
-        stop = self._place(piece[-1].end)
+        stop = self._place(piece[-1].end + tail)
         column = self._channels.index(channel)
         parts = [block[max(first - at, 0) : stop - at, column] for at, block in self._blocks if at < stop]
-        return np.concatenate([np.zeros(0, np.float32), *parts])
+        return _without_pauses(np.concatenate([np.zeros(0, np.float32), *parts]))
 
     def forget_before(self, time: float) -> None:
         place = self._place(time)
@@ -72,3 +75,12 @@ class RecentAudio:
 
     def _place(self, time: float) -> int:
         return round((time - self._start) * SAMPLE_RATE)
+
+
+def _without_pauses(samples: Floats) -> Floats:
+    """Keep only the sound. Pieces that are mostly silence would be alike, and become a speaker of their own."""
+    if len(samples) <= 2 * _SLICE_SAMPLES or not samples.any():
+        return samples
+    slices = samples[: len(samples) // _SLICE_SAMPLES * _SLICE_SAMPLES].reshape(-1, _SLICE_SAMPLES)
+    loudness = slices.std(axis=1)
+    return np.asarray(slices[loudness >= _PAUSE_LOUDNESS * loudness.max()].ravel())

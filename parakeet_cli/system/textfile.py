@@ -41,7 +41,8 @@ def read_file(path: Path, limit_mb: int, guess: bool = False, warn: bool = True)
         encoding += "-le" if data.startswith(codecs.BOM_LE) else "-be"
     if guess and encoding == "utf-8" and _is_code_page(data):
         encoding = _code_page_of(data)
-        _log.log(logging.WARNING if warn else logging.DEBUG, "%s is not UTF-8, and is read as %s", path, encoding)
+        message = "%s is not UTF-8, and is read as %s; if its letters come out wrong, convert it with iconv"
+        _log.log(logging.WARNING if warn else logging.DEBUG, message, path, encoding)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
@@ -70,8 +71,15 @@ def _code_page_of(data: bytes) -> str:
     import chardet
 
     guesses = chardet.detect_all(data, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    guesses = [guess for guess in guesses if not _mixes_alphabets(data, guess["encoding"])] or guesses
     best = max(guesses, key=lambda g: g["confidence"] * (_WESTERN_ODDS if g["encoding"] == "Windows-1252" else 1))
     return best["encoding"] or "utf-8"
+
+
+def _mixes_alphabets(data: bytes, encoding: str | None) -> bool:
+    """Return True if this code page puts Latin and other letters together in many words, as in "Perchй"."""
+    words = re.findall(r"\w*[\u0370-\u1dff]\w*", data.decode(encoding or "utf-8", errors="replace"))
+    return 2 * sum(bool(re.search("[a-zA-Z]", word)) for word in words) > len(words)
 
 
 def encoded(text: str | bytes) -> bytes:

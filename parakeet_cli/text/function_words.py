@@ -1,4 +1,4 @@
-"""The articles and prepositions of each language, which belong with the word after them."""
+"""The small words of each language, such as articles and prepositions, which belong with the word after them."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -49,6 +49,50 @@ _LISTED = {
     "uk": "без біля в від для до з за зі крізь між на над о перед по при про проти під після серед у через із",
 }
 ARTICLES_AND_PREPOSITIONS = {code: frozenset(words.split()) for code, words in _LISTED.items()}
+_SUBJECTS = {  # pronouns that cannot also be objects
+    "da": "jeg vi hun",
+    "de": "ich wir er du",
+    "en": "i i'm i've i'll i'd we we're we've we'll we'd they they're they've they'll they'd he he's he'd he'll she "
+    "she's she'd she'll it's that's there's what's you're you've you'll you'd",
+    "es": "yo",
+    "fr": "je j'ai il elle on c'est tu ils",
+    "it": "io",
+    "nl": "ik we hij",
+    "pl": "ja",
+    "pt": "eu",
+    "ru": "я мы он она они",
+    "sv": "jag vi hon",
+    "uk": "я ми він вона",
+}
+_CONJUNCTIONS = {
+    "bg": "и но или че", "cs": "a ale nebo že", "da": "og men eller", "de": "und aber oder dass weil wenn",
+    "el": "και αλλά ή ότι", "en": "and but or if because whether although", "es": "y pero o que porque",
+    "et": "ja aga või et", "fi": "ja mutta tai että", "fr": "et mais ou que", "hr": "i ali ili",
+    "hu": "és vagy hogy", "it": "e ma o che", "lt": "ir bet arba kad", "lv": "un bet vai ka", "mt": "u imma jew li",
+    "nl": "en maar of omdat", "pl": "i ale albo że", "pt": "e mas ou que", "ro": "și dar sau că",
+    "ru": "и но или что", "sk": "a ale alebo že", "sl": "in ali ampak", "sv": "och men eller", "uk": "і але або що",
+}  # fmt: skip
+SUBJECTS = {code: frozenset(words.split()) for code, words in _SUBJECTS.items()}
+CONJUNCTIONS = {code: frozenset(words.split()) for code, words in _CONJUNCTIONS.items()}
+_ENGLISH_DETERMINERS = "a an the my your our their"
+_ENGLISH_OTHERS = (
+    "it you this that these those there any some its his her me us them not so then just like also "
+    "what when where how why who which is are was were am be been do does did have has had can could would should "
+    "don't doesn't didn't haven't hasn't isn't wasn't can't"
+)
+
+
+def is_function_word(word: str, language: str | None) -> bool:
+    """Return True for a word with only a grammatical meaning, given in lower case. Only English has a full list."""
+    is_other = language == "en" and word in _ENGLISH_OTHERS.split()
+    return is_other or binds_to_next(word, language) or needs_more(word, language)
+
+
+def needs_more(word: str, language: str | None) -> bool:
+    """Return True if a sentence can hardly end with this word, which is given in lower case."""
+    if language == "en" and word in _ENGLISH_DETERMINERS.split():
+        return True
+    return word in SUBJECTS.get(language or "", ()) or word in CONJUNCTIONS.get(language or "", ())
 
 
 def binds_to_next(word: str, language: str | None) -> bool:

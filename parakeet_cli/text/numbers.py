@@ -47,6 +47,32 @@ _BEFORE_YEARS = (*_MONTHS, *_listed("in since of from until till by before after
 _AFTER_PRICES = (*_CURRENCIES, *_listed("a an per each plus pounds apiece"))
 _DAY_HALVES = _listed("am pm a.m p.m")
 
+# A number that begins with a multiplier may be multiplied by what stands before it: "a few hundred", "20 mil".
+_MULTIPLIER = re.compile(r"hundred|thousand|hundert|tausend|honderd|duizend|tusind|cent|cien|cem|mil")
+_QUANTIFIERS = _listed(
+    "few several couple some many half quarter odd dozen of paar mehrere einige viele halb halbe quelques plusieurs "
+    "demi varios varias unos unas medio qualche alcuni mezzo enkele alguns vários meio flere nogle par halv"
+)
+_AND_A_HALF = re.compile(
+    r"and (a|one|three) (half|quarter|third)|y medi|et demi|e mezz|e mei|einhalb|en een half|og en halv"
+)
+_FRACTIONS = re.compile(
+    r"hal(f|ves)|quarters?|thirds?|\w+ths|(hundred|thousand|million)th|\w+tel|\w+ièmes|tiers|quarts?|\w+ésim[oa]s|"
+    r"\w+esimi|terci?[oç]s?|terzi|cuartos|quartos|quarti"
+)
+# These make one phrase of two numbers, which then has one style.
+_LINKS = {
+    "da": "til|eller|ud af", "de": "bis|oder|von", "en": "to|or|out of|through", "es": "a|o|hasta",
+    "fr": "à|ou|sur", "it": "a|o|su", "nl": "tot|of|op de", "pt": "a|ou|até",
+}  # fmt: skip
+_BEFORE_THE_PRONOUN_ONE = _listed("no the this that which each every any some")
+
+_ENGLISH_NAMES = _listed(
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen"
+)
+_ENGLISH_TENS = _listed("twenty thirty forty fifty sixty seventy eighty ninety")
+
 
 @dataclass
 class _Token:
@@ -57,6 +83,10 @@ class _Token:
     lower: str
     tail: str
     stays: bool = False
+
+    @property
+    def has_figures(self) -> bool:
+        return self.lower[:1].isdigit()
 
     def text(self) -> str:
         return self.lower
@@ -118,33 +148,96 @@ def digits_in(text: str, language: str | None) -> int:
     return int(any(number.value < 10 and not number.is_ordinal for number in found))
 
 
-def with_digits(words: Sequence[Word], language: str | None) -> list[Word]:
-    """Replace the words of each number with one word, which lasts as long as they did."""
+def is_number(text: str, language: str | None) -> bool:
+    """Return True for a word that ends in a figure, or is the name of a number."""
+    if text[-1:].isdigit():
+        return True
+    code = language or "en"
+    return bool(text and code in LANGUAGES and find_numbers(_Sentence([Word(text, 0, 0, 1)], code).tokens, code, 0))
+
+
+def with_digits(words: Sequence[Word], language: str | None, spell_under: int | None = None) -> list[Word]:
+    """Replace the words of each number with one word, which lasts as long as they did.
+
+    Plain numbers under `spell_under` stay words. In English, those that the model wrote as figures become words too.
+    """
     if language not in LANGUAGES:
         return list(words)
     sentence = _Sentence(words, language)
+    numbers = _with_units(sentence, _expressions(sentence, spell_under or _SMALLEST))
+    numbers = sorted(numbers + _in_figures_already(sentence, spell_under or 0), key=lambda number: number.start)
     written = list(words)
-    later: _Number | None = None
-    for number in reversed(_with_units(sentence, _expressions(sentence))):
-        if number.figures and (number.is_certain or (later and _are_listed(sentence, number, later))):
-            later = number
-            spoken = words[number.start : number.stop]
+    for phrase in reversed(_phrases(sentence, numbers)):
+        in_figures = all(number.figures for number in phrase) and any(number.is_certain for number in phrase)
+        for number in reversed(phrase):
             first = sentence.tokens[number.start]
-            last = sentence.tokens[number.stop - 1]
-            text = first.lead + number.figures + last.tail.removeprefix("." * number.figures.endswith("."))
-            confidence = round(fmean(word.confidence for word in spoken), 3)
-            written[number.start : number.stop] = [
-                replace(first.word, text=text, end=last.word.end, confidence=confidence)
-            ]
+            if first.has_figures and not any(number.is_certain for number in phrase):
+                written[number.start] = _spelt_out(sentence, number.start)
+            elif in_figures and not first.has_figures:
+                written[number.start : number.stop] = [_as_one_word(sentence, number)]
     return written
 
 
-def _expressions(sentence: _Sentence) -> list[_Number]:
+def _as_one_word(sentence: _Sentence, number: _Number) -> Word:
+    tokens, figures = sentence.tokens[number.start : number.stop], number.figures or ""
+    text = tokens[0].lead + figures + tokens[-1].tail.removeprefix("." * figures.endswith("."))
+    confidence = round(fmean(token.word.confidence for token in tokens), 3)
+    return replace(tokens[0].word, text=text, end=tokens[-1].word.end, confidence=confidence)
+
+
+def _spelt_out(sentence: _Sentence, index: int) -> Word:
+    token = sentence.tokens[index]
+    tens, units = divmod(int(token.lower), 10)
+    if tens < 2:
+        name = _ENGLISH_NAMES[10 * tens + units]
+    else:
+        name = _ENGLISH_TENS[tens - 2] + (f"-{_ENGLISH_NAMES[units]}" if units else "")
+    opens_sentence = not index or sentence.tokens[index - 1].tail.endswith((".", "?", "!"))
+    return replace(token.word, text=token.lead + (name.capitalize() if opens_sentence else name) + token.tail)
+
+
+def _in_figures_already(sentence: _Sentence, spell_under: int) -> list[_Number]:
+    """List the numbers that the model wrote as figures. Those that could be spelt out are not certain."""
+    numbers = []
+    for index, token in enumerate(sentence.tokens):
+        if token.has_figures:
+            is_plain = re.fullmatch(r"0|[1-9]\d?", token.lower) and token.word.text.rstrip(",.?!;") == token.lower
+            is_small = is_plain and sentence.language == "en" and int(token.lower) < spell_under
+            has_unit = sentence.at(index + 1) in (*_UNITS, *_DAY_HALVES, "percent") or sentence.before(index) in _MONTHS
+            numbers.append(_Number(index, index + 1, token.lower, is_certain=not is_small or has_unit))
+    return numbers
+
+
+def _phrases(sentence: _Sentence, numbers: list[_Number]) -> list[list[_Number]]:
+    """Group the numbers that belong together, like those of "one to ten" and "two out of ten"."""
+    phrases: list[list[_Number]] = []
+    for number in numbers:
+        if phrases and _are_linked(sentence, phrases[-1][-1], number):
+            phrases[-1].append(number)
+        else:
+            phrases.append([number])
+    return phrases
+
+
+def _are_linked(sentence: _Sentence, first: _Number, second: _Number) -> bool:
+    link = " ".join(token.lower for token in sentence.tokens[first.stop : second.start])
+    before = sentence.before(first.start)
+    is_pronoun = first.figures == "1" and before in _BEFORE_THE_PRONOUN_ONE
+    is_article = second.figures == "1" and sentence.language != "en"  # "trois à une table"
+    if is_pronoun or is_article or sentence.tokens[first.stop - 1].tail.strip(","):
+        return False
+    if not link:  # "two, three days"
+        return bool(first.figures and first.figures.isdigit() and second.figures == str(int(first.figures) + 1))
+    return link in _LINKS[sentence.language].split("|") or (before, link) == ("between", "and")
+
+
+def _expressions(sentence: _Sentence, smallest_cardinal: int) -> list[_Number]:
     groups: list[list[_Number]] = []
     for found in find_numbers(sentence.tokens, sentence.language, 0):
-        smallest = _SMALLEST_ORDINAL if found.is_ordinal else _SMALLEST
-        is_word = found.value < smallest or sentence.tokens[found.start].lower in _OTHER_WORDS
-        number = _Number(found.start, found.end, found.text, found.end - found.start > 1 or not is_word)
+        smallest = max(_SMALLEST_ORDINAL * found.is_ordinal, smallest_cardinal)
+        is_small = found.value < smallest and found.value.is_integer()
+        is_other_word = found.end - found.start == 1 and sentence.tokens[found.start].lower in _OTHER_WORDS
+        number = _Number(found.start, found.end, found.text, is_certain=not is_small and not is_other_word)
         if groups and groups[-1][-1].stop == number.start and sentence.at(number.start):
             groups[-1].append(number)
         else:
@@ -153,7 +246,30 @@ def _expressions(sentence: _Sentence) -> list[_Number]:
     for index in range(len(numbers) - 1):
         if _share_a_multiplier(sentence, *numbers[index : index + 2]):
             numbers[index : index + 2] = [number._replace(figures=None) for number in numbers[index : index + 2]]
-    return numbers
+    return [number._replace(figures=None) if _is_part_of_more(sentence, number) else number for number in numbers]
+
+
+def _is_part_of_more(sentence: _Sentence, number: _Number) -> bool:
+    """Return True if the words around a number change its value, so that figures would say something else."""
+    keys = [token.lower for token in sentence.tokens[number.start : number.stop]]
+    before = sentence.before(number.start)
+    after = [sentence.at(index) for index in range(number.stop, number.stop + 3)]
+    if before[-1:].isdigit() or after[0][:1].isdigit():
+        return True
+    if _MULTIPLIER.match(keys[keys[0] == "a"]):
+        is_bare = keys[0] != "a" and re.fullmatch(r"10+", number.figures or "")
+        if is_bare or before in _QUANTIFIERS:
+            return True
+    is_fraction = _FRACTIONS.fullmatch(after[0]) or _FRACTIONS.fullmatch(keys[-1].rpartition("-")[2])
+    is_a_share = keys[-1].endswith("th") and (before == "a" or keys[0].startswith("one"))  # "a tenth"
+    has_a_half = _AND_A_HALF.match(" ".join(after)) or _AND_A_HALF.match(_words_from(sentence, number.start - 1))
+    has_cents = before in _UNITS and before not in ("uhr", "uur", "heures") and after[0] not in ("cent", "cents")
+    goes_on = after[0] in _CURRENCIES and is_number(after[1], sentence.language) and after[2] not in ("cent", "cents")
+    return bool(is_fraction or is_a_share or has_a_half or has_cents or goes_on)  # the last two: "five dollars fifty"
+
+
+def _words_from(sentence: _Sentence, start: int) -> str:
+    return " ".join(token.lower for token in sentence.tokens[max(start, 0) : start + 3])
 
 
 def _elsewhere(sentence: _Sentence, group: list[_Number]) -> _Number:
@@ -176,8 +292,8 @@ def _in_english(sentence: _Sentence, group: list[_Number]) -> _Number:
             return whole
         if after in _DECADES and figures.isdigit() and int(figures) in _CENTURIES:
             return _Number(start, stop + 1, f"{figures}{_DECADES.index(after) + 2}0s")
-        if keys[0] in ("hundred", "thousand") and len(keys) > 1:  # not "several hundred and five"
-            return _Number(start - 1, stop, figures) if before == "a" else whole
+        if keys[0] in ("hundred", "thousand"):  # not "several hundred and five"
+            return _Number(start - 1, stop, figures, is_certain=len(keys) > 1) if before == "a" else whole
         return group[0]
     if not figures.isdigit() or "hundred" in keys or "thousand" in keys:
         return whole
@@ -215,7 +331,7 @@ def _with_units(sentence: _Sentence, numbers: list[_Number]) -> list[_Number]:
             joined.append(
                 _Number(start, stop + count, figures + ("%" if sentence.language in "en it nl pt" else "\xa0%"))
             )
-        elif is_english and after in _CURRENCIES and not sentence.at(stop + 1).startswith(("bill", "coin", "note")):
+        elif is_english and after in _CURRENCIES and _takes_a_sign(sentence, number, joined):
             joined.append(_Number(start, stop + 1, _CURRENCIES[after] + figures))
         elif after in ("cent", "cents") and len(figures) <= 2 and joined and _takes_cents(sentence, joined[-1], start):
             joined[-1] = _Number(joined[-1].start, stop + 1, f"{joined[-1].figures}.{figures:0>2}")
@@ -230,8 +346,7 @@ def _takes_cents(sentence: _Sentence, amount: _Number, start: int) -> bool:
     return bool(re.fullmatch(r"[$€]\d+", amount.figures or "") and sentence.at(start)) and between in ([], ["and"])
 
 
-def _are_listed(sentence: _Sentence, first: _Number, second: _Number) -> bool:
-    """Return True for neighbouring numbers that are counted off together, like "two or three"."""
-    are_near = second.start - first.stop <= 1 and not sentence.tokens[first.stop - 1].tail.strip(",")
-    counted = re.fullmatch(r"(\d+)\s?%?", second.figures or "")
-    return bool(are_near and counted and first.figures == str(int(counted[1]) - 1))
+def _takes_a_sign(sentence: _Sentence, amount: _Number, earlier: list[_Number]) -> bool:
+    """Return False for "five dollar bills", and for "two to three dollars", whose unit belongs to both numbers."""
+    shares_unit = earlier and (earlier[-1].figures or "0")[0].isdigit() and _are_linked(sentence, earlier[-1], amount)
+    return not shares_unit and not sentence.at(amount.stop + 1).startswith(("bill", "coin", "note"))

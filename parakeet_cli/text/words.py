@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
-from importlib.resources import files
 from itertools import accumulate, pairwise
 
 import sentencex
@@ -13,17 +11,14 @@ from rapidfuzz.distance import Indel
 from parakeet_cli.events import Word
 from parakeet_cli.text.languages import alphabets_in
 
-_PARTS = re.compile(r"([\"'«“„‘(\[¿¡]*)(.*?)([,.?!…;:\"'»“”’)\]]*)", re.DOTALL)
+_PARTS = re.compile(r"([\"'«“„‘(\[¿¡]*)(.*?)([,.?!…—;:\"'»“”’)\]]*)", re.DOTALL)
 
+CUT_OFF = "—"  # ends a sentence that was not finished
 _CLOSERS = "\"'»”)"
 _ORDINAL_LANGUAGES = ("cs", "da", "de", "et", "fi", "hr", "hu", "lv", "pl", "sk", "sl")  # which write "3." for "third"
 _ORDINAL = re.compile(r"\d{1,2}\.")
 _INITIALS = re.compile(r"[^\W\d]\.|(\w{1,2}\.){2,}")
 _TITLE = re.compile(r"(Mr|Mrs|Ms|Dr|Dra|Prof|St|Sr|Sra|Mme|Nr|vs|bzw|ca)\.")  # in any language, or if it is not known
-
-FINAL_SIGMA = "ς"
-_NOMINATIVE_ARTICLES = ("ο", "ένας")  # the masculine noun or adjective after one has it, unless it is a foreign name
-_ADVERBS = ("πιο", "τόσο", "λιγότερο", "περισσότερο")
 
 
 def split_punctuation(text: str) -> tuple[str, str, str]:
@@ -35,6 +30,11 @@ def split_punctuation(text: str) -> tuple[str, str, str]:
 def normalise_word(text: str) -> str:
     """Remove a word's case and punctuation."""
     return "".join(filter(str.isalnum, text)).casefold()
+
+
+def bare_lower(text: str) -> str:
+    """Remove a word's case and the punctuation around it. An apostrophe or a hyphen inside it stays."""
+    return split_punctuation(text)[1].lower().replace("’", "'")
 
 
 def capitalised(text: str) -> str:
@@ -132,22 +132,13 @@ def ends_sentence(word: str, following: str | None = None, language: str | None 
     return True
 
 
+def capitalised_after(before: str, text: str, language: str | None) -> str:
+    """Capitalise a word after the end of a sentence, but not after an abbreviation, an ellipsis or a quotation."""
+    has_stop = text.islower() and re.search(r"[^\W\d][.?!]$", before)
+    return capitalised(text) if has_stop and ends_sentence(before, None, language) else text
+
+
 def opens_sentences(word: str, language: str) -> bool:
     from stopwordsiso import stopwords
 
     return not _INITIALS.fullmatch(word) and word.rstrip(",.?!").casefold() in stopwords(language)
-
-
-def with_final_sigma(text: str, before: str) -> str:
-    """Add the Greek final sigma, which the model cannot write, if the word or its article calls for it."""
-    lead, bare, tail = split_punctuation(text)
-    if not "ά" <= bare[-1:] <= "ώ":  # a small Greek letter
-        return text
-    is_subject = before.lower() in _NOMINATIVE_ARTICLES and bare.islower() and bare[-1] in "οόηήαά"
-    has_one = (is_subject and bare not in _ADVERBS) or bare.casefold() in _stems()
-    return lead + bare + (FINAL_SIGMA if has_one else "") + tail
-
-
-@cache
-def _stems() -> frozenset[str]:
-    return frozenset((files(__package__) / "final_sigmas.txt").read_text("utf-8").splitlines())

@@ -77,6 +77,12 @@ def _is_near(loss: PossibleLoss, spans: list[tuple[float, float]], seconds: floa
     return before > 0 and spans[before - 1][1] > loss.start - seconds
 
 
+def _may_be_a_phrase(loss: PossibleLoss) -> bool:
+    """Return True for a gap that may have lost its words because noise hid its language."""
+    is_speech = isinstance(loss, Gap) and loss.reason == "no-words" and loss.speech
+    return is_speech and loss.end - loss.start >= _LONG_SECONDS
+
+
 def span_of(gap: PossibleLoss) -> str:
     return f"{clock(gap.start)}-{clock(gap.end)}" + (f" (channel {gap.channel})" if gap.channel else "")
 
@@ -93,6 +99,7 @@ def warn_of_losses(losses: Sequence[PossibleLoss], name: str) -> None:
             if len(alike) > len(longest)
             else ""
         )
-        parts += [f"{cause} at {spans}{more}"] if alike else []
+        hint = " (if that is speech in noise, --language may help)" if any(map(_may_be_a_phrase, alike)) else ""
+        parts += [f"{cause} at {spans}{more}{hint}"] if alike else []
     if parts:
         _log.warning("%s: %s", name, "; ".join(parts))

@@ -1,61 +1,29 @@
 """Replacing whole words and phrases: the user's own list, and punctuation that was dictated."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from parakeet_cli.events import EndOfUtterance, Event, Progress, Segment, Transcript, Word, Words
+from parakeet_cli.text.spoken_marks import (
+    ALSO_WORDS,
+    BREAK,
+    NAMES_OF_MARKS,
+    comes_before_nouns,
+    is_article,
+    sentence_goes_on,
+)
 from parakeet_cli.text.words import LeftBehind, capitalised, split_punctuation, spread
 from parakeet_cli.transcript.segments import is_break
 
 PAUSE_SECONDS = 2.0  # no phrase has a longer one inside it
-_BREAK, _OPENERS, _STOPS = "\n", ("(", "“", "„", "«", "¿", "¡"), (".", "?", "!")
-_SPOKEN = {
-    "en": {
-        ",": "comma", ".": "period|full stop", "?": "question mark", "!": "exclamation mark|exclamation point",
-        ":": "colon", ";": "semicolon|semi colon", "(": "open parenthesis|open bracket", "“": "open quote",
-        ")": "close parenthesis|close bracket", "”": "close quote|end quote", _BREAK: "new paragraph|new line",
-    },
-    "de": {
-        ",": "komma", ".": "punkt", "?": "fragezeichen", "!": "ausrufezeichen|ausrufungszeichen", ":": "doppelpunkt",
-        ";": "semikolon|strichpunkt", "(": "klammer auf", ")": "klammer zu", _BREAK: "neuer absatz|neue zeile",
-    },
-    "fr": {
-        ",": "virgule", ".": "point|point final", "?": "point d'interrogation", "!": "point d'exclamation",
-        ":": "deux points", ";": "point virgule", "(": "ouvrez la parenthèse|ouvrir la parenthèse",
-        ")": "fermez la parenthèse|fermer la parenthèse", _BREAK: "nouveau paragraphe|à la ligne|nouvelle ligne",
-    },
-    "es": {
-        ",": "coma", ".": "punto|punto final|punto y seguido", "?": "signo de interrogación|cerrar interrogación",
-        "!": "signo de exclamación|cerrar exclamación", "¿": "abrir interrogación", "¡": "abrir exclamación",
-        ":": "dos puntos", ";": "punto y coma", "(": "abrir paréntesis", ")": "cerrar paréntesis",
-        _BREAK: "nuevo párrafo|nueva línea", "." + _BREAK: "punto y aparte",
-    },
-}  # fmt: skip
-# After one of these, the mark is talked about and not dictated: "a comma", "the period".
-_ARTICLES = {
-    "en": ("a", "an", "the"),
-    "de": ("ein", "einen", "einem", "der", "den", "dem", "zum"),
-    "fr": ("un", "une", "le", "la", "au", "du", "ce"),
-    "es": ("un", "una", "el", "la", "en", "a", "al"),
-}
-# These are nouns too, which they stay between a determiner and the rest of their clause: "the grace period expires".
-_NOUNS = ("period", "colon", "punkt", "point", "punto")
-_NOUN_PHRASE_WORDS = 3
-_DETERMINERS = {
-    "en": "a an the this that each every my your his her its our their",
-    "de": "ein einen einem der den dem zum dieser diesen diesem jeder jeden kein keinen",
-    "fr": "un le au du ce chaque mon ton son notre votre leur",
-    "es": "un el al del este ese cada mi tu su nuestro",
-}
-_CLAUSE_OPENERS = {
-    "en": "i you he she it we they there this the then please thanks what how why when where who do but so",
-    "de": "ich du er sie es wir ihr das die dann bitte danke was wie warum wann wo wer aber",
-    "fr": "je j'ai tu il elle on nous vous ils elles c'est le la les merci comment pourquoi quand mais",
-    "es": "yo tú él ella nosotros ellos el la los las gracias qué cómo cuándo dónde pero luego",
-}
-_BREATH_SECONDS = 0.4
+_OPENERS = ("(", "“", "„", "«", "¿", "¡")
+_STOPS = (".", "?", "!")
+# A listed phrase keeps what an apostrophe joins to it: "Jon's", "l'Europe".
+_JOINED_BEFORE = re.compile(r"(?:[cdjlmnst]|qu|jusqu|un|dell|all|nell|sull|dall)['’](?=\w)", re.IGNORECASE)
+_JOINED_AFTER = re.compile(r"(?<=\w)['’](?:s|ll|d|ve|re)$", re.IGNORECASE)
 
 Phrase = tuple[str, ...]
 
@@ -96,9 +64,9 @@ class _Output:
         if mark in _OPENERS:
             self._left_behind.opening += mark
             return
-        self.opens_paragraph |= mark.endswith(_BREAK)
-        self._left_behind.needs_capital |= mark.endswith((*_STOPS, _BREAK))
-        if self.last and (closing := mark.rstrip(_BREAK)):
+        self.opens_paragraph |= mark.endswith(BREAK)
+        self._left_behind.needs_capital |= mark.endswith((*_STOPS, BREAK))
+        if self.last and (closing := mark.rstrip(BREAK)):
             keeps_punctuation = closing in ")”" and not self._is_last_unchanged  # as in "full stop, close quote"
             text = self.last.text if keeps_punctuation else self.last.text.rstrip(",.?!;:")
             self._change_last(replace(self.last, text=text + closing, end=end))
@@ -124,9 +92,10 @@ class Replacements:
         self._listed = {phrase_of(old): new.split() for old, new in listed.items()}
         self._marks = {
             code: {phrase_of(name): mark for mark, names in table.items() for name in names.split("|")}
-            for code, table in (_SPOKEN if spoken_punctuation else {}).items()
+            for code, table in (NAMES_OF_MARKS if spoken_punctuation else {}).items()
         }
         phrases = [*self._listed, *(phrase for table in self._marks.values() for phrase in table)]
+        self._first_words_of_marks = {phrase[:1] for table in self._marks.values() for phrase in table}
         self._may_change_the_last = bool(self._marks) or not all(self._listed.values())
         self._beginnings = {phrase[:count] for phrase in phrases for count in range(1, len(phrase))}
 
@@ -137,7 +106,7 @@ class Replacements:
         """
         output, used = self._apply(words, may_go_on)
         if may_go_on and self._may_change_the_last:
-            return _before_the_last(output.words, words)
+            return _before_the_last(output.words, words, self._first_words_of_marks)
         return output.words, used
 
     def ends_with_break(self, words: Sequence[Word]) -> bool:
@@ -149,16 +118,14 @@ class Replacements:
         index = 0
         while index < len(words):
             count, new, may_be_longer = self._match(words, index, output.last)
-            if isinstance(new, str) and count == 1 and _may_be_a_noun(words[index], output.words):
-                if index + 1 == len(words):
-                    may_be_longer = True
-                elif _goes_on(words[index], words[index + 1]):
-                    new = None
+            if isinstance(new, str) and _name_of(words[index : index + count]) in ALSO_WORDS:
+                may_be_longer |= self._may_yet_be_a_mark(words, index + count)
+                new, count = (None, 1) if self._is_ordinary(words, index, count, output.last, new) else (new, count)
             if may_be_longer and may_go_on:
                 break
             first = words[index]
             last = words[index + count - 1]
-            if isinstance(new, str) and (output.last or new in (*_OPENERS, _BREAK)):
+            if isinstance(new, str) and (output.last or new in (*_OPENERS, BREAK)):
                 output.add_punctuation(new, last.end)
             elif new == []:
                 output.remove(first, last)
@@ -175,19 +142,34 @@ class Replacements:
         Return its length, its new words or its punctuation mark, and whether later words could make a longer one.
         """
         code = words[index].language or "en"
-        marks = {} if before and before.text.casefold() in _ARTICLES.get(code, ()) else self._marks.get(code, {})
-        phrase: Phrase = ()
+        marks = {} if is_article(before, code) else self._marks.get(code, {})
         best: tuple[int, list[str] | str | None] = 1, None
         for at in range(index, len(words)):
             is_apart = words[at].start - words[at - 1].end > PAUSE_SECONDS or words[at].speaker != words[index].speaker
             if at > index and is_apart:
                 return *best, False
-            phrase += phrase_of(words[at].text)
+            phrase = phrase_of(" ".join(word.text for word in words[index : at + 1]))
+            prefix, inner, suffix = _split_at_apostrophes(words[index : at + 1])
             if phrase in self._listed or phrase in marks:
                 best = at + 1 - index, self._listed.get(phrase, marks.get(phrase))
-            if phrase not in self._beginnings:
+            elif new := self._listed.get(inner):
+                best = at + 1 - index, (prefix + " ".join(new) + suffix).split()
+            if phrase not in self._beginnings and inner not in self._beginnings:
                 return *best, False
         return *best, True
+
+    def _may_yet_be_a_mark(self, words: Sequence[Word], index: int) -> bool:
+        return index == len(words) or self._match(words, index, None)[2]
+
+    def _is_ordinary(self, words: Sequence[Word], index: int, count: int, before: Word | None, mark: str) -> bool:
+        """Return True if the name of a mark may here be an ordinary word. It then stays."""
+        code = words[index].language or "en"
+        if comes_before_nouns(before, code):
+            return True
+        after = index + count
+        if after == len(words) or isinstance(self._match(words, after, None)[1], str):  # another mark follows
+            return False
+        return sentence_goes_on(before, words[after - 1], words[after], mark)
 
 
 def replacements_for(listed: Mapping[str, str], spoken_punctuation: bool) -> Replacements | None:
@@ -195,28 +177,25 @@ def replacements_for(listed: Mapping[str, str], spoken_punctuation: bool) -> Rep
     return Replacements(listed, spoken_punctuation) if listed or spoken_punctuation else None
 
 
-def _may_be_a_noun(word: Word, done: list[Rewritten]) -> bool:
-    return word.text.casefold() in _NOUNS and _is_in_a_noun_phrase(done, word.language)
+def _name_of(words: Sequence[Word]) -> str:
+    return " ".join(phrase_of(" ".join(word.text for word in words)))
 
 
-def _is_in_a_noun_phrase(done: list[Rewritten], language: str | None) -> bool:
-    """Return True if the next word may belong to a noun phrase, because a determiner came just before it."""
-    recent = takewhile(str.isalpha, (word.text.casefold() for _, word in done[: -_NOUN_PHRASE_WORDS - 1 : -1]))
-    return not set(recent).isdisjoint(_DETERMINERS.get(language or "en", "").split())
+def _split_at_apostrophes(words: Sequence[Word]) -> tuple[str, Phrase, str]:
+    """Split a phrase into an elided word before it, the phrase itself, and an ending such as "'s"."""
+    text = " ".join(split_punctuation(word.text)[1] for word in words)
+    prefix = found[0] if (found := _JOINED_BEFORE.match(text)) else ""
+    suffix = found[0] if (found := _JOINED_AFTER.search(text)) else ""
+    return prefix, phrase_of(text.removeprefix(prefix).removesuffix(suffix)), suffix
 
 
-def _goes_on(word: Word, following: Word) -> bool:
-    opens = split_punctuation(following.text)[1] in _CLAUSE_OPENERS.get(word.language or "en", "").split()
-    return following.text[0].islower() and following.start - word.end < _BREATH_SECONDS and not opens
-
-
-def _before_the_last(done: list[Rewritten], words: Sequence[Word]) -> tuple[list[Rewritten], int]:
-    """Cut the result before its last unchanged word, so that starting again from that word changes nothing."""
+def _before_the_last(
+    done: list[Rewritten], words: Sequence[Word], beginnings: set[Phrase]
+) -> tuple[list[Rewritten], int]:
+    """Cut the result before its last unchanged word that begins no mark. Starting again from there changes nothing."""
     for count in reversed(range(len(done))):
         source, word = done[count]
-        follows_an_article = count and any(done[count - 1].word.text.casefold() in a for a in _ARTICLES.values())
-        recent = done[max(count - _NOUN_PHRASE_WORDS, 0) : count]
-        if word == words[source] and not follows_an_article and not _is_in_a_noun_phrase(recent, word.language):
+        if word == words[source] and phrase_of(word.text)[:1] not in beginnings:
             return done[:count], source
     return [], 0
 

@@ -1,6 +1,7 @@
 import json
 import os
 import random
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -266,3 +267,17 @@ def test_the_text_of_a_damaged_recording_is_aligned_but_never_called_whole(parak
     with pytest.raises(ParakeetError, match="cut off") as raised:
         Model(scripted.loaded()).align("a.wav", said(SENTENCES))
     assert raised.value.transcript.text == said(SENTENCES)
+
+
+def test_the_paragraphs_of_a_word_file_stay_as_they_were_edited():
+    spaced = [replace(word, start=3 * word.start, end=3 * word.start + 1) for word in heard().words]  # long pauses
+    transcript = Transcript((Segment(tuple(spaced)),), (), 200, "model")
+    paragraphs = ["Ana: " + PROSE.partition(" Nobody")[0], "Ana: Nobody" + PROSE.partition(" Nobody")[2]]
+    for texts in (paragraphs, [text.removeprefix("Ana: ") for text in paragraphs], [PROSE]):
+        document = docx.Document()
+        document.add_heading("talk.wav")
+        for text in texts:
+            document.add_paragraph(text)
+        document.save("a.docx")
+        written = render(aligned(Path("a.docx"), transcript), "md", no_timestamps=True)
+        assert written.replace("*", "").strip().split("\n\n") == texts

@@ -80,7 +80,7 @@ def test_render_converts_and_rewraps_subtitles(command):
         ("In the year 1867", 1, 4),
         ("42", 9, 11),
     ]
-    assert "\n<i>In the year</i> 1867\n" in command("render", "a.srt", "-f", "vtt").out
+    assert "\n<i>In the year</i> 1867\n" in command("render", "a.srt", "-f", "vtt", "--max-line-width", 42).out
     Path("a.srt").write_text("1\n00:00:01 --> 00:00:04\nHello\n")
     command("render", "a.srt").refused(1, "a.srt line 2")
 
@@ -184,3 +184,29 @@ def test_a_right_cue_stays_when_its_first_word_is_misheard_or_missed_before_a_pa
     segments[at] = Segment((Word("OK.", start, start + 0.3, 1), *segments[at].words))
     before = write("a.srt", float, transcript=replace(speech(), segments=tuple(segments)))
     assert command("align", "a.json", "a.srt").out == before
+
+
+FINISHED = """1
+00:00:01,000 --> 00:00:01,200
+A line of more than forty-two characters stays as it is,
+so
+
+2
+00:00:01,200 --> 00:00:19,000
+Ana: Does
+a break.
+
+3
+00:00:20,000 --> 00:00:21,000
+- Yes.
+- Bo: <i>No.</i>
+
+"""
+
+
+def test_finished_cues_stay_as_they_are_unless_a_limit_is_given(command):
+    Path("a.srt").write_text(FINISHED)
+    assert command("render", "a.srt", "-o", "a.vtt").code == 0
+    assert f"00:00:01.000 --> 00:00:01.200\n{FINISHED.splitlines()[2]}\nso\n" in Path("a.vtt").read_text()
+    assert command("render", "a.srt", "-f", "srt", "--replace", "yes=Aye").out == FINISHED.replace("Yes", "Aye")
+    assert max(map(len, command("render", "a.srt", "-f", "srt", "--max-line-width", 42).out.splitlines())) <= 42

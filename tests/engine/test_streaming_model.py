@@ -89,7 +89,7 @@ def test_an_end_token_resets_the_predictor_even_when_no_marker_is_wanted(model):
 
 
 def test_token_zero_is_not_the_blank(model):
-    assert marked(model, speak(f"One {UNKNOWN} One")) == "one one |"
+    assert marked(model, speak(f"One {UNKNOWN} One")) == "one\ufffd one |"
 
 
 def test_words_arrive_before_the_utterance_ends(model):

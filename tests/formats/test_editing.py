@@ -1,6 +1,9 @@
+import io
 import json
+import re
 from dataclasses import replace
 
+import docx
 import pytest
 from markdown_it import MarkdownIt
 
@@ -31,6 +34,12 @@ def edited(text, language, **changes):
             "Äh, er kommt um acht, mit mit denen, die die Bahn nehmen.",
             "Er kommt um acht, mit denen, die die Bahn nehmen.",
         ),
+        ("en", "Do you do you have any any pain or or fever?", "Do you have any pain or fever?"),
+        ("en", "I I'm sure it it was a a job that that I liked.", "I'm sure it was a job that I liked."),
+        ("en", "I was I was I was going, if you're if you're kind.", "I was going, if you're kind."),
+        ("en", "I think, I think it's been s sweaty.", "I think it's been sweaty."),
+        ("de", "Ich ich habe ich habe das nicht gesehen.", "Ich habe das nicht gesehen."),
+        ("ru", "Я я не знаю, и и он тоже.", "Я не знаю, и он тоже."),
         ("fr", "Nous nous, euh, levons.", "Nous nous levons."),
         (None, "Er kommt um acht mit dem Zug, ähm.", "Er kommt um acht mit dem Zug."),
     ],
@@ -45,6 +54,15 @@ def test_clean(language, spoken, written):
         ("en", "It is five mm wide, the ER said, one by one by one."),
         ("en", "Thank you, you chose plan A a year ago."),
         ("en", "We will win, we will win, and so on and so on."),
+        ("en", "Uh huh."),
+        ("en", "Mm hmm, uh oh."),
+        ("en", "I take vitamin d daily, and vitamins c and d daily."),
+        ("en", "It is s m i t h, then h a n n a h, and a a r o n."),
+        ("en", "I know, I know. No, no, it is very very far."),
+        ("en", "If you can do it, do it now."),
+        ("en", "I told you you were right, and I do do that."),
+        ("en", "Call five five five, twenty twenty twenty twenty one."),
+        ("en", "In Bora Bora it rained year after year after year."),
         ("pt", "Um homem em casa."),
         ("cs", "Byl v vodě s sebou."),
     ],
@@ -72,6 +90,22 @@ def test_digits(language, spoken, written):
     assert edited(spoken, language, digits=True) == written
 
 
+def test_a_fragment_with_low_confidence_goes_too():
+    def cleaned(text, doubtful):
+        words = [replace(w, confidence=0.5 if w.text == doubtful else 1.0) for w in sentence(text).words]
+        return render(Transcript((Segment(tuple(words)),), (), 99, ""), clean=True).strip()
+
+    assert cleaned("Any opio opioids?", "opio") == "Any opioids?"
+    assert cleaned("N for ten years.", "N") == "For ten years."
+    assert cleaned("The car carefully left.", None) == "The car carefully left."
+    assert cleaned("I had an x ray.", "x") == "I had an x ray."
+
+
+def test_a_sentence_after_a_removed_one_gets_its_capital():
+    parts = sentence("Okay."), sentence("Um", start=5), sentence("have you eaten?", start=9)
+    assert render(Transcript(parts, (), 99, ""), clean=True) == "Okay.\nHave you eaten?\n"
+
+
 def test_edits_keep_word_times():
     words = json.loads(edited("Uh, in eighteen sixty seven", "en", format="json", clean=True, digits=True))["segments"][
         0
@@ -88,13 +122,34 @@ def test_gaps_are_marked_where_they_lie_but_not_in_json_and_not_for_music():
     assert render(made, "json", mark_gaps=True) == render(made, "json") and render(made) == "I did it.\n"
 
 
-def test_markdown_has_a_paragraph_for_each_turn_and_pause():
-    parts = [("Hello.", 0, "Ana"), ("Again.", 1, "Ana"), ("Hi.", 2, "Bob"), ("Later.", 70, "Bob")]
+def test_a_turn_is_one_paragraph_unless_it_is_long():
+    long = "Word " * 99 + "end."
+    parts = [("Hello.", 0, "Ana"), ("Again.", 9, "Ana"), (long, 20, "Bob"), ("Later.", 130, "Bob")]
     made = Transcript(
-        tuple(sentence(text, "en", at, name) for text, at, name in parts), (), 99, "model", file="a/t.wav"
+        tuple(sentence(text, "en", at, name) for text, at, name in parts), (), 199, "model", file="a/t.wav"
     )
-    expected = ["# t.wav", "**[0:00] Ana:** Hello. Again.", "**[0:02] Bob:** Hi.", "**[1:10] Bob:** Later.", ""]
+    expected = ["# t.wav", "**[0:00] Ana:** Hello. Again.", f"**[0:20] Bob:** {long}", "**[2:10] Bob:** Later.", ""]
     assert render(made, "md").split("\n\n") == expected
+
+
+def test_without_speakers_a_pause_ends_a_paragraph():
+    made = Transcript((sentence("Hello."), sentence("Again.", start=9)), (), 99, "")
+    assert render(made, "md") == "**[0:00]** Hello.\n\n**[0:09]** Again.\n\n"
+
+
+@pytest.mark.parametrize(
+    ("changes", "lines"),
+    [
+        ({"no_timestamps": True, "title": "A talk"}, ["A talk", "Ana: 1. Hello."]),
+        ({"no_names": True}, ["t.wav", "[0:00] 1. Hello."]),
+        ({"no_names": True, "no_timestamps": True, "title": ""}, ["1. Hello."]),
+    ],
+)
+def test_documents_take_a_title_and_leave_out_times_and_names(changes, lines):
+    made = Transcript((sentence("1. Hello.", speaker="Ana"),), (), 99, "", file="t.wav")
+    document = docx.Document(io.BytesIO(render(made, "docx", **changes)))
+    assert [paragraph.text for paragraph in document.paragraphs] == lines
+    assert re.sub("<.*?>", "", MarkdownIt().render(render(made, "md", **changes))).splitlines() == lines
 
 
 def test_text_stays_text_in_markdown():

@@ -117,3 +117,17 @@ def test_a_lit_word_of_ass_counts_from_the_start_of_its_cue():
     assert render(hurried, "ass", words=True).endswith(
         "0:00:00.80,0:00:01.40,Default,,0,0,0,,{\\k20}{\\k20}Yes {\\k20}sir.\n"
     )
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Perché è già così?"),
+        ("cp1252", "Où est-il passé, déjà ?"),
+        ("cp1252", "Não é só você."),
+        ("cp1251", "Почему это уже так в YouTube?"),
+        ("cp1253", "Γιατί είναι ήδη έτσι το YouTube;"),
+    ],
+)
+def test_a_short_text_in_an_old_code_page_keeps_its_alphabet(encoding, text):
+    assert read("a.srt", f"1\n{A}\n{text}\n", encoding).text == text

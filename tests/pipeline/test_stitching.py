@@ -1,7 +1,7 @@
 import pytest
 
 from parakeet_cli.pipeline.chunking import Window
-from parakeet_cli.pipeline.stitching import Stitcher, join, punctuate_seam
+from parakeet_cli.pipeline.stitching import Stitcher, join, punctuate
 from parakeet_cli.pipeline.words import DecodedWord, Opening
 
 
@@ -51,8 +51,41 @@ def test_a_word_that_a_fixed_seam_cuts_is_put_together():
     ],
 )
 def test_a_sentence_ends_at_a_short_pause_only_if_both_windows_say_so(before, pause, after, opening, mended):
-    words = punctuate_seam(
+    words = punctuate(
         DecodedWord(before, 0, 5, 1.0),
-        DecodedWord(after, 5 + pause, 30, 1.0, opening=Opening(has_forced_capital=opening)),
+        DecodedWord(after, 5 + pause, 30, 1.0, opening=Opening(follows_cut=True, has_forced_capital=opening)),
     )
     assert " ".join(word.text for word in words) == mended
+
+
+@pytest.mark.parametrize(
+    ("before", "pause", "after", "mended"),
+    [
+        ("Uh", 2, "And", "Uh and"),
+        ("yourself", 2, "Um", "yourself um"),
+        ("okay,", 2, "When", "okay, when"),
+        ("pain", 20, "When", "pain. When"),
+        ("but", 20, "Not", "but not"),
+        ("uh", 2, "Robin", "uh Robin"),
+        ("uh", 2, "I'm", "uh I'm"),
+        ("in", 2, "The", "in The"),
+        ("Doctor", 2, "No", "Doctor No"),
+        ("vitamin", 2, "A", "vitamin A"),
+        ("said,", 2, "We", "said, We"),
+    ],
+)
+def test_only_a_name_or_a_quotation_has_a_capital_inside_a_sentence(before, pause, after, mended):
+    words = punctuate(DecodedWord(before, 0, 5, 1.0, "en"), DecodedWord(after, 5 + pause, 30, 1.0, "en"))
+    assert " ".join(word.text for word in words) == mended
+
+
+def test_a_number_that_the_next_window_writes_in_figures_comes_once():
+    earlier = [
+        DecodedWord("up", 360, 363, 1.0),
+        DecodedWord("twelve", 363, 370, 1.0),
+        DecodedWord("point", 370, 371, 1.0),
+    ]
+    later = [DecodedWord("$12.5", 370, 383, 1.0), DecodedWord("trillion", 385, 390, 1.0)]
+    assert [word.text for word in join(earlier, later, 366, 376)] == ["up", "$12.5", "trillion"]
+    earlier[1:] = [DecodedWord("twelve", 363, 365, 1.0)]  # it was said before the pause
+    assert [word.text for word in join(earlier, later, 366, 376)] == ["up", "twelve", "$12.5", "trillion"]

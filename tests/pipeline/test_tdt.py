@@ -94,8 +94,8 @@ def test_the_flush_stops_at_ten_steps_and_repeats_no_word():
     assert [word.text for word in words_from_tokens([Token(A, 10, 1, 1.0), *tokens], VOCABULARY)] == ["a"]
 
 
-def test_a_word_ends_with_its_last_spoken_token_and_special_tokens_are_dropped():
-    tokens = [Token(A, 0, 1, 0.5), Token(C, 1, 2, 1), Token(STOP, 6, 1, 0), Token(UNKNOWN, 7, 1, 0), Token(B, 9, 0, 1)]
+def test_a_word_ends_with_its_last_spoken_token():
+    tokens = [Token(A, 0, 1, 0.5), Token(C, 1, 2, 1), Token(STOP, 6, 1, 0), Token(B, 9, 0, 1)]
     assert [word[:4] for word in words_from_tokens(tokens, VOCABULARY)] == [("ac.", 0, 3, 0.75), ("b", 9, 10, 1)]
 
 

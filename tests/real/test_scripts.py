@@ -162,9 +162,11 @@ def test_fit_turns(model):
     assert np.load("a.npz")["weights"].shape == np.load(DATA / "tdt-0.6b-v3.turns.npz")["weights"].shape
 
 
-def test_list_final_sigmas():
+@pytest.mark.parametrize("language", ["el", "ro", "ru"])
+def test_list_lost_letters(language):
     pytest.importorskip("wordfreq")
-    assert run("scripts/list_final_sigmas.py") == (ROOT / "parakeet_cli/text/final_sigmas.txt").read_text("utf-8")
+    shipped = (ROOT / f"parakeet_cli/text/data/{language}.txt").read_text("utf-8")
+    assert run("scripts/list_lost_letters.py", language) == shipped
 
 
 def test_make_probes():

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from parakeet_cli import Model, Options, Word, Words
+from parakeet_cli import EndOfUtterance, Model, Options, Word, Words, add_speakers, render
 from parakeet_cli.bench.speakers import Turn, score_speakers
 from parakeet_cli.speakers.clusters import Clusters, unit
 from parakeet_cli.speakers.labelling import FileLabeller, _Embedded, _speaker_of_each_word
@@ -39,7 +39,35 @@ def test_speakers_are_numbered_in_order_of_first_speech_and_no_word_changes(para
     )
     assert [segment["speaker"][-1] for segment in labelled["segments"]] == list("12132")
     assert all(word["speaker"] == s["speaker"] for s in labelled["segments"] for word in s["words"])
-    assert labelled["text"] == plain["text"] and "speaker" not in plain["segments"][0]
+    assert labelled["text"].lower().replace(".", "") == plain["text"].lower().replace(".", "")
+    assert "speaker" not in plain["segments"][0]
+
+
+@pytest.mark.parametrize("flags", [[], ["--start", "4"], ["--split-channels"]])
+def test_render_adds_the_speakers_that_transcribe_finds(parakeet, flags):
+    parakeet("transcribe", "talk.wav", *flags, "-o", "saved/talk.json")
+    wanted = parakeet("transcribe", "talk.wav", *flags, "--speakers", "-f", "md", "--rename", "Speaker 1=Ana")
+    assert parakeet("render", "saved/talk.json", "--speakers", "-f", "md", "--rename", "Speaker 1=Ana") == wanted
+    assert "Ana:" in wanted.out and "Speaker 3:" in wanted.out
+    Path("talk.wav").unlink()
+    parakeet("render", "saved/talk.json", "--speakers").refused(1, "cannot find talk.wav")
+
+
+def test_the_api_adds_speakers_and_tidies():
+    model, options = Model(scripted.loaded()), Options(speakers=True, speaker_model="voice.onnx")
+    assert add_speakers(model.transcribe("talk.wav"), "talk.wav", options) == model.transcribe("talk.wav", options)
+    samples = scripted.speak("_ Seven café ten. _2")
+    tidied = model.transcribe(samples, options, language="en", digits=True, rename={"Speaker 1": "Ana"})
+    assert (tidied.text, tidied.words[0].speaker) == ("7 café 10.", "Ana")
+    stream = model.stream(live=True, language="en", digits=True)
+    events = stream.feed(samples) + stream.finish()
+    assert [event.text for event in events if isinstance(event, EndOfUtterance)] == ["7 café 10."]
+
+
+def test_the_api_takes_a_conversation(recording):
+    sides = [recording("ana.wav", "_ One two _4"), recording("bo.wav", "_3 nine ten. _")]
+    transcript = Model(scripted.loaded()).transcribe(sides, conversation=True)
+    assert render(transcript) == "ana: One two.\nbo: Nine ten.\n"
 
 
 def test_the_count_can_be_capped(parakeet):
@@ -69,7 +97,7 @@ def test_a_mistake_is_found_before_the_speech_model_is_fetched(command, recordin
     command("transcribe", "talk.wav", *flags, store=scripted.never_fetched).refused(code, phrase)
 
 
-@pytest.mark.parametrize(("script", "expected"), [("_3", ""), ("_ ten. _", "Speaker 1: ten.\n")])
+@pytest.mark.parametrize(("script", "expected"), [("_3", ""), ("_ ten. _", "Speaker 1: Ten.\n")])
 def test_silence_and_one_word(parakeet, recording, script, expected):
     assert parakeet("transcribe", recording("a.wav", script), "--speakers")[:2] == (0, expected)
 
@@ -80,7 +108,7 @@ def test_each_format_shows_the_speaker(parakeet):
     assert out["rttm"].splitlines()[0] == "SPEAKER talk 1 0.800 2.720 <NA> <NA> Speaker_1 <NA> <NA>"
     assert out["tsv"].splitlines()[0].endswith("text\tspeaker") and out["tsv"].count("\tSpeaker 2\n") == 2
     assert (
-        "\n<v Speaker 3>five" in out["vtt"] and "\nSpeaker 3: five" in out["srt"] and "] Speaker 3:** five" in out["md"]
+        "\n<v Speaker 3>Five" in out["vtt"] and "\nSpeaker 3: Five" in out["srt"] and "] Speaker 3:** Five" in out["md"]
     )
     assert out["rttm"] == parakeet("transcribe", "talk.wav", "-f", "rttm").out
 

@@ -46,7 +46,7 @@ def test_a_word_that_is_deleted_leaves_its_capital_and_its_stop():
             "Hello, are you there?\n\nUse a comma.",
         ),
         ("en", "The grace period expires next month period", "The grace period expires next month."),
-        ("en", "I saw the dog period he ran period see you", "I saw the dog.\nHe ran.\nSee you"),
+        ("en", "I saw the dog period he ran period. see you", "I saw the dog.\nHe ran.\nSee you"),
         ("en", "he said colon open quote go period close quote", "he said: “go.”"),
         ("de", "Hallo Komma der Punkt ist gut Punkt neuer Absatz danke", "Hallo, der Punkt ist gut.\n\nDanke"),
         ("fr", "oui virgule tu viens point d'interrogation non point-virgule si", "oui, tu viens?\nNon; si"),
@@ -55,6 +55,29 @@ def test_a_word_that_is_deleted_leaves_its_capital_and_its_stop():
 )
 def test_spoken_punctuation(language, text, expected):
     assert written(text, language, spoken_punctuation=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "We are launching a brand new line of shoes."),
+        ("en", "Our new line sells, and his spring new line of hats does not."),
+        ("en", "He has colon cancer, and was treated for colon, lung and skin disease."),
+        ("en", "She had period pain during this period."),
+        ("en", "It came to a full stop."),
+        ("fr", "Il aime la pêche à la ligne, et il a deux points de retard."),
+        ("de", "Wir treffen uns Punkt acht Uhr."),
+        ("es", "Sufrió coma profundo hasta cierto punto."),
+    ],
+)
+def test_the_name_of_a_mark_stays_where_it_may_be_an_ordinary_word(language, text):
+    assert written(text, language, spoken_punctuation=True) == text
+
+
+def test_a_phrase_keeps_what_an_apostrophe_joins_to_it():
+    pairs = {"Jon": "John", "europe": "Union européenne", "don": "Donald", "open ai": "OpenAI"}
+    assert written("Jon's, don't, open ai's", replacements=pairs) == "John's, don't, OpenAI's"
+    assert written("L'europe et d’Europe.", "fr", replacements=pairs) == "L'Union européenne et d’Union européenne."
 
 
 @given(
@@ -73,6 +96,9 @@ def test_spoken_punctuation(language, text, expected):
                 "quote",
                 "close",
                 "period",
+                "line",
+                "of",
+                "ai's",
                 "my",
                 "um,",
                 "Um.",

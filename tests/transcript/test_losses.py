@@ -40,3 +40,9 @@ def test_every_mark_is_named_where_they_crowd():
     assert (
         LossReport([*SAID, *crowd, lone]).probable() == tuple(crowd) and not LossReport([*SAID, *crowd[1:]]).probable()
     )
+
+
+def test_a_lost_phrase_names_the_option_that_may_help(caplog):
+    warn_of_losses([Gap(0, 6)], "speech.wav")
+    warn_of_losses([Gap(0, 6, speech=False)], "music.wav")
+    assert ["--language" in message for message in caplog.messages] == [True, False]

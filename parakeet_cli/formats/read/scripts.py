@@ -35,7 +35,8 @@ def read_script(path: Path) -> list[list[Word]]:
 
 def parse_script(text: str, name: str = "the text") -> list[list[Word]]:
     pairs = pairwise(["", *text.splitlines()])
-    return _words([Line(line, not before.strip()) for before, line in pairs if not _NOT_TEXT.fullmatch(line)], name)
+    lines = [Line(line, not before.strip()) for before, line in pairs if not _NOT_TEXT.fullmatch(line)]
+    return _words(lines, name, has_paragraphs=sum(line.opens_paragraph for line in lines if line.text.strip()) > 1)
 
 
 def _markdown_lines(text: str) -> list[Line]:
@@ -52,10 +53,14 @@ def _markdown_lines(text: str) -> list[Line]:
     return lines
 
 
-def _words(lines: list[Line], name: str) -> list[list[Word]]:
+def _words(lines: list[Line], name: str, has_paragraphs: bool = True) -> list[list[Word]]:
+    """Return the words of each line. A text that has paragraphs of its own is marked so that it gets no others."""
     lines = [line for line in lines if line.text.strip()]
     bare = without_times([line.text for line in lines])
-    if bare != [line.text for line in lines]:  # a transcript, whose title may have lost its style in a word processor
+    has_times = bare != [line.text for line in lines]
+    if lines and lines[0].is_heading and (_FILE_NAME.fullmatch(lines[0].text.strip()) or names_in(bare[1:])):
+        bare[0] = ""  # the title of a transcript
+    if has_times:  # a transcript, whose title may have lost its style in a word processor
         bare[0] = "" if _FILE_NAME.fullmatch(lines[0].text.strip()) and bare[0] == lines[0].text else bare[0]
         bare = ["" if line.is_heading and text == line.text else text for line, text in zip(lines, bare, strict=True)]
     kept = [(line, _CHANNEL.sub("", text)) for line, text in zip(lines, bare, strict=True) if text.strip()]
@@ -64,10 +69,11 @@ def _words(lines: list[Line], name: str) -> list[list[Word]]:
     script: list[list[Word]] = []
     for line, text in kept:
         label, rest = label_of(text)
-        if is_turn := label in names:
+        if label in names:
             speaker, text = label, rest
-        words = [Word(word, 0.0, 0.0, 1.0, speaker=speaker) for word in _split(_MARKS.sub("", text))]
-        if words and script and line.opens_paragraph and not is_turn:
+        like = Word("", 0.0, 0.0, 1.0, speaker=speaker, paragraph=False if has_paragraphs else None)
+        words = [replace(like, text=word) for word in _split(_MARKS.sub("", text))]
+        if words and script and line.opens_paragraph and script[-1][-1].speaker == speaker:
             words[0] = replace(words[0], paragraph=True)
         script += [words] if words else []
     if not script:

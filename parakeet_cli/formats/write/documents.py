@@ -16,8 +16,10 @@ from parakeet_cli.units import whole_clock
 
 # For each number of words, the pause that ends a paragraph of that length.
 _PAUSES_BY_WORDS = {0: 2.0, 50: 1.0, 100: 0.5, 160: 0.0}
+_LONG_TURN_WORDS = 100  # a shorter turn is one paragraph, whatever its pauses
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~|#$]")
+_LIST_MARK = re.compile(r"^(\d*)([-+.)])")  # at the start of a paragraph
 _OUR_MARKS = re.compile(rf"\\\[({GAP_MARK[1:-1]}|{OVERLAP_MARK[1:-1]})\\\](?= |$)")
 
 
@@ -44,14 +46,14 @@ class ParagraphWriter(Writer):
     def _paragraph(self, segments: list[Segment]) -> None:
         raise NotImplementedError
 
+    def _head(self, segment: Segment) -> tuple[str, str]:
+        """Return the time and the speaker that stand before a paragraph. Either may be empty."""
+        name = None if self._style.no_names else speaker_of(segment)
+        return "" if self._style.no_timestamps else f"[{whole_clock(segment.start)}]", f"{name}:" if name else ""
+
 
 def speaker_of(segment: Segment) -> str | None:
     return segment.speaker or (None if segment.channel is None else f"Channel {segment.channel}")
-
-
-def head_of(segment: Segment) -> str:
-    """Return the time and the speaker that stand before a paragraph."""
-    return f"[{whole_clock(segment.start)}]" + (f" {name}:" if (name := speaker_of(segment)) else "")
 
 
 def _is_new(paragraph: Sequence[Segment], segment: Segment) -> bool:
@@ -61,7 +63,9 @@ def _is_new(paragraph: Sequence[Segment], segment: Segment) -> bool:
     is_another = speaker_of(segment) not in (None, speaker_of(paragraph[0]))
     if (chosen := segment.words[0].paragraph) is not None:
         return is_another or chosen
-    return is_another or any(words >= count and pause >= seconds for count, seconds in _PAUSES_BY_WORDS.items())
+    is_long = words >= _LONG_TURN_WORDS or not speaker_of(paragraph[0])
+    has_pause = any(words >= count and pause >= seconds for count, seconds in _PAUSES_BY_WORDS.items())
+    return is_another or (is_long and has_pause)
 
 
 def _escaped(text: str) -> str:
@@ -72,15 +76,16 @@ def _escaped(text: str) -> str:
 class MarkdownWriter(ParagraphWriter):
     def _begin(self) -> None:
         super()._begin()
-        if self._info.file:
-            title = self._info.file if self._info.position is not None else PurePath(self._info.file).name
+        file = self._info.file or ""
+        title = file if self._info.position is not None else PurePath(file).name
+        if title := title if self._style.title is None else self._style.title:
             self._sink(f"# {_escaped(title)}\n\n")
 
     def _paragraph(self, segments: list[Segment]) -> None:
-        time, space, name = head_of(segments[0]).partition(" ")
-        head = time + space + _escaped(name)
+        time, name = self._head(segments[0])
+        head = f"{time} {_escaped(name)}".strip()
         text = " ".join(_escaped(s.text) + (EOU_MARK if s.eou and self._style.eou else "") for s in segments)
-        self._sink(f"**{head}** {text}\n\n")
+        self._sink((f"**{head}** {text}" if head else _LIST_MARK.sub(r"\1\\\2", text)) + "\n\n")
 
 
 def _plain(text: str) -> str:
@@ -105,7 +110,7 @@ class DocxWriter(ParagraphWriter):
         super()._begin()
         self._document = docx.Document()
         properties = self._document.core_properties
-        title = _plain(PurePath(self._info.file or "").name)
+        title = _plain(PurePath(self._info.file or "").name if self._style.title is None else self._style.title)
         properties.author = ""
         properties.comments = ""
         properties.title = title[:255]
@@ -119,10 +124,12 @@ class DocxWriter(ParagraphWriter):
 
     def _paragraph(self, segments: list[Segment]) -> None:
         paragraph = self._document.add_paragraph()
-        paragraph.add_run(_plain(head_of(segments[0]))).bold = True
+        if head := " ".join(self._head(segments[0])).strip():
+            paragraph.add_run(_plain(head)).bold = True
         for language, run in groupby(segments, key=lambda segment: segment.language):
             texts = [f" {segment.text}" + (EOU_MARK if segment.eou and self._style.eou else "") for segment in run]
-            element = paragraph.add_run(_plain("".join(texts))).element
+            text = _plain("".join(texts))
+            element = paragraph.add_run(text if paragraph.runs else text.lstrip()).element
             if language:  # for the spelling checker
                 _set_language(element.get_or_add_rPr(), language)
                 self._languages[language] += len(texts)

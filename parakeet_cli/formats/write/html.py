@@ -30,7 +30,7 @@ class HtmlWriter(WholeWriter):
             "hasPicture": self._info.has_picture,
             "document": document,
         }
-        return page_of(file.name, transcript.language or "", data)
+        return page_of(self._style.title or file.name, transcript.language or "", data)
 
     def _links(self) -> list[str]:
         """Return where the page looks for the recording: at its relative path, and then beside the page.

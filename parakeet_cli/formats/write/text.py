@@ -19,7 +19,7 @@ class SentenceWriter(Writer):
 
     def write(self, event: Event) -> None:
         if isinstance(event, Segment):
-            label = channel_label(event) + self._turns.label(event)
+            label = "" if self._style.no_names else channel_label(event) + self._turns.label(event)
             self._sink(
                 ("\n" if event.words[0].paragraph else "")
                 + label
@@ -46,7 +46,7 @@ class UtteranceWriter(Writer):
 
     def _flush(self, mark: str) -> None:
         lines = [
-            label + "".join(map(_spaced, turn)).lstrip(" ")
+            ("" if self._style.no_names else label) + "".join(map(_spaced, turn)).lstrip(" ")
             for label, turn in groupby(
                 self._segments, key=lambda s: channel_label(s) + (f"{s.speaker}: " if s.speaker else "")
             )
@@ -65,7 +65,8 @@ class WordWriter(Writer):
     def write(self, event: Event) -> None:
         if type(event) is Words:
             label = self._turns.label(event)
-            self._sink(("\n" if label else " ") * self._in_line + label + _spaced(event).lstrip(" "))
+            shown = "" if self._style.no_names else label
+            self._sink(("\n" if label else " ") * self._in_line + shown + _spaced(event).lstrip(" "))
             self._in_line = True
         elif isinstance(event, EndOfUtterance) and self._in_line:
             self._sink((EOU_MARK if self._style.eou else "") + "\n")

@@ -19,10 +19,8 @@ from parakeet_cli.events import (
 from parakeet_cli.formats.style import GAP_MARK, OVERLAP_MARK, Style
 from parakeet_cli.options import is_numbered
 from parakeet_cli.system.textfile import Sink
-from parakeet_cli.text import numbers
-from parakeet_cli.text.disfluencies import without_disfluencies
-from parakeet_cli.text.function_words import LanguageFromText
 from parakeet_cli.transcript.segments import take_due
+from parakeet_cli.transcript.tidying import Tidier
 
 
 @dataclass(frozen=True)
@@ -87,12 +85,12 @@ class WholeWriter(Writer):
 
 
 class Editor:
-    """Applies `clean`, `digits`, `rename` and `mark_gaps` to events, and passes them to a writer."""
+    """Tidies events, marks their gaps if that is wanted, and passes them to a writer."""
 
     def __init__(self, writer: Writer, style: Style, follows_segments: bool = False) -> None:
         """With `follows_segments`, each EOU marker waits for its segment, as those of live sides must."""
         self._writer, self._style, self._follows_segments = writer, style, follows_segments
-        self._text_language = LanguageFromText()
+        self._tidier = Tidier(style)
         self._unmarked: dict[type[Words], list[PossibleLoss]] = {Words: [], Segment: []}  # live text comes as both
 
     def write(self, event: Event) -> None:
@@ -105,8 +103,8 @@ class Editor:
             return
         if not isinstance(event, Words):
             self._writer.write(event)
-        elif words := self._edited(event):
-            for marked in self._with_marks(replace(event, words=tuple(words))):
+        elif tidied := self._tidier.tidy(event):
+            for marked in self._with_marks(tidied):
                 self._writer.write(marked)
         if self._follows_segments and isinstance(event, Segment) and event.eou:
             self._writer.write(EndOfUtterance(event.eou_time or event.end, event.channel))
@@ -116,16 +114,6 @@ class Editor:
             for gap in gaps:
                 self._writer.write(kind((_mark(gap),), gap.channel))
         self._writer.close(duration)
-
-    def _edited(self, event: Words) -> list[Word]:
-        style, words = self._style, list(event.words)
-        if style.clean or style.digits:
-            language = event.language or self._text_language.after(word.text for word in words)
-            words = without_disfluencies(words, language) if style.clean else words
-            words = numbers.with_digits(words, language) if style.digits else words
-        if name := style.rename.get(event.speaker or "") or style.rename.get(str(event.channel or "")):
-            words = [replace(word, speaker=name) for word in words]
-        return words
 
     def _with_marks(self, event: Words) -> list[Words]:
         """Insert [inaudible] and [crosstalk]. One that comes before the words stands alone."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parakeet_cli.errors import InputError
-from parakeet_cli.events import Segment, Transcript, Word
+from parakeet_cli.events import CuePlace, Segment, Transcript, Word
 from parakeet_cli.formats.read.labels import label_of, names_in
 from parakeet_cli.formats.read.subtitles.parsers import Stamp, Subtitle, read_ass, read_blocks
 from parakeet_cli.formats.style import SUBTITLE_FORMATS
@@ -32,9 +32,11 @@ class Subtitles(NamedTuple):
     def transcript(self, times: Sequence[Span] | None = None) -> Transcript:
         """Make a segment for each speaker in each cue. Its words share the cue's time."""
         segments = []
-        for cue, (start, end) in zip(self.cues, times or self.times, strict=True):
-            words = [word for line in cue.lines for word in line]
-            spans = shared_times([word.text for word in words], max(start, 0), max(end, start, 0))
+        for number, (cue, (start, end)) in enumerate(zip(self.cues, times or self.times, strict=True)):
+            start, end = max(start, 0), max(end, start, 0)
+            places = (CuePlace(start, number, end, row) for row in range(len(cue.lines)))
+            words = [replace(word, cue=place) for place, line in zip(places, cue.lines, strict=True) for word in line]
+            spans = shared_times([word.text for word in words], start, end)
             timed = (replace(word, start=first, end=last) for word, (first, last) in zip(words, spans, strict=True))
             segments += [Segment(tuple(run)) for _, run in groupby(timed, key=lambda word: word.speaker)]
         segments.sort(key=lambda segment: segment.start)

@@ -5,8 +5,8 @@ import math
 import re
 from itertools import pairwise
 
-from parakeet_cli.events import EndOfUtterance, Event, Segment
-from parakeet_cli.formats.write.subtitles.cues import Cue, break_segment, marked_up
+from parakeet_cli.events import EndOfUtterance, Event, Segment, Word
+from parakeet_cli.formats.write.subtitles.cues import Cue, break_segment, cues_as_read, marked_up
 from parakeet_cli.formats.write.subtitles.lines import CueWord
 from parakeet_cli.formats.write.subtitles.schedule import Schedule
 from parakeet_cli.formats.write.writer import TurnLabels, Writer
@@ -31,11 +31,13 @@ class SrtWriter(Writer):
         self._turns = TurnLabels()
         self._text_language = LanguageFromText()
         self._count = 0
+        self._in_their_cues: list[Word] = []
 
     def write(self, event: Event) -> None:
-        if isinstance(event, Segment) and any(
-            word.aligned for word in event.words
-        ):  # else it has no time to be shown at
+        has_time = isinstance(event, Segment) and any(word.aligned for word in event.words)
+        if isinstance(event, Segment) and event.words[0].cue and self._style.keeps_cues and not self._style.lines:
+            self._in_their_cues += event.words
+        elif isinstance(event, Segment) and has_time:
             language = event.language or self._text_language.after(word.text for word in event.words)
             self._schedule.add(break_segment(event, self._label(event), language, self._style))
             horizon = event.start if self._info.labelled else math.inf
@@ -44,7 +46,7 @@ class SrtWriter(Writer):
             self._show(self._schedule.release_all(event.time))
 
     def close(self, duration: float) -> None:
-        self._show(self._schedule.release_all(duration))
+        self._show([*cues_as_read(self._in_their_cues, self._label), *self._schedule.release_all(duration)])
 
     def _label(self, segment: Segment) -> str:
         return "" if self._style.no_names else self._turns.label(segment)

@@ -1,6 +1,6 @@
 """Breaking a sentence into cues, and joining two cues into one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
 from typing import NamedTuple
@@ -40,6 +40,7 @@ class Cue:
     end: float
     voices: tuple[Voice, ...]
     is_marked: bool = False  # it ends with [EOU] or is the user's own line, so nothing is joined to it
+    keeps_lines: bool = False  # its words have the lines that they were read with
 
     @property
     def letters(self) -> int:
@@ -49,6 +50,9 @@ class Cue:
 
     def lines(self, style: Style) -> list[tuple[str | None, tuple[str, ...]]]:
         """Return each speaker with their lines."""
+        if self.keeps_lines:
+            shown = [(voice.speaker, voice.shown(_DASH if len(self.voices) > 1 else "")) for voice in self.voices]
+            return [(speaker, _lines_as_read(words)) for speaker, words in shown]
         if len(self.voices) == 1:
             return [(self.voices[0].speaker, lay_out(self.voices[0].shown(), style.max_line_width, style.max_lines))]
         return [(voice.speaker, lay_out(voice.shown(_DASH), style.max_line_width, 1)) for voice in self.voices]
@@ -68,6 +72,23 @@ class Cue:
                 rows.append([next(timed)._replace(text=text) for text in texts])
             voices.append((speaker, rows))
         return voices
+
+
+def _lines_as_read(words: Sequence[CueWord]) -> tuple[str, ...]:
+    return tuple(" ".join(word.text for word in line) for _, line in groupby(words, key=lambda word: word.line))
+
+
+def cues_as_read(words: Iterable[Word], label_of: Callable[[Segment], str]) -> Iterator[Cue]:
+    """Put the words of subtitles back into their own cues and lines."""
+    placed = sorted(((word.cue, word) for word in words if word.cue), key=lambda pair: pair[0])
+    for (start, _, end), own in groupby(placed, key=lambda pair: pair[0][:3]):
+        voices = []
+        for speaker, run in groupby(own, key=lambda pair: pair[1].speaker):
+            said = list(run)
+            shown = [CueWord(word.text, False, word.start, word.italic, place.line) for place, word in said]
+            label = label_of(Segment(tuple(word for _, word in said))).strip()
+            voices.append(Voice((*([CueWord(label, line=shown[0].line)] if label else []), *shown), speaker, ""))
+        yield Cue(start, end, tuple(voices), keeps_lines=True)
 
 
 def marked_up(line: Sequence[CueWord], written: Callable[[CueWord], str], italics: str = "<i>{}</i>") -> str:

@@ -14,6 +14,7 @@ class CueWord(NamedTuple):
     binds_to_next: bool = False  # as an article does
     start: float = 0.0
     italic: bool = False
+    line: int = 0  # in the cue that it was read from
 
 
 def line_count(texts: Iterable[str], width: int) -> int:

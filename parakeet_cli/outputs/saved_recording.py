@@ -1,29 +1,24 @@
-"""Finding the recording of a saved transcript, and cutting clips from it."""
+"""Reading the audio that a saved transcript was made from."""
 
-import hashlib
 import io
+import math
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
-from functools import cache, cached_property, lru_cache
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, cast
 
 import numpy as np
 import soundfile
 
-from parakeet_cli.archive.search import Found
 from parakeet_cli.audio.live.pcm import WavWriter
-from parakeet_cli.audio.recording import excerpt, open_conversation, open_recording
+from parakeet_cli.audio.recording import Recording, excerpt, open_conversation, open_recording
 from parakeet_cli.errors import temporary_files
 from parakeet_cli.events import Transcript
-from parakeet_cli.formats.read import read_transcripts
 from parakeet_cli.options import Selection
 from parakeet_cli.outputs.locating import recordings_of
-from parakeet_cli.outputs.status import check_writable, refuse_existing
-from parakeet_cli.system.atomic import remove_leftovers, replacing
-from parakeet_cli.system.identity import sha256_of
-from parakeet_cli.system.paths import common_folder, fitted, path_below
 from parakeet_cli.units import SAMPLE_RATE, Floats
 
 _ROOM_SECONDS = 0.2  # around a quote, since word times are rough
@@ -59,6 +54,11 @@ class SavedRecording:
                 position += len(block)
         return list(map(np.concatenate, parts))
 
+    def open(self, split_channels: bool) -> Recording:
+        """Open the whole of the part that was transcribed."""
+        selection = self._selection(0, math.inf, None)
+        return open_recording(self._source(), replace(selection, split_channels=split_channels))
+
     def _source(self) -> Path | BinaryIO:
         if len(self.paths) == 1:
             return self.paths[0]
@@ -84,38 +84,3 @@ class SavedRecording:
         if self._sides == "tracks":
             return Selection(channel, start, end, self._channel)
         return Selection(self._track, start, end, channel or self._channel)
-
-
-class Cutter:
-    """Writes clips in a copy of the searched tree, named for their times: `week1/monday-12m03.4s-12m09.0s.wav`."""
-
-    def __init__(self, folder: Path, searched: Sequence[Path], overwrite: bool) -> None:
-        self._folder, self._overwrite = folder, overwrite
-        self._root = common_folder(searched)
-        self._recording = lru_cache(maxsize=1)(_recording_of)
-        self._clear = cache(remove_leftovers)
-        check_writable([folder / "clip.wav"])
-
-    def cut(self, found: Found) -> Path:
-        stem = self._folder / path_below(self._root, found.file.with_suffix(""))
-        which = (f".{found.recording + 1}" if found.recording else "") + (
-            f".channel{found.channel}" if found.channel else ""
-        )
-        path = stem.with_name(fitted(stem.name, f"{which}-{_time(found.start)}-{_time(found.end)}.wav"))
-        recording = self._recording(found.file, found.recording)
-        sound = recording.quote(found.start, found.end, found.channel)
-        self._clear(path.parent)
-        if sha256_of(path) != hashlib.sha256(sound).hexdigest():
-            refuse_existing(path, self._overwrite)
-            with replacing(path, recording.paths) as file:
-                file.write(sound)
-        return path
-
-
-def _recording_of(saved: Path, position: int) -> SavedRecording:
-    return SavedRecording(saved, read_transcripts(saved, warn=False)[position])
-
-
-def _time(seconds: float) -> str:
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes:02}m{tenths / 10:04.1f}s"
