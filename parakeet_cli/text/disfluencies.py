@@ -107,7 +107,7 @@ def is_fragment(words: Sequence[Word], index: int, language: str | None) -> bool
     is_doubtful = word.confidence < _FRAGMENT_CONFIDENCE
     following = _key(words, index + 1)
     if following.startswith(letters) and following != key and not word.text.endswith(_STOPS):
-        return key != letters or is_doubtful or not has_vowel
+        return key != letters or is_doubtful or not has_vowel or (len(key) == 1 and language == "en")
     return language == "en" and is_doubtful and not has_vowel and len(key) <= _FRAGMENT_LETTERS
 
 

@@ -78,7 +78,8 @@ _ENGLISH_DETERMINERS = "a an the my your our their"
 _ENGLISH_OTHERS = (
     "it you this that these those there any some its his her me us them not so then just like also "
     "what when where how why who which is are was were am be been do does did have has had can could would should "
-    "don't doesn't didn't haven't hasn't isn't wasn't can't"
+    "don't doesn't didn't haven't hasn't isn't wasn't can't "
+    "something anything nothing everything someone anyone everyone maybe probably actually"
 )
 
 

@@ -18,7 +18,7 @@ _MISSING = {"el": "ς", "ro": "ş", "ru": "ё"}  # a vocabulary that has this le
 LOST_LETTERS = {"el": "ςϋΐΰ", "ro": "șț", "ru": "ё"}
 
 _LETTERS = re.compile(rf"(?:[^\W\d]|{UNKNOWN_SIGN})+")
-_RUSSIAN_UNKNOWN = re.compile(rf"(?<=[^\W\d]){UNKNOWN_SIGN}(?=[а-я])")  # inside a word, it can only be ё
+_RUSSIAN_UNKNOWN = re.compile(rf"{UNKNOWN_SIGN}(?=[а-я]+$)")  # before the small letters of a word, it can only be ё
 _CLITIC_LETTERS = 2  # a part of a hyphenated word that is this short is a pronoun, as in the Romanian "i-a"
 _ROMANIAN_CLITICS = re.compile(r"(se|le|s-\w+|l-\w+|le-\w+)\W*")  # before these, "i" is a pronoun and not "și"
 _GREEK_NOMINATIVE_ARTICLES = ("ο", "ένας")  # the noun or adjective after one has a sigma, unless it is a foreign name
@@ -52,7 +52,10 @@ def _restored(word: str, language: str, before: str) -> str:
         word = whole.capitalize()
     if language == "el" and before.lower() in _GREEK_NOMINATIVE_ARTICLES and _may_be_greek_subject(word):
         return word + "ς"
-    return _RUSSIAN_UNKNOWN.sub("ё", word) if language == "ru" else word
+    if language == "ru":
+        opens_sentence = word.startswith(UNKNOWN_SIGN) and before[-1:] in ("", ".", "?", "!")
+        return _RUSSIAN_UNKNOWN.sub("Ё" if opens_sentence else "ё", word)
+    return word
 
 
 def _may_be_greek_subject(word: str) -> bool:

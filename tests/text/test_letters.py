@@ -23,6 +23,7 @@ def written(pieces, language, more=()):
         ("ro", "Violena generează i mai multă violenă|.", "Violența generează și mai multă violență."),
         ("ro", "Spunei-mi poziia din Bucureti", "Spuneți-mi poziția din București"),
         ("ru", "Он жив|<unk>|т там ещ|<unk>|, как ос|<unk>|трик", "Он живёт там ещё, как осётрик"),
+        ("ru", "|<unk>|жик и |<unk>|жик", "Ёжик и ёжик"),
         ("ru", "Он живт там", "Он живёт там"),
     ],
 )
