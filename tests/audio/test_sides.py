@@ -15,7 +15,7 @@ from tests.places import ffmpeg, read
 from tests.scripted import RATE, hush, speak
 
 AGENT, CALLER = "_2 One two three six. _3.2 four five six. _2.4", "_4 Seven eight, nine ten. _3.2 Seven ten. _0.8"
-CALL = "agent: One two three six.\ncaller: Seven eight, nine ten.\nagent: four five six.\ncaller: Seven ten.\n"
+CALL = "agent: One two three six.\ncaller: Seven eight, nine ten.\nagent: Four five six.\ncaller: Seven ten.\n"
 
 
 def late(samples, seconds):

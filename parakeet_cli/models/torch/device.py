@@ -142,7 +142,7 @@ def _do(job: tuple[Callable[[], Any], Future[Any]] | None) -> bool:
 def _as_ours(error: RuntimeError) -> Exception:
     if any(phrase in str(error) for phrase in _OUT_OF_MEMORY):
         return MemoryError()
-    return ModelError(f"the model failed to run ({reason(error)}); check the driver, or use the `device` cpu")
+    return ModelError(f"the model failed to run ({reason(error)}); check the driver, or give `device` cpu")
 
 
 def claim_gpu(gpus: int) -> int:
