@@ -20,6 +20,7 @@ class ExitCode(IntEnum):
     OUTPUT = 4
     MICROPHONE = 5
     WER = 6
+    CUES = 7
     INTERRUPTED = 130
     BROKEN_PIPE = 141
     TERMINATED = 143

@@ -28,6 +28,8 @@ class Word:
     language: str | None = field(default=None, kw_only=True)
     speaker: str | None = field(default=None, kw_only=True)
     aligned: bool = field(default=True, kw_only=True)  # False for a word of the user's text that was not spoken
+    # What the model had written, if a hotword or a term of the glossary has taken its place.
+    original: str | None = field(default=None, kw_only=True, compare=False)
     # Whether a paragraph begins here, if someone has said so.
     paragraph: bool | None = field(default=None, kw_only=True)
     italic: bool = field(default=False, kw_only=True, compare=False)  # in the subtitles that it was read from
@@ -135,6 +137,14 @@ class Progress:
 
 
 Event = Words | Partial | EndOfUtterance | Gap | Overlap | Progress
+
+
+class Picture(NamedTuple):
+    """The frames of a video."""
+
+    rate: float
+    first_frame: float = 0.0
+    shots: tuple[float, ...] = ()  # the first frame of each new shot
 
 
 class RecordingId(NamedTuple):

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, get_args
 
 from parakeet_cli.errors import UsageError
 from parakeet_cli.system.parallel import MAX_THREADS
+from parakeet_cli.text.glossary import Glossary, GlossaryChoice
 from parakeet_cli.units import MAX_WINDOW_FRAMES, to_frames, to_seconds
 
 Chunking = Literal["pauses", "fixed"]
@@ -23,6 +24,7 @@ MAX_HOTWORDS = 10_000
 MAX_HOTWORD_LETTERS = 200
 MAX_VOICES = 100
 MAX_NAME_LETTERS = 80
+MIN_FPS, MAX_FPS = 10, 240  # a slide show's frames are too coarse for cues, and a higher rate is a placeholder
 
 Clip = str | os.PathLike[str] | bytes  # a recording's path, or its content
 
@@ -127,6 +129,7 @@ class Options:
     language: str | None = None
     hotwords: Sequence[str] = ()
     hotword_boost: float = 1.0
+    glossary: GlossaryChoice = False
     fast: bool = False
     replacements: Mapping[str, str] = field(default_factory=dict, hash=False)
     spoken_punctuation: bool = False
@@ -159,6 +162,8 @@ class Options:
             raise UsageError(
                 f"the hotword {longest_phrase[:30]!r}... has over {MAX_HOTWORD_LETTERS} characters; shorten it"
             )
+        if not isinstance(self.glossary, bool | str | os.PathLike | Glossary | None):
+            raise UsageError(f"`glossary` must be True for your own, or a file's path, not {self.glossary!r:.40}")
         require_range("`max_speakers`", 1 if self.max_speakers is None else self.max_speakers, 1, MAX_VOICES)
         require_range("`num_speakers`", 1 if self.num_speakers is None else self.num_speakers, 1, MAX_VOICES)
         if self.num_speakers and self.max_speakers:

@@ -49,7 +49,7 @@ def own_folder(request, tmp_path, monkeypatch):
     settings = ("PARAKEET_MODEL", "PARAKEET_SPEAKER_MODEL", "PARAKEET_THREADS", "PARAKEET_DEVICE")
     for name in (*settings, "FORCE_COLOR", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
-    for name in ("XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(tmp_path / ".data"))
     monkeypatch.setenv(
         "PARAKEET_HOME", str(USERS_CACHE if request.node.get_closest_marker("real") else tmp_path / ".cache")

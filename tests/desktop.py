@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -107,12 +107,25 @@ def _session_bus(folder):
         yield bus.stdout.readline().decode().strip()
 
 
+@contextmanager
+def _ahead_of_other_tests():
+    """Raise the priority of the programs that a test starts, if that is allowed, since load makes audio drop out."""
+    program("pactl")
+    usual = os.getpriority(os.PRIO_PROCESS, 0)
+    with suppress(PermissionError):
+        os.setpriority(os.PRIO_PROCESS, 0, -15)
+    try:
+        yield
+    finally:
+        os.setpriority(os.PRIO_PROCESS, 0, usual)
+
+
 @pytest.fixture
 def sound_server(request, monkeypatch, runtime_folder):
     """PulseAudio, unless the test is marked `on_both_sound_servers`."""
     monkeypatch.setenv("PULSE_SERVER", f"unix:{runtime_folder}/pulse/native")
     (runtime_folder / "pulse").mkdir(0o700)
-    with ExitStack() as stack:
+    with _ahead_of_other_tests(), ExitStack() as stack:
         start = _pipewire if getattr(request, "param", None) == "pipewire" else _pulseaudio
         yield SoundServer(lambda: stack.enter_context(start(runtime_folder)), stack.close)
 

@@ -57,7 +57,7 @@ class ForcedAligner:
         stop = stop if after else min(stop, first + _MAX_FRAMES)
         if stop - first > _MAX_FRAMES or not self._width:
             return None
-        frames, times = self._read(first, stop)
+        frames, times = self.frames_between(first, stop)
         said = [
             *(word.text for word in before[-CONTEXT_WORDS:]),
             *map(_in_model_spelling, texts),
@@ -92,7 +92,8 @@ class ForcedAligner:
             words.append(Word(text, self.start + to_seconds(start), self.start + to_seconds(last), likelihood))
         return words
 
-    def _read(self, first: int, stop: int) -> tuple[Floats, list[int]]:
+    def frames_between(self, first: int, stop: int) -> tuple[Floats, list[int]]:
+        """Return the frames that were encoded, and where each lies."""
         size = self._width * np.dtype(np.float16).itemsize
         self._file.seek(first * size)
         rows = np.frombuffer(self._file.read(max(stop - first, 0) * size), np.float16).reshape(-1, self._width)

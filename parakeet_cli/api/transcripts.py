@@ -13,6 +13,7 @@ from parakeet_cli.formats.style import CUE_LIMITS, FORMATS, Style
 from parakeet_cli.options import checked_replacements, require_choice
 from parakeet_cli.transcript.replacements import replaced_in, replacements_for
 from parakeet_cli.transcript.segments import ByWord
+from parakeet_cli.video.picture import picture_of
 
 
 @overload
@@ -28,6 +29,12 @@ def render(  # type: ignore[misc]
     max_cue_seconds: float = Style.max_cue_seconds,
     max_cps: float = Style.max_cps,
     min_cue_seconds: float = Style.min_cue_seconds,
+    max_wpm: float | None = None,
+    video: str | os.PathLike[str] | None = None,
+    fps: float | None = None,
+    close_gaps: float = 0.0,
+    hold_seconds: float = 0.0,
+    shot_seconds: float = 0.0,
     mark_gaps: bool = False,
     clean: bool = False,
     digits: bool = False,
@@ -53,6 +60,12 @@ def render(  # type: ignore[misc]
         max_cue_seconds=max_cue_seconds,
         max_cps=max_cps,
         min_cue_seconds=min_cue_seconds,
+        max_wpm=max_wpm,
+        on_frames=video is not None,
+        fps=fps,
+        close_gaps=close_gaps,
+        hold_seconds=hold_seconds,
+        shot_seconds=shot_seconds,
         mark_gaps=mark_gaps,
         clean=clean,
         digits=digits,
@@ -65,7 +78,9 @@ def render(  # type: ignore[misc]
         title=title,
     )
     has_limit = any(getattr(style, name) != getattr(Style, name) for name in CUE_LIMITS)
-    return write.render(whole, format, replace(style, keeps_cues=not (has_limit or rewrap)))
+    style = replace(style, keeps_cues=not (has_limit or rewrap), mends_cues=style.is_on_frames)
+    picture = None if video is None else picture_of(Path(video), with_shots=bool(shot_seconds))
+    return write.render(whole, format, style, picture)
 
 
 def _gathered(events: Iterable[Event]) -> Transcript:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -10,11 +10,10 @@ from typing import Any, BinaryIO, NamedTuple
 import av
 import numpy as np
 
-from parakeet_cli.audio.decode.container import open_plainly
-from parakeet_cli.audio.decode.reader import ByteReader, open_bytes
-from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS, headerless
+from parakeet_cli.audio.decode.container import opened_for_packets, picture_stream
+from parakeet_cli.audio.decode.track import MIN_LOSS_SECONDS
 from parakeet_cli.audio.recording import Recording, open_recording
-from parakeet_cli.errors import InputError, reason
+from parakeet_cli.errors import InputError
 from parakeet_cli.options import Selection
 from parakeet_cli.units import SAMPLE_RATE
 
@@ -44,13 +43,13 @@ class Playback(NamedTuple):
 
 def playback_of(path: Path, track: int | None, has_sides: bool) -> Playback:
     """Decide what a page should play for this audio track, which counts from 1. Several sides must be mixed."""
-    with _opened(path) as container:
+    with opened_for_packets(path) as container:
         kind = container.format.name.partition(",")[0]
         audios = container.streams.audio
         if not 0 < (track or 1) <= len(audios):
             raise InputError(f"{path} has no such audio track")
         audio = audios[(track or 1) - 1]
-        picture = next((s for s in container.streams.video if not s.disposition & s.disposition.attached_pic), None)
+        picture = picture_stream(container)
         sound = _codec(audio)
         shown = picture and _codec(picture)
         is_exact = sound in _EXACT.get(kind, ()) and len(audios) == 1 and not has_sides
@@ -81,7 +80,7 @@ def write_copy(path: Path, copy: Copy, file: BinaryIO, open_sound: Callable[[], 
 
 
 def _write(path: Path, copy: Copy, file: BinaryIO, open_sound: Callable[[], Recording]) -> None:
-    with _opened(path) as container, av.open(file, "w", copy.extension) as target:
+    with opened_for_packets(path) as container, av.open(file, "w", copy.extension) as target:
         streams = [container.streams[index] for index in (copy.picture, copy.sound) if index is not None]
         copies = {stream.index: target.add_stream_from_template(stream) for stream in streams}
         packets = [_copied(container, copies)] if copies else []
@@ -115,20 +114,6 @@ def _coded(recording: Recording, stream: Any) -> Iterator[Any]:
                 frame.sample_rate, frame.pts, position = SAMPLE_RATE, position, position + len(block)
                 yield from stream.encode(frame)
     yield from stream.encode(None)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    with open_bytes(path) as file:
-        reader = ByteReader(file)
-        container = open_plainly(str(path), reader, headerless(path.suffix, reader.peek(4)))
-        try:
-            with container:
-                yield container
-        except (av.FFmpegError, ValueError) as error:
-            if isinstance(error, OSError):  # the copy's disk has failed
-                raise
-            raise InputError(f"cannot copy the packets of {path} ({reason(error)})") from None
 
 
 def _codec(stream: Any) -> str:

@@ -84,7 +84,7 @@ def _align(task: Task, transcribe: Transcribe, stdout: Sink, position: int | Non
     with nullcontext(_saved(task.source)) if is_saved else transcribe(task, text.needs_frames) as transcribed:
         transcript, retimed = align(text, transcribed, style.lines)
     if retimed and isinstance(cues := text.content, subtitles.Subtitles):
-        if cues.format in task.outputs and not style.no_names:
+        if cues.format in task.outputs and cues.format != "ttml" and not (style.no_names or style.is_on_frames):
             content, encoding = cues.retimed(retimed.times)
             verbatim[cues.format] = content.encode(encoding if task.outputs[cues.format] else "utf-8")
         task = replace(task, settings=replace(task.settings, style=replace(style, lines=True)))

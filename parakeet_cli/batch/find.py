@@ -9,7 +9,7 @@ from parakeet_cli.errors import InputError, reason
 from parakeet_cli.formats.style import JSON, MEDIA, SUBTITLES
 from parakeet_cli.system.paths import is_hidden, is_stream
 
-_COMPANIONS = "ass csv docx html jpeg jpg json jsonl md nfo pdf png pptx rttm srt textgrid tsv txt vtt".split()  # noqa: SIM905
+_COMPANIONS = "ass csv docx html jpeg jpg json jsonl md nfo pdf png pptx rttm srt textgrid tsv ttml txt vtt".split()  # noqa: SIM905
 # Where a NAS, Windows or macOS keeps deleted files, snapshots and previews.
 _SYSTEM_FOLDERS = {
     *("#recycle", "#snapshot", "@eadir", "@recycle", "@recently-snapshot", "@sharebin", "~snapshot", "lost+found"),

@@ -11,8 +11,10 @@ from pathlib import Path
 from parakeet_cli.audio.decode.reader import STDIN
 from parakeet_cli.batch.task import Task
 from parakeet_cli.errors import UsageError
-from parakeet_cli.formats.style import FORMATS, MEDIA
+from parakeet_cli.formats.style import FORMATS, MEDIA, VIDEO_FORMATS
 from parakeet_cli.system.paths import common_folder, fitted, is_stream, name_on_any_disk, path_below
+
+_ONE_TO_A_FILE = ("srt", "vtt", "ass", "ttml", "html", "textgrid")
 
 
 def name_outputs(
@@ -28,13 +30,14 @@ def name_outputs(
     if output is None or output == "-":
         if len(formats) > 1:
             raise UsageError("standard output takes one format; give -o FOLDER for more")
-        if len(sources) > 1 and any(kinds[0] in ("srt", "vtt", "ass", "html", "textgrid") for kinds in wanted.values()):
+        if len(sources) > 1 and any(kinds[0] in _ONE_TO_A_FILE for kinds in wanted.values()):
             raise UsageError("subtitles or pages of several files cannot share stdout; give -o FOLDER")
         if formats == ["docx"]:
             raise UsageError("a Word file is no text for stdout; give -o FILE.docx")
         return [Task(source, dict.fromkeys(kinds)) for source, kinds in wanted.items()]
     path = Path(output)
-    named_format = path.suffix[1:].lower() in FORMATS
+    extension = path.suffix[1:].lower()
+    named_format = extension in (*FORMATS, *VIDEO_FORMATS)
     is_folder = output.endswith(("/", os.sep)) or os.path.isdir(path)
     if is_folder or not (
         named_format or os.path.exists(path) or is_stream(path) or (path.suffix and len(sources) == 1)
@@ -46,6 +49,10 @@ def name_outputs(
         return tasks
     if len(sources) > 1:
         raise UsageError(f"-o {output} is one file, for {len(sources)} inputs; give a folder")
+    if extension in VIDEO_FORMATS:
+        if formats or is_stream(path):
+            raise UsageError(f"-o {output} writes a video with its own kind of subtitles; give a file, and no --format")
+        return [Task(sources[0], {extension: path}, names=[{extension: path}])]
     several = {kind: path.with_suffix(_suffix(kind)) for kind in formats if len(formats) > 1}
     paths = several or {formats[0] if formats else format_of(path): path}
     return [Task(sources[0], dict(paths), names=[paths])]

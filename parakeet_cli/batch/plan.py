@@ -12,7 +12,7 @@ from parakeet_cli.batch.naming import numbered_names
 from parakeet_cli.batch.task import Settings, Task
 from parakeet_cli.errors import InputError, NoTranscriptError, OutputError, UsageError
 from parakeet_cli.formats.read import read_transcripts
-from parakeet_cli.formats.style import FORMATS
+from parakeet_cli.formats.style import FORMATS, VIDEO_FORMATS
 from parakeet_cli.outputs import records
 from parakeet_cli.outputs.records import RECORDING, TRANSCRIPT, OutputRecord, read_record
 from parakeet_cli.outputs.status import (
@@ -85,6 +85,7 @@ class _Planner:
         task = replace(task, outputs=dict(paths))
         if settings.skip_existing:
             task = self._unfinished(task, paths, statuses)
+        _check_video(task)
         check_writable(filter(None, task.outputs.values()), self._writable)
         return task
 
@@ -146,6 +147,17 @@ def _claim_to(paths: Mapping[str, Path], statuses: dict[Path, Status], is_usual_
         return Status.TAKEN, 0
     known = [status for status in statuses.values() if status is not Status.UNKNOWN]
     return max([*own, *known]), own.count(Status.CURRENT)
+
+
+def _check_video(task: Task) -> None:
+    """Refuse a video output now if its streams could not be copied later."""
+    for kind in task.outputs.keys() & VIDEO_FORMATS:
+        from parakeet_cli.video.muxing import check_streams
+
+        if not task.video:
+            fix = "give `video`" if task.role != RECORDING else "give one video file, and not a pipe or a conversation"
+            raise UsageError(f"{task.outputs[kind]} needs a video to copy; {fix}")
+        check_streams(task.video, kind)
 
 
 def _clear(folder: Path) -> None:

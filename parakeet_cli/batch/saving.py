@@ -3,9 +3,10 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
+from typing import BinaryIO
 
 from parakeet_cli.batch.naming import numbered_names
 from parakeet_cli.batch.task import Task
@@ -24,8 +25,10 @@ from parakeet_cli.system.atomic import replacing
 from parakeet_cli.system.identity import sha256_of
 from parakeet_cli.system.paths import hide
 
+Content = bytes | Callable[[BinaryIO], None]  # a video is too large to hold, so a function writes it
 
-def save_outputs(task: Task, texts: Mapping[str, bytes], is_whole: bool) -> str | None:
+
+def save_outputs(task: Task, texts: Mapping[str, Content], is_whole: bool) -> str | None:
     """Save the text of each format. If their name is taken they get a numbered one, and the result says so.
 
     The outputs are judged again here, since anything may have happened to them during the work.
@@ -45,9 +48,10 @@ def save_outputs(task: Task, texts: Mapping[str, bytes], is_whole: bool) -> str 
             if statuses[kind] is Status.CURRENT:
                 continue
             with writing(path):
-                loses_text = statuses[kind] is Status.OUTDATED and len(texts[kind]) < path.stat().st_size
+                is_outdated, text = statuses[kind] is Status.OUTDATED, texts[kind]
+                loses_text = is_outdated and isinstance(text, bytes) and len(text) < path.stat().st_size
                 if is_whole or settings.overwrite or not loses_text:
-                    _save(task, path, texts[kind], record, is_whole)
+                    _save(task, path, text, record, is_whole)
             if record and kind == "json" and task.role == RECORDING:  # a correction to it outdates the other formats
                 saved = Inputs(TRANSCRIPT, [path]).identified()
                 record = record._replace(inputs=record.inputs | {TRANSCRIPT: list(saved.files)})
@@ -55,7 +59,7 @@ def save_outputs(task: Task, texts: Mapping[str, bytes], is_whole: bool) -> str 
 
 
 def _free_names(
-    task: Task, planned: Mapping[str, Path], texts: Mapping[str, bytes]
+    task: Task, planned: Mapping[str, Path], texts: Mapping[str, Content]
 ) -> tuple[Mapping[str, Path], dict[str, Status]]:
     """Return the planned names or, if one has been taken, the first free numbered ones, with their statuses."""
     numbered = numbered_names({kind: task.names[0][kind] for kind in planned})
@@ -89,7 +93,7 @@ def amend(path: Path, data: bytes, sha256_before: str) -> None:
         _put(path, data, None if is_edited(path, record) else record, [])
 
 
-def _status(task: Task, path: Path, data: bytes) -> Status:
+def _status(task: Task, path: Path, data: Content) -> Status:
     """Return what saving has to go by, where an output of unknown origin counts as taken."""
     if not os.path.isfile(path):
         return Status.MISSING
@@ -99,7 +103,9 @@ def _status(task: Task, path: Path, data: bytes) -> Status:
     for status in (Status.OUTDATED, Status.CURRENT):
         if status in statuses:
             return status
-    is_repeated = not task.settings.skip_existing and sha256_of(path) == hashlib.sha256(data).hexdigest()
+    if task.settings.skip_existing or not isinstance(data, bytes):
+        return Status.TAKEN
+    is_repeated = sha256_of(path) == hashlib.sha256(data).hexdigest()
     return Status.CURRENT if is_repeated else Status.TAKEN  # a cluster may run a task twice
 
 
@@ -117,7 +123,7 @@ def _record_for(task: Task) -> OutputRecord:
     return OutputRecord(inputs, "", task.settings.fingerprint, origin.part, has_corrections=not is_as_transcribed)
 
 
-def _save(task: Task, path: Path, data: bytes, record: OutputRecord | None, is_whole: bool) -> None:
+def _save(task: Task, path: Path, data: Content, record: OutputRecord | None, is_whole: bool) -> None:
     if record:
         old = read_record(path) if status_of(path, task.inputs) >= Status.OUTDATED else None
         lineage = old.lineage if old and not is_edited(path, old) else secrets.token_hex(16)
@@ -126,18 +132,23 @@ def _save(task: Task, path: Path, data: bytes, record: OutputRecord | None, is_w
         path.parent.mkdir(parents=True, exist_ok=True)
         marker_of(path).touch()
         hide(marker_of(path))
-    _put(path, data, record, [Path(file.path) for inputs in task.all_inputs for file in inputs.files])
+    sources = [Path(file.path) for inputs in task.all_inputs for file in inputs.files]
+    _put(path, data, record, [*sources, *filter(None, [task.video])])
     if is_whole:
         marker_of(path).unlink(missing_ok=True)
 
 
-def _put(path: Path, data: bytes, record: OutputRecord | None, sources: list[Path]) -> None:
+def _put(path: Path, data: Content, record: OutputRecord | None, sources: list[Path]) -> None:
     """Write the record and then the output, so that a run that stops between them leaves no output without one."""
     old = (read_record(path) or OutputRecord({})) if record and os.path.isfile(path) else None
     with replacing(path, sources) as file:
-        file.write(data)
+        if isinstance(data, bytes):
+            file.write(data)
+        else:
+            data(file)
         if record:
-            record = record._replace(sha256=hashlib.sha256(data).hexdigest())
+            file.flush()
+            record = record._replace(sha256=sha256_of(Path(file.name)))
             write_record(path, *([old] if old else []), record)
     if record and old:
         write_record(path, record)

@@ -8,7 +8,7 @@ from parakeet_cli.audio.decode.reader import name_of
 from parakeet_cli.audio.recording import Recording, open_conversation, open_recording
 from parakeet_cli.errors import ModelError, OutputError, ParakeetError, UnreadableError
 from parakeet_cli.events import PossibleLoss, RecordingId
-from parakeet_cli.formats.style import WHOLE_FORMATS, Style
+from parakeet_cli.formats.style import JSON, WHOLE_FORMATS, Style
 from parakeet_cli.options import Options, Selection
 from parakeet_cli.outputs.records import RECORDING, TRANSCRIPT
 from parakeet_cli.outputs.status import Inputs
@@ -26,6 +26,7 @@ class Settings:
     overwrite: bool = False
     skip_existing: bool = False
     shares_stdout: bool = False  # several recordings go there, and have to be told apart
+    video: Path | None = None  # that the subtitles of a saved transcript are for
     folder: Path = Path()  # where relative paths begin, for a process that runs elsewhere
 
     @property
@@ -74,6 +75,14 @@ class Task:
         files = self.inputs.files if self.role == RECORDING else self.inputs.files[:1]
         pairs = zip((self.source, *self.others), files, strict=False)
         return tuple(RecordingId(str(path), file.size, file.sha256) for path, file in pairs)
+
+    @property
+    def video(self) -> Path | None:
+        """Return the file whose picture the subtitles belong to. A pipe cannot be read twice, so it is none."""
+        is_recording = self.role != TRANSCRIPT and self.source.suffix.lower() not in JSON
+        is_conversation = self.role == RECORDING and self.others
+        path = self.settings.video or (self.source if is_recording and not is_conversation else None)
+        return self.settings.folder / path if path and not is_stream(path) else None
 
     @property
     def is_awaited(self) -> bool:

@@ -1,7 +1,7 @@
 """Writing a task's outputs. Streams get their text as it comes, and files get it whole."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -10,12 +10,15 @@ from pathlib import Path
 
 from parakeet_cli.audio.recording import open_conversation, open_recording
 from parakeet_cli.batch.naming import numbered_names
-from parakeet_cli.batch.saving import save_outputs
+from parakeet_cli.batch.saving import Content, save_outputs
 from parakeet_cli.batch.task import Task, TaskResult
 from parakeet_cli.engine.transcription import Transcription
 from parakeet_cli.errors import InputError, OutputError, ParakeetError
+from parakeet_cli.events import Picture
+from parakeet_cli.formats.style import SUBTITLE_FORMATS, VIDEO_FORMATS
 from parakeet_cli.formats.write import Events, open_writer, write_events
-from parakeet_cli.formats.write.writer import RecordingInfo
+from parakeet_cli.formats.write.subtitles import CueWriter, TrackWriter
+from parakeet_cli.formats.write.writer import Editor, RecordingInfo
 from parakeet_cli.options import Selection
 from parakeet_cli.outputs.records import RECORDING, OutputRecord, read_record, records_locked, write_record
 from parakeet_cli.outputs.status import Inputs, Status, status_of
@@ -23,6 +26,7 @@ from parakeet_cli.system.atomic import replacing
 from parakeet_cli.system.identity import sha256_of
 from parakeet_cli.system.paths import fitted, is_stream
 from parakeet_cli.system.textfile import Sink, direct_sink, encoded
+from parakeet_cli.text.languages import NAMES, language_code
 
 _UNPLAYABLE = "browsers cannot play %s, or seek in it exactly"
 _log = logging.getLogger(__name__)
@@ -37,21 +41,25 @@ def write_outputs(
     verbatim: Mapping[str, bytes] | None = None,
 ) -> TaskResult:
     """Save whatever text there is. A page plays the `media`. A format that is given `verbatim` needs no writer."""
-    settings, writers = task.settings, []
+    settings, editors = task.settings, dict[str, Editor]()
     parts: dict[str, list[str | bytes]] = {}
 
     def save(is_whole: bool) -> str | None:
-        return save_outputs(task, {kind: b"".join(map(encoded, own)) for kind, own in parts.items()}, is_whole)
+        contents: dict[str, Content] = {kind: b"".join(map(encoded, own)) for kind, own in parts.items()}
+        return save_outputs(task, contents | (_videos(task, editors) if is_whole else {}), is_whole)
 
-    if "html" in task.outputs and media:
-        page = (name := task.outputs["html"]) and settings.folder / name
-        try:
+    try:
+        if "html" in task.outputs and media:
+            page = (name := task.outputs["html"]) and settings.folder / name
             info = with_playback(info, media, None if page and is_stream(page) else page, settings.overwrite)
-        except (InputError, OutputError) as error:
-            return TaskResult(task.source, error=error)
+        info = replace(
+            info, picture=_picture_for(task), language=language_code(settings.options.language, tuple(NAMES))
+        )
+    except (InputError, OutputError) as error:
+        return TaskResult(task.source, error=error)
     with ExitStack() as streams:
         for kind, relative in task.outputs.items():
-            if not (path := relative and settings.folder / relative):
+            if not (path := relative and settings.folder / relative) or kind in VIDEO_FORMATS:
                 sink = stdout
             elif is_stream(path):
                 sink = streams.enter_context(direct_sink(path))
@@ -61,21 +69,58 @@ def write_outputs(
                 sink(verbatim[kind])
             else:
                 folder = str(path.parent) if path else str(settings.folder)
-                writers.append(open_writer(kind, sink, settings.style, replace(info, folder=folder)))
+                editors[kind] = open_writer(kind, sink, settings.style, replace(info, folder=folder))
         try:
-            write_events(events, writers)
+            write_events(events, list(editors.values()))
         except BaseException as error:
             is_interrupted = not isinstance(error, Exception)
             if is_interrupted and isinstance(events, Transcription) and not task.inputs.are_files:
                 events.stop()  # a pipe cannot be read again, so its text so far is kept
-                write_events(events, writers)
+                write_events(events, list(editors.values()))
                 save(is_whole=False)
             raise
     try:
         notice = save(events.error is None)
-    except OutputError as error:
+    except (InputError, OutputError) as error:
         return TaskResult(task.source, error=error)
-    return TaskResult(task.source, error=expect_user_error(events.error), notices=(notice,))
+    notices = notice, *_notices_of_cues(task, editors, info, is_whole=events.error is None)
+    return TaskResult(task.source, error=expect_user_error(events.error), notices=notices)
+
+
+def _picture_for(task: Task) -> Picture | None:
+    """Read the video's frame rate and shot changes, if the task's subtitles are timed by them."""
+    style = task.settings.style
+    has_cues = not task.outputs.keys().isdisjoint([*SUBTITLE_FORMATS.values(), *VIDEO_FORMATS])
+    if not (has_cues and style.is_on_frames and task.video):
+        return None
+    from parakeet_cli.video.picture import picture_of
+
+    return picture_of(task.video, with_shots=bool(style.shot_seconds))
+
+
+def _videos(task: Task, editors: Mapping[str, Editor]) -> dict[str, Content]:
+    videos: dict[str, Content] = {}
+    for kind, editor in editors.items():
+        if isinstance(editor.writer, TrackWriter) and task.video:
+            from parakeet_cli.video.muxing import write_subtitled
+
+            videos[kind] = partial(write_subtitled, task.video, kind, editor.writer.track)
+    return videos
+
+
+def _notices_of_cues(task: Task, editors: Mapping[str, Editor], info: RecordingInfo, is_whole: bool) -> Iterator[str]:
+    writers = [editor.writer for editor in editors.values() if isinstance(editor.writer, CueWriter)]
+    if not writers:
+        return
+    if not is_whole and isinstance(writers[0], TrackWriter):
+        yield "no video is written of a text that is not whole; write an .srt file, and add it with `render --video`"
+        return
+    if task.settings.style.is_on_frames and not (info.picture or task.settings.style.fps):
+        fix = "`fps`" if task.role == RECORDING else "`video` or `fps`"
+        yield f"no frame rate is known, so the cues are not on frames; give {fix}"
+    worst = max(writers, key=lambda writer: writer.misfits)
+    if worst.misfits:
+        yield f"{worst.misfits} of {worst.count} cues could not be made to fit the limits; `render --check` lists them"
 
 
 def expect_user_error(error: BaseException | None) -> ParakeetError | None:

@@ -26,6 +26,8 @@ _TEXT_HELP = "A txt, md or docx text, SRT, VTT or ASS subtitles, or a folder of 
     flags.NameFlags,
     flags.DocumentFlags,
     flags.CueFlags,
+    flags.FrameFlags,
+    flags.VideoFlags,
     flags.LineFlags,
     flags.DecodingFlags,
     flags.ModelFlags,
@@ -60,6 +62,7 @@ def align(
     named = name_outputs([recording], list(pairs), formats, given["output"], defaults)
     named = [replace(task, others=(pairs[task.source],), role=ALIGNED) for task in named]
     shared = Settings(options, selection, settings.style_of(given), given["overwrite"], given["skip_existing"])
+    shared = replace(shared, video=settings.video_of(given, len(named)))
     tasks = still_to_do(named, shared, settings.files_read(given))
 
     @cache

@@ -10,6 +10,7 @@ from parakeet_cli.cli import (
     bench,
     console,
     dictate,
+    glossary,
     models,
     render,
     search,
@@ -51,5 +52,6 @@ app.command(cls=Command, epilog=examples(*render.EXAMPLES))(render.render)
 app.command(cls=Command, epilog=examples(*search.EXAMPLES))(search.search)
 app.command(cls=Command, epilog=examples(*serve.EXAMPLES))(serve.serve)
 app.command(cls=Command, epilog=examples(*bench.EXAMPLES))(bench.bench)
+app.add_typer(glossary.app, name="glossary")
 app.add_typer(voices.app, name="voices")
 app.add_typer(models.app, name="models")

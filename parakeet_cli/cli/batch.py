@@ -23,6 +23,7 @@ from parakeet_cli.engine.loading import Engine, Store, load_engine, prepare_mode
 from parakeet_cli.errors import ExitCode, OutputError, ParakeetError
 from parakeet_cli.options import ModelChoice
 from parakeet_cli.speakers.names import with_stored_voices
+from parakeet_cli.text.glossary import load_glossary
 from parakeet_cli.transcript.losses import warn_of_losses
 from parakeet_cli.units import whole_clock
 
@@ -80,6 +81,7 @@ class Batch:
         has_names = named[0].others or settings.selection.split_tracks or settings.style.names_channels
         if "rttm" in named[0].outputs and not has_names:
             options = replace(options, speakers=True)
+        options = replace(options, glossary=load_glossary(options.glossary))  # which a cluster's workers cannot read
         return still_to_do(named, replace(settings, options=with_stored_voices(options)), self.also_read, failed)
 
     def results(self, tasks: Sequence[Task], cluster: str | None) -> Generator[TaskResult, None, None]:

@@ -32,6 +32,7 @@ _log = logging.getLogger(__name__)
     flags.SpeakerFlags,
     flags.SpeakerModelFlags,
     flags.DecodingFlags,
+    flags.OptionalGlossaryFlags,
     flags.WindowFlags,
     flags.ModelFlags,
     flags.MessageFlags,

@@ -24,6 +24,7 @@ _log = logging.getLogger(__name__)
     flags.TextFlags,
     flags.ReplacingFlags,
     flags.DecodingFlags,
+    flags.GlossaryFlags,
     flags.ModelFlags,
     flags.MessageFlags,
     without=("mark_gaps", "eou_silence"),

@@ -145,14 +145,37 @@ class CueFlags:
         Style.max_cue_seconds
     )
     min_cue_seconds: Annotated[
-        float, flag(CUES, "The shortest time that a cue is shown, if there is room.", metavar="SECONDS")
+        float,
+        flag(CUES, "The shortest time that a cue is shown, if there is room.", metavar="SECONDS", show_default="5/6"),
     ] = Style.min_cue_seconds
     max_cps: Annotated[float, flag(CUES, "The highest reading speed, in characters per second.", metavar="N")] = (
         Style.max_cps
     )
+    max_wpm: Annotated[float | None, flag(CUES, "The highest reading speed, in words per minute.", metavar="N")] = None
     no_names: Annotated[
         bool, flag(OUTPUT, "Leave the speakers' names out of text, documents and subtitles.", "--no-names")
     ] = False
+
+
+class FrameFlags:
+    on_frames: Annotated[bool, flag(CUES, "Put the times of cues on the video's frames.", "--on-frames")] = False
+    fps: Annotated[float | None, flag(CUES, "The frame rate to use if there is no video.", metavar="N")] = None
+    close_gaps: Annotated[
+        float, flag(CUES, "Close any gap between cues that is shorter than this to two frames.", metavar="SECONDS")
+    ] = Style.close_gaps
+    hold_seconds: Annotated[
+        float, flag(CUES, "Show a cue this long after its last word, if there is room.", metavar="SECONDS")
+    ] = Style.hold_seconds
+    shot_seconds: Annotated[
+        float, flag(CUES, "Start and end cues on a shot change, or at least this far from it.", metavar="SECONDS")
+    ] = Style.shot_seconds
+
+
+class VideoFlags:
+    video: Annotated[
+        Path | None,
+        flag(CUES, "The video that the subtitles are for.", metavar="FILE", exists=True, dir_okay=False),
+    ] = None
 
 
 class SpeakerFlags:
@@ -198,6 +221,19 @@ class DecodingFlags:
         float, flag(DECODING, "Multiply the silence that ends an utterance by this.", metavar="N")
     ] = Options.eou_silence
     fast: Annotated[bool, flag(DECODING, "Transcribe faster, with a few more errors.", "--fast")] = False
+
+
+class GlossaryFlags:
+    glossary: Annotated[
+        Path | None, flag(DECODING, "Use this glossary, and not your own.", metavar="FILE", readable=False)
+    ] = None
+    no_glossary: Annotated[bool, flag(DECODING, "Use no glossary.", "--no-glossary")] = False
+
+
+class OptionalGlossaryFlags:
+    glossary: Annotated[
+        Path | None, flag(DECODING, "Use this glossary. Without this, none is used.", metavar="FILE", readable=False)
+    ] = None
 
 
 class WindowFlags:

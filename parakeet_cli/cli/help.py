@@ -6,22 +6,23 @@ from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperGroup
 
+from parakeet_cli.cli.config import SETTINGS, ConfiguredCommand
 from parakeet_cli.errors import UsageError
 from parakeet_cli.formats.style import FORMATS, WHOLE_FORMATS
 
 INPUT, OUTPUT, TEXT, CUES, SPEAKERS = "Input", "Output", "Text", "Subtitles", "Speakers"
 DECODING, MODEL, MESSAGES = "Decoding", "Model", "Messages"
-_PANEL_ORDER = (INPUT, OUTPUT, TEXT, SPEAKERS, CUES, DECODING, MODEL, MESSAGES)
+_PANEL_ORDER = (INPUT, OUTPUT, TEXT, SPEAKERS, CUES, DECODING, MODEL, SETTINGS, MESSAGES)
 
 # The options that most people need. They come first in `--help`, and are all that `-h` shows.
 _MAIN_OPTIONS = {
-    "transcribe": "--output --format --language --speakers --clean --hotword --skip-existing --overwrite",
+    "transcribe": "--output --format --language --speakers --clean --preset --skip-existing --overwrite",
     "stream-mic": "--eou --once --output --format --mic --list-devices --system-audio --language",
     "dictate": "--type --copy --key --mic --language --digits --spoken-punctuation",
     "align": "--output --format --lines --language --overwrite",
-    "render": "--output --format --speakers --rename --clean --digits --replace --overwrite",
+    "render": "--output --format --speakers --rename --clean --digits --replace --preset --check --video --overwrite",
     "serve": "--host --port --api-key --wyoming --language",
     "bench": "--json --compare --max-wer --live",
 }
@@ -39,7 +40,7 @@ def examples(*commands: str) -> str:
     return "Examples:\n\n" + "\n".join(f"  {command}" for command in commands)
 
 
-class Command(TyperCommand):
+class Command(ConfiguredCommand):
     def get_params(self, ctx: Any) -> list[Any]:
         parameters = _without_types(super().get_params(ctx))
         if not ctx.meta.get("is_showing_help") or self.name not in _MAIN_OPTIONS:
@@ -57,12 +58,18 @@ class Command(TyperCommand):
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         ctx.meta["is_showing_help"] = True
+        for parameter in self.params:
+            parameter.secondary_opts = []  # every switch has an opposite, which the manual says once
         super().format_help(ctx, formatter)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta["is_short_help"] = "-h" in args
         if not ctx.resilient_parsing:  # as it is during completion
-            _refuse_common_mistakes(args, {flag for parameter in self.params for flag in parameter.opts})
+            self.read_config(ctx, args)
+            configured = [parameter for parameter in self.params if parameter.name in (ctx.default_map or ())]
+            flags = {flag for parameter in self.params for flag in parameter.opts}
+            opposites = {flag for parameter in configured for flag in parameter.secondary_opts}
+            _refuse_common_mistakes(args, flags | opposites)
         return super().parse_args(ctx, args)
 
 

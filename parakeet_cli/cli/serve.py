@@ -15,7 +15,14 @@ _ACCESS, _LIMITS = "Access", "Limits"
 _KEY_HELP = "Require this bearer token on every route but /health."
 
 
-@flags.taking(flags.ReplacingFlags, flags.SpeakerModelFlags, flags.DecodingFlags, flags.ModelFlags, flags.MessageFlags)
+@flags.taking(
+    flags.ReplacingFlags,
+    flags.SpeakerModelFlags,
+    flags.DecodingFlags,
+    flags.OptionalGlossaryFlags,
+    flags.ModelFlags,
+    flags.MessageFlags,
+)
 def serve(
     ctx: typer.Context,
     host: Annotated[str, flag(_ACCESS, "The address to listen on.", metavar="ADDRESS")] = ServerSettings.host,

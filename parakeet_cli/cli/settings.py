@@ -10,6 +10,7 @@ from parakeet_cli.errors import ParakeetError, UsageError, install_extra
 from parakeet_cli.formats.style import FORMATS, Style
 from parakeet_cli.options import MAX_HOTWORD_LETTERS, ModelChoice, Options, Selection, require_choice
 from parakeet_cli.system.textfile import read_lines
+from parakeet_cli.text.glossary import GlossaryChoice, load_glossary
 
 Given = Mapping[str, Any]
 
@@ -24,6 +25,7 @@ def options_of(given: Given) -> Options:
     derived: dict[str, Any] = {
         "repair": not given.get("no_repair"),
         "hotwords": _hotwords(given.get("hotword_files") or (), given.get("hotword_phrases") or ()),
+        "glossary": _glossary(given),
         "replacements": _replacements(given.get("replacement_files") or (), given.get("replace_pairs") or ()),
         "voices": _pairs("--voice", "Ana=ana.wav", given.get("voices")),
     }
@@ -39,10 +41,17 @@ def style_of(given: Given, eou: bool = True) -> Style:
     return Style(**fields_of(Style, given) | derived)
 
 
+def video_of(given: Given, input_count: int) -> Path | None:
+    if given["video"] and input_count > 1:
+        raise UsageError(f"`video` is one video, for {input_count} inputs; give one input")
+    return Path(given["video"]) if given["video"] else None
+
+
 def files_read(given: Given) -> list[Path]:
     """List the files that are read besides the recordings, which no output may replace."""
     clips = _pairs("--voice", "Ana=ana.wav", given.get("voices")).values()
-    return list(map(Path, [*(given.get("hotword_files") or ()), *(given.get("replacement_files") or ()), *clips]))
+    lists = [*(given.get("hotword_files") or ()), *(given.get("replacement_files") or ())]
+    return [Path(path) for path in (*lists, *clips, given.get("video"), given.get("glossary")) if path]
 
 
 def format_names(given: Sequence[str] | None, speakers: bool) -> list[str]:
@@ -67,6 +76,15 @@ def _pairs(flag: str, example: str, texts: Iterable[str] | None) -> dict[str, st
         if pairs.setdefault(name.strip(), value) != value:
             raise UsageError(f"{flag} is given twice for {name.strip()!r}; keep one")
     return pairs
+
+
+def _glossary(given: Given) -> GlossaryChoice:
+    """Choose the glossary, and check that it can be read. A command uses the user's own if it has `--no-glossary`."""
+    if given.get("no_glossary") and given["glossary"]:
+        raise UsageError("give `glossary` or `no_glossary`, not both")
+    choice: GlossaryChoice = given.get("glossary") or given.get("no_glossary") is False
+    load_glossary(choice)
+    return choice
 
 
 def _hotwords(files: Sequence[str], phrases: Sequence[str]) -> tuple[str, ...]:

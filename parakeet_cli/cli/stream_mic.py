@@ -34,6 +34,7 @@ _OUTPUT_HELP = "Write to this file, whose extension picks the format."
     flags.ReplacingFlags,
     flags.SpeakerModelFlags,
     flags.DecodingFlags,
+    flags.GlossaryFlags,
     flags.WindowFlags,
     flags.ModelFlags,
     flags.MessageFlags,

@@ -26,7 +26,7 @@ from parakeet_cli.units import Floats
 T = TypeVar("T")
 
 _KIND = "journals"
-_LAYOUT = 2  # raise it whenever the records change, so that older ones are not found
+_LAYOUT = 3  # raise it whenever the records change, so that older ones are not found
 _KEPT_SECONDS = 7 * 24 * 3600  # a weekend's power cut is well inside it
 _log = logging.getLogger(__name__)
 

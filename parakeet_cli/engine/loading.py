@@ -20,6 +20,7 @@ from parakeet_cli.models.store.registry import Entry, default_name, entries, res
 from parakeet_cli.options import ModelChoice, Options
 from parakeet_cli.pipeline.hotwords import Hotwords
 from parakeet_cli.system.parallel import MAX_THREADS, share, usable_cores
+from parakeet_cli.text.glossary import Glossary, Term, load_glossary
 from parakeet_cli.text.languages import language_code
 
 _WINDOW_SECONDS = 8.5  # the usual length of a centre
@@ -57,17 +58,17 @@ class Engine:
         self.speaker_models = SpeakerModels(
             setup.threads_each, model.load_speaker_model if isinstance(model, WindowModel) else None
         )
-        self._hotwords = lru_cache(maxsize=4)(partial(Hotwords, model.transducer, model.vocabulary))
+        self._hotwords = lru_cache(maxsize=4)(partial(_hotwords_of, model))
 
     @property
     def is_streaming(self) -> bool:
         return isinstance(self.model, StreamingModel)
 
     def hotwords_for(self, options: Options) -> Hotwords | None:
-        """Return the options' hotwords as a prefix tree. The latest few trees are cached."""
-        if not options.hotwords or not options.hotword_boost:
-            return None
-        return self._hotwords(tuple(options.hotwords), options.hotword_boost)
+        """Return the options' hotwords, and the terms that their glossary has now. The latest few are cached."""
+        phrases = tuple(options.hotwords) if options.hotword_boost else ()
+        glossary = load_glossary(options.glossary)
+        return self._hotwords(phrases, glossary, options.hotword_boost) if phrases or glossary else None
 
     def language_for(self, options: Options) -> str | None:
         """Return the code of the language to hold the text to, or None if it is to be detected."""
@@ -80,6 +81,13 @@ class Engine:
 
     def close(self) -> None:
         self.batcher.close()
+
+
+def _hotwords_of(
+    model: WindowModel | StreamingModel, phrases: Sequence[str], known: Glossary, boost: float
+) -> Hotwords:
+    """A hotword is a term of which only the spelling is known."""
+    return Hotwords(model, [*known.terms, *map(Term, phrases)], boost)
 
 
 @dataclass(frozen=True)

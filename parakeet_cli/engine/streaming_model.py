@@ -124,7 +124,8 @@ class StreamingModelStream:
     def _end_word(self) -> None:
         words, self._word_tokens = words_from_tokens(self._word_tokens, self._model.vocabulary), []
         self._is_in_utterance |= bool(words)
-        self._ready += self._timeline.add_words([word._replace(language=self._language) for word in words])
+        words = [word._replace(language=self._language) for word in words]
+        self._ready += self._timeline.add_words(self._hotwords.respelt(words) if self._hotwords else words)
 
     def _end_utterance(self, frame: int) -> None:
         self._end_word()

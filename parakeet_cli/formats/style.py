@@ -5,12 +5,16 @@ from typing import Literal, get_args
 
 from parakeet_cli.audio.decode.track import HEADERLESS_EXTENSIONS
 from parakeet_cli.errors import UsageError
-from parakeet_cli.options import Tidying, require_range
+from parakeet_cli.options import MAX_FPS, MIN_FPS, Tidying, require_range
 
-Format = Literal["txt", "srt", "vtt", "tsv", "json", "jsonl", "md", "html", "rttm", "docx", "csv", "textgrid", "ass"]
+Format = Literal[
+    "txt", "srt", "vtt", "tsv", "json", "jsonl", "md", "html", "rttm", "docx", "csv", "textgrid", "ass", "ttml"
+]  # fmt: skip
 FORMATS: tuple[str, ...] = get_args(Format)
-WHOLE_FORMATS = ("json", "html", "docx", "textgrid", "ass")  # not valid until they end
-SUBTITLE_FORMATS = {".srt": "srt", ".vtt": "vtt", ".ass": "ass", ".ssa": "ass"}  # those that are read, by extension
+WHOLE_FORMATS = ("json", "html", "docx", "textgrid", "ass", "ttml")  # not valid until they end
+VIDEO_FORMATS = ("mkv", "mp4")  # a copy of the video, with the subtitles as a track
+# Those that are read, by extension.
+SUBTITLE_FORMATS = {".srt": "srt", ".vtt": "vtt", ".ass": "ass", ".ssa": "ass", ".ttml": "ttml", ".dfxp": "ttml"}
 EOU_MARK = " [EOU]"
 GAP_MARK, OVERLAP_MARK = "[inaudible]", "[crosstalk]"
 
@@ -22,18 +26,24 @@ MEDIA = frozenset(
 ).union(HEADERLESS_EXTENSIONS)
 JSON = (".json", ".jsonl")
 SUBTITLES = tuple(SUBTITLE_FORMATS)
-CUE_LIMITS = ("max_line_width", "max_lines", "max_cue_seconds", "max_cps", "min_cue_seconds")
+CUE_LIMITS = ("max_line_width", "max_lines", "max_cue_seconds", "max_cps", "max_wpm", "min_cue_seconds")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Style(Tidying):
-    """How the text is written. Each field but the last two is the command-line option of the same name."""
+    """How the text is written. Each field but the last three is the command-line option of the same name."""
 
     max_line_width: int = 42
     max_lines: int = 2
     max_cue_seconds: float = 7.0
     max_cps: float = 20.0
-    min_cue_seconds: float = 0.8
+    max_wpm: float | None = None
+    min_cue_seconds: float = 5 / 6
+    on_frames: bool = False
+    fps: float | None = None
+    close_gaps: float = 0.0
+    hold_seconds: float = 0.0
+    shot_seconds: float = 0.0
     mark_gaps: bool = False
     words: bool = False
     lines: bool = False
@@ -42,6 +52,7 @@ class Style(Tidying):
     title: str | None = None
     eou: bool = True  # whether to mark the ends of utterances
     keeps_cues: bool = False  # whether cues that were read from subtitles stay as they are
+    mends_cues: bool = False  # whether those are still retimed, and made anew if they break a limit
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,8 +61,17 @@ class Style(Tidying):
         require_range("`max_cue_seconds`", self.max_cue_seconds, 1, 600)
         require_range("`max_cps`", self.max_cps, 1, 1000)
         require_range("`min_cue_seconds`", self.min_cue_seconds, 0, self.max_cue_seconds)
+        require_range("`max_wpm`", 180 if self.max_wpm is None else self.max_wpm, 10, 1000)
+        require_range("`fps`", MIN_FPS if self.fps is None else self.fps, MIN_FPS, MAX_FPS)
+        for name in ("close_gaps", "hold_seconds", "shot_seconds"):
+            require_range(f"`{name}`", getattr(self, name), 0, 2)
         if not isinstance(self.title, str | None):
             raise UsageError(f"`title` must be a text, not {self.title!r:.40}")
+
+    @property
+    def is_on_frames(self) -> bool:
+        """Return True if cues are to be timed in frames, which each of these options needs."""
+        return bool(self.on_frames or self.fps or self.close_gaps or self.hold_seconds or self.shot_seconds)
 
     @property
     def names_channels(self) -> bool:

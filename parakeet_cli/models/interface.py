@@ -193,11 +193,17 @@ class WindowModel:
     batches: Batches | None = None
     load_speaker_model: Callable[[Path], SpeakerModel] | None = None  # loads the speaker model onto the same device
     turn_probe: TurnProbe | None = None
+    calibration_name: str | None = None  # only for such a model is it known how alike the frames of a term must be
 
     def calibrated(self, calibration: Calibration | None) -> "WindowModel":
         if not calibration:
             return self
-        return replace(self, overlap_probe=calibration.overlap_probe(), turn_probe=calibration.turn_probe())
+        return replace(
+            self,
+            overlap_probe=calibration.overlap_probe(),
+            turn_probe=calibration.turn_probe(),
+            calibration_name=calibration.name,
+        )
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,10 @@ class SavedRecording:
         selection = self._selection(0, math.inf, None)
         return open_recording(self._source(), replace(selection, split_channels=split_channels))
 
+    def open_channel(self, channel: int | None) -> Recording:
+        """Open one side of the part that was transcribed, or the whole if it was not split."""
+        return open_recording(self._source(), self._selection(0, math.inf, channel))
+
     def _source(self) -> Path | BinaryIO:
         if len(self.paths) == 1:
             return self.paths[0]

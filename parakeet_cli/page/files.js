@@ -27,7 +27,8 @@ function segmentsOf({ speaker, channel, words }) {
     end: run.at(-1).end,
     text: textOf(run),
     language: run[0].language === undefined ? original.language : run[0].language,
-    words: run.map(({ word, start, end, confidence, aligned }) => ({ word, start, end, confidence, speaker, aligned })),
+    words: run.map(({ word, start, end, confidence, aligned, original }) =>
+      ({ word, start, end, confidence, speaker, aligned, original })),
     channel: run[0].channel ?? channel,
     speaker,
     paragraph: !index,

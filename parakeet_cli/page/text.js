@@ -24,9 +24,10 @@ function notify(message) {
 
 const viewAt = (node) => views.findIndex(({ section }) => section.contains(node));
 
-// Fillers are often doubtful, and are not worth a look.
+// Fillers are often doubtful, and are not worth a look. A term that took the place of the model's word always is.
 const FILLER_WORD = new RegExp(`^(${data.fillers})$`);
-const isDoubtful = ({ word, confidence }) => confidence < DOUBTFUL && !FILLER_WORD.test(keyOf(word));
+const isDoubtful = ({ word, confidence, original }) =>
+  Boolean(original) || (confidence < DOUBTFUL && !FILLER_WORD.test(keyOf(word)));
 
 function kindOf(word) {
   if (word.gap) return "gap";

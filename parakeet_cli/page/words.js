@@ -55,7 +55,8 @@ function timed(texts, gone, [start, end], { segment, language, channel } = {}) {
 }
 
 const spanOf = (words) => [words[0].start, Math.max(words[0].start, words.at(-1).end)];
-const reworded = (word, text) => (word.gap || word.word === text ? word : { ...word, word: text, confidence: 1 });
+const reworded = (word, text) =>
+  word.gap || word.word === text ? word : { ...word, word: text, confidence: 1, original: undefined };
 
 // Words that are left keep their times. New ones share those of the words that they replace, or the pause beside them.
 // `kept` counts the words at each end that are known to be untouched. The words have `room`, and were said in its `own`.

@@ -17,9 +17,10 @@ from parakeet_cli.models.interface import (
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.pipeline.encoder import Encoding, PipelineSettings, WindowEncoder
 from parakeet_cli.pipeline.lead_in import tokens_after_lead_in
-from parakeet_cli.pipeline.tdt import greedy_decode
+from parakeet_cli.pipeline.tdt import JointOutput, greedy_decode
 from parakeet_cli.pipeline.words import DecodedWord, text_of, words_from_tokens
 from parakeet_cli.text.languages import LATIN, alphabet_of, alphabets_in
+from parakeet_cli.text.words import common_runs
 from parakeet_cli.units import Floats
 
 _NAME_PROBABILITY = 0.3  # a word that is this likely to have a capital in mid-sentence is taken for a name
@@ -64,26 +65,49 @@ def decode(
         best = yield from _in_likeliest_alphabet(settings, encoding, request, best)
     if best.words and state is None:
         best.words[0] = yield from _as_first_word(vocabulary, encoding, best)
-    if settings.hotwords:
-        best = best._replace(words=settings.hotwords.as_listed(best.words))
     return best
 
 
 def _run_tdt(settings: PipelineSettings, encoding: Encoding, request: DecodeRequest) -> Work[Hypothesis]:
     """Have the back end run `tdt.greedy_decode`. A search for hotwords cannot be batched, and runs on the CPU."""
-    model = settings.model
-    decoded: Decoded
-    if settings.hotwords:
-        find_hotword = partial(settings.hotwords.find_phrase, english=_is_english(settings, encoding))
-        decoded = yield CallRequest(partial(greedy_decode, model.transducer, request, find_hotword))
-    else:
-        decoded = yield request
+    model, hotwords = settings.model, settings.hotwords
+    if not (hotwords and hotwords.has_tree):
+        return _hypothesis_of((yield request), encoding, request, model.vocabulary)
 
+    is_english, has_changed_path = _is_english(settings, encoding), False
+
+    def find_hotword(frames: Floats, frame: int, step: JointOutput) -> Decoded | None:
+        nonlocal has_changed_path
+        found = hotwords.find_phrase(frames, frame, step, is_english)
+        has_changed_path |= bool(found and found.log_probability)
+        return found
+
+    decoded = yield CallRequest(partial(greedy_decode, model.transducer, request, find_hotword))
+    best = _hypothesis_of(decoded, encoding, request, model.vocabulary)
+    if has_changed_path:
+        plain = _hypothesis_of((yield request), encoding, request, model.vocabulary)
+        best = best._replace(words=_with_originals(best.words, plain.words))
+    return best
+
+
+def _hypothesis_of(decoded: Decoded, encoding: Encoding, request: DecodeRequest, vocabulary: Vocabulary) -> Hypothesis:
     tokens = decoded.tokens
     lead_in_frames = len(request.frames) - len(encoding.frames)
     if encoding.lead_in and lead_in_frames:
-        tokens = tokens_after_lead_in(tokens, model.vocabulary.texts, lead_in_frames, encoding.lead_in.last_word)
-    return Hypothesis(_timed_words(tokens, encoding, model.vocabulary), tokens, decoded.log_probability, decoded.state)
+        tokens = tokens_after_lead_in(tokens, vocabulary.texts, lead_in_frames, encoding.lead_in.last_word)
+    return Hypothesis(_timed_words(tokens, encoding, vocabulary), tokens, decoded.log_probability, decoded.state)
+
+
+def _with_originals(words: list[DecodedWord], plain: list[DecodedWord]) -> list[DecodedWord]:
+    """Record what the pass without hotwords has, wherever that is something else."""
+    marked: list[DecodedWord] = []
+    plain_done = 0
+    for at, plain_at, size in common_runs([word.normalised for word in words], [word.normalised for word in plain]):
+        original = text_of(plain[plain_done:plain_at]) or None
+        marked += [word._replace(original=original) for word in words[len(marked) : at]]
+        marked += words[at : at + size]
+        plain_done = plain_at + size
+    return marked
 
 
 def _timed_words(tokens: list[Token], encoding: Encoding, vocabulary: Vocabulary) -> list[DecodedWord]:

@@ -1,24 +1,25 @@
-"""Hotwords, as a prefix tree of tokens that the greedy decoder may follow instead of its best token.
+"""Hotwords and the glossary's terms, as a prefix tree of tokens that the decoder may follow instead of its best token.
 
 A phrase is taken whole or not at all. Its cost is how far its tokens score below the best token at each step, and it is
-taken if that stays within a budget that grows with its length.
+taken if that stays within a budget that grows with its length. A term whose sound is known needs no place in the tree,
+since `respelling.py` finds it afterwards.
 """
 
 import logging
-import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import product, takewhile
 
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from parakeet_cli.models.interface import Decoded, DecodeRequest, DecoderState, Token, Transducer
+from parakeet_cli.models.interface import Decoded, DecodeRequest, DecoderState, StreamingModel, Token, WindowModel
 from parakeet_cli.models.vocabulary import Vocabulary
+from parakeet_cli.pipeline.respelling import Respeller
 from parakeet_cli.pipeline.tdt import JointOutput, greedy_decode, run_joint
-from parakeet_cli.pipeline.words import DecodedWord
-from parakeet_cli.text.words import capitalised, ends_sentence, normalise_word, split_punctuation
+from parakeet_cli.text.glossary import Term
+from parakeet_cli.text.terms import is_another_form
+from parakeet_cli.text.words import capitalised
 from parakeet_cli.units import Floats
 
 _COST_PER_LETTER = 1.2  # in nats, at a boost of 1
@@ -30,8 +31,6 @@ _NAME_LETTERS = 6
 _ALIKE = 0.8
 _BRANCHES = 2
 _MAX_STEPS = 120  # joint calls for one search
-_ENGLISH_ENDING = re.compile(r"|'?s|s'|es|e?d|ing")
-_ENDING = re.compile(r"|'?s|n|[aeiouyáäéíóöúüýąęěėõůāēīūăаеиоуыьюяіїйαεηιουωάέήίόύώ]\w{0,2}")
 _SIGNS = {"&": ("and", "und", "et", "y", "e", "en", "og", "och", "i", "ja", "и"), "+": ("plus",), "@": ("at",)}
 _log = logging.getLogger(__name__)
 
@@ -55,46 +54,35 @@ class _Path:
 
 
 class Hotwords:
-    def __init__(self, model: Transducer, vocabulary: Vocabulary, phrases: Sequence[str], boost: float) -> None:
-        self._model, self._texts = model, vocabulary.texts
+    def __init__(self, model: WindowModel | StreamingModel, terms: Sequence[Term], boost: float) -> None:
+        self._model, self._texts = model.transducer, model.vocabulary.texts
         self._step_limit = boost * _MAX_STEP_COST
         self._root = _Node()
-        cased = any(text != text.lower() for text in vocabulary.texts)
-        forms = [_forms(phrase, cased) for phrase in phrases]
-        spellings = iter(vocabulary.spell([form for group in forms for form in group]))
+        model_name = model.calibration_name if isinstance(model, WindowModel) else None
+        cased = any(text != text.lower() for text in self._texts)
+        self.respelt = Respeller({term: _forms(term.text, cased) for term in terms}, model_name).respelt
+
         unknown = []
-        for phrase, group in zip(phrases, forms, strict=True):
-            spelt = [tokens for _ in group if (tokens := next(spellings))]
-            letters = sum(map(str.isalnum, phrase)) - _FREE_LETTERS
-            for tokens in spelt:
-                self._add(tokens, boost * min(max(letters, 0) * _COST_PER_LETTER, _MAX_COST))
-            unknown += [] if spelt else [phrase]
+        for term in terms if boost else ():
+            if all(sound.model != model_name for sound in term.sounds):
+                phrases = term.text, *term.sounds_like
+                were_added = [self._add_phrase(model.vocabulary, text, boost, cased) for text in phrases]
+                unknown += [] if any(were_added) or term.misheard_as else [term.text]
         if unknown:
             _log.warning("the model cannot write %d of the hotwords, such as %r", len(unknown), unknown[0])
-        self._listed = {
-            _normalised_words(form): phrase.split()
-            for phrase, group in zip(phrases, forms, strict=True)
-            for form in group
-            if cased
-        }
-        self._longest = max(map(len, self._listed), default=0)
         self._firsts = np.array(list(self._root.children), np.intp)
 
-    def as_listed(self, words: list[DecodedWord]) -> list[DecodedWord]:
-        """Give each hotword in the text the case and the signs that it is listed with."""
-        listed = list(words)
-        keys = [word.normalised for word in words]
-        for first, count in product(range(len(words)), range(1, self._longest + 1)):
-            texts = self._listed.get(tuple(keys[first : first + count]), [])
-            if len(texts) != count or (count == 1 and words[first].token_count == 1 and words[first].text.islower()):
-                continue  # one token is a common word: "will" is not "Will"
-            for index, text in enumerate(texts, first):
-                (lead, bare, tail) = split_punctuation(words[index].text)
-                new = split_punctuation(text)[1]
-                opens = new.islower() and bare[:1].isupper() and (not index or ends_sentence(words[index - 1].text))
-                written = lead + (capitalised(new) if opens else new) + tail
-                listed[index] = words[index].with_text(written).with_opening(has_forced_capital=opens and not index)
-        return listed
+    @property
+    def has_tree(self) -> bool:
+        return bool(self._root.children)
+
+    def _add_phrase(self, vocabulary: Vocabulary, phrase: str, boost: float, cased: bool) -> bool:
+        """Add each form of a phrase to the tree. Return False if the model can write none of them."""
+        spellings = list(filter(None, vocabulary.spell(_forms(phrase, cased))))
+        letters = sum(map(str.isalnum, phrase)) - _FREE_LETTERS
+        for tokens in spellings:
+            self._add(tokens, boost * min(max(letters, 0) * _COST_PER_LETTER, _MAX_COST))
+        return bool(spellings)
 
     def _add(self, tokens: list[int], budget: float) -> None:
         node = self._root
@@ -128,7 +116,7 @@ class Hotwords:
                 best, most_spare = path, spare
             if path.node.children and path.frame < len(frames):
                 paths += self._branches(path, step, factor)
-        if not best or (best.cost and _is_another_form(*self._listed_and_own(frames, start, best), english)):
+        if not best or (best.cost and is_another_form(*self._listed_and_own(frames, start, best), english)):
             return None
         return Decoded(best.tokens, -best.cost, best.state)
 
@@ -170,25 +158,6 @@ class Hotwords:
 
 def _is_misspelt(listed: str, own: str) -> bool:
     return len(listed) >= _NAME_LETTERS and Indel.normalized_similarity(listed, own) >= _ALIKE
-
-
-def _is_another_form(listed: str, own: str, english: bool) -> bool:
-    """Return True if the two differ only in their words' endings, as a case or a plural does."""
-    pairs = [(a, b) for a, b in zip(listed.lower().split(), own.lower().split(), strict=False) if a != b]
-    ending = _ENGLISH_ENDING if english and listed.isascii() else _ENDING
-    for pair in pairs:
-        if len({(len(word), word[-1]) for word in pair}) == 1:  # they differ inside
-            return False
-        stem = sum(1 for _ in takewhile(lambda letters: letters[0] == letters[1], zip(*pair, strict=False)))
-        if not any(
-            cut > _FREE_LETTERS and all(ending.fullmatch(word[cut:]) for word in pair) for cut in (stem, stem - 1)
-        ):
-            return False
-    return bool(pairs)
-
-
-def _normalised_words(text: str) -> tuple[str, ...]:
-    return tuple(map(normalise_word, text.split()))
 
 
 def _forms(phrase: str, cased: bool) -> list[str]:

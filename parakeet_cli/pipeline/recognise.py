@@ -1,4 +1,4 @@
-"""The steps that every window takes from its samples to its words: encode, decode, check the language, repair.
+"""The steps that every window takes from its samples to its words: encode, decode, check the language, repair, respell.
 
 Each function here is a generator of `Work`. It yields a request to run a network, and the batcher sends it the answer.
 Windows run side by side, so one that needs the result of the window before it yields that window's future.
@@ -71,8 +71,9 @@ def recognise(
 def decode_partial(settings: PipelineSettings, span: range, samples: Floats) -> Work[list[DecodedWord]]:
     """Decode unfinished speech, padded as if a pause followed it."""
     encoder = WindowEncoder(settings, samples, span.start)
-    hypothesis = yield from transcribe_alone(encoder, span, pad=(0, PAUSE_FRAMES))
-    return hypothesis.words
+    encoding = yield from encoder.encode(span, pad=(0, PAUSE_FRAMES))
+    hypothesis = yield from decode(settings, encoding)
+    return _respelt(settings, hypothesis.words, encoding)
 
 
 def _encode_and_decode(encoder: WindowEncoder, window: Window, previous: Previous) -> Work[WindowResult]:
@@ -125,7 +126,7 @@ def _decode_one_language(
     wordless = wordless_spans(window, words, min_frames=1, min_active_frames=1)
     latest_language = detected.code if words or not vectors else (yield from _language_of(previous))
     return WindowResult(
-        words=[word._replace(language=detected.code) for word in words],
+        words=_respelt(settings, [word._replace(language=detected.code) for word in words], encoding),
         lost=tuple((span, "no-words") for span in missed),
         noise=tuple(span for span in wordless if not activity.may_be_speech(span)),
         overlaps=overlaps if words else (),  # without words, it is reported as a gap
@@ -164,6 +165,11 @@ def _decode_two_languages(
         overlaps=first.overlaps + second.overlaps,
         language=second.language,
     )
+
+
+def _respelt(settings: PipelineSettings, words: list[DecodedWord], encoding: Encoding) -> list[DecodedWord]:
+    """Write the hotwords and the glossary's terms as the user spells them."""
+    return settings.hotwords.respelt(words, encoding.frames, encoding.times) if settings.hotwords else words
 
 
 def _with_eou_evidence(settings: PipelineSettings, word: DecodedWord, encoding: Encoding) -> DecodedWord:

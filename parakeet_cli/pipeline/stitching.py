@@ -77,7 +77,7 @@ def join(earlier: list[DecodedWord], later: list[DecodedWord], seam: int, overla
         return [*earlier[:in_earlier], _merged(earlier[in_earlier], later[in_later]), *later[in_later + 1 :]]
 
     kept = [word for word in earlier if word.start < seam]
-    if kept and later and _is_rewritten_in_figures(kept[-1], later[0], seam):
+    if kept and later and _is_written_again(kept[-1], later[0], seam):
         earlier = kept = kept[:-1]
     covered_until = min(kept[-1].end, max(seam, kept[-1].start + 2), overlap_end) if kept else 0
     new = [word for word in later if word.start >= covered_until]
@@ -87,10 +87,11 @@ def join(earlier: list[DecodedWord], later: list[DecodedWord], seam: int, overla
     return kept + new
 
 
-def _is_rewritten_in_figures(word: DecodedWord, later: DecodedWord, seam: int) -> bool:
-    """Return True if a number runs over the seam, and the later pass has all of it: "twelve" and "$12.5"."""
+def _is_written_again(word: DecodedWord, later: DecodedWord, seam: int) -> bool:
+    """Return True if a word runs over the seam, and the later pass begins with it, perhaps in figures: "$12.5"."""
     runs_over = word.end > seam and later.start <= word.end
-    return runs_over and later.normalised[:1].isdigit() and is_number(word.text, word.language)
+    is_in_figures = later.normalised[:1].isdigit() and is_number(word.text, word.language)
+    return runs_over and (is_in_figures or word.normalised == later.normalised)
 
 
 def _find_shared_word(

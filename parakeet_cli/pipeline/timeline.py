@@ -47,7 +47,8 @@ class Timeline:
                 self._endpointer.add(decoded)
             start = self._start_seconds(decoded.start)
             end = self._seconds(decoded.end)
-            word = Word(decoded.text, start, end, round(decoded.confidence, 3), language=decoded.language)
+            confidence = round(decoded.confidence, 3)
+            word = Word(decoded.text, start, end, confidence, language=decoded.language, original=decoded.original)
             if events and isinstance(events[-1], Words):
                 events[-1] = Words((*events[-1].words, word), self._origin.channel)
             else:

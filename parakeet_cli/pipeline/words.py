@@ -37,6 +37,7 @@ class DecodedWord(NamedTuple):
     confidence: float
     language: str | None = None
     token_count: int = 0
+    original: str | None = None  # what the model had written, if a hotword or a term has taken its place
     opening: Opening = Opening()
     ending: Ending = Ending()
 

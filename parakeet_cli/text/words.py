@@ -106,7 +106,7 @@ def retyped(words: Sequence[Word], texts: Sequence[str]) -> list[Word]:
         [normalise_word(word.text) for word in words], list(map(normalise_word, texts))
     ):
         old = words[done:at]
-        like = replace(words[min(done, len(words) - 1)], confidence=1.0, paragraph=None)
+        like = replace(words[min(done, len(words) - 1)], confidence=1.0, paragraph=None, original=None)
         start = old[0].start if old else result[-1].end if result else like.start
         result += spread(texts[new_done:new_at], like, start, old[-1].end if old else max(like.start, start))
         result += [replace(words[at + n], text=texts[new_at + n]) for n in range(size)]

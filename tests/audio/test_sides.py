@@ -60,7 +60,7 @@ def test_tracks_and_channels_can_be_named(parakeet, sides):
     names = "--rename", "1=agent", "--rename", "2=caller"
     assert (
         parakeet("render", "call.json", *names)
-        == (0, CALL, "")
+        == (0, CALL.replace("Four", "four"), "")  # the names come too late to make whole turns
         == parakeet("transcribe", "call.wav", "--split-channels", *names)
     )
     assert json.loads(parakeet("render", "call.json", *names, "-f", "json").out)["segments"][0]["channel"] == 1

@@ -33,7 +33,7 @@ def test_outputs_mirror_the_tree_and_never_share_a_name(parakeet, recording):
 
 def test_a_files_extension_picks_the_format(parakeet, recording):
     parakeet("transcribe", recording("a.wav", "_ six. _"), "-o", "new/a.vtt")
-    assert Path("new/a.vtt").read_text() == "WEBVTT\n\n00:00:00.800 --> 00:00:01.600\nsix.\n\n"
+    assert Path("new/a.vtt").read_text() == "WEBVTT\n\n00:00:00.800 --> 00:00:01.634\nsix.\n\n"
 
 
 def test_an_existing_output_needs_overwrite_and_an_input_is_never_replaced(parakeet, recording):

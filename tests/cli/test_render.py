@@ -23,7 +23,7 @@ def test_a_saved_transcript_gives_the_bytes_of_a_direct_run_without_a_model(comm
     direct, again = (
         {path.name: path.read_bytes() for path in Path(name).glob("[!.]*")} for name in ("direct", "again")
     )
-    assert again == direct and len(direct) == 12
+    assert again == direct and len(direct) == 13
     assert command("render", "direct/talk.jsonl").out.encode() == direct["talk.txt"]
 
 

@@ -35,6 +35,17 @@ def counting(limit=None):
     return store(before=count), calls
 
 
+@pytest.mark.parametrize("changes", [False, True])
+def test_a_resumed_run_has_the_terms_that_the_glossary_has_then(command, parakeet, recording, changes):
+    line = ["transcribe", recording("a.wav", LONG), "-f", "json", "--threads", 1]
+    assert command("glossary", "add", "Tuthri", "--sounds-like", "two three").code == 0
+    assert command(*line, store=counting(8)[0]).code == 3
+    if changes:
+        assert command("glossary", "add", "Forfive", "--sounds-like", "four five").code == 0
+    second = parakeet(*line)
+    assert second.out == parakeet(*line).out and ("going on" in second.err) != changes and '"original"' in second.out
+
+
 @pytest.mark.parametrize("flags", [[], ["--eou"], ["--chunking", "fixed"], ["--speakers", "--speaker-model", "v.onnx"]])
 def test_a_second_run_goes_on_from_the_journal_and_gives_the_same_bytes(command, recording, flags):
     write_voice(Path("v.onnx"))

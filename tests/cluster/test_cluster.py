@@ -43,9 +43,11 @@ def test_outputs_messages_and_status_are_those_of_a_local_run(cluster, parakeet,
         recording(f"in/{index % 3}/é {index}.wav", SENTENCES * (1 + index % 4))
     Path("in/0/bad.wav").write_text("no audio")
     Path("in/cut.wav").write_bytes(recording("whole.wav", SENTENCES * 2).read_bytes()[:180_000])
+    assert parakeet("glossary", "add", "Tuthri", "--sounds-like", "two three").code == 0
     flags = "transcribe", "in", "-f", "all", "--eou", "--hotword", "nine", "--start", 0.4
     here, there = parakeet(*flags, "-o", "here/"), parakeet(*flags, "-o", "there/", "--cluster", cluster.address)
-    assert tree("here") == tree("there") and len(tree("here")) == 32 * 12
+    assert tree("here") == tree("there") and len(tree("here")) == 32 * 13
+    assert "Tuthri" in Path("there/1/é 1.txt").read_text("utf-8")
     assert here.code == there.code == 1 and "30 transcribed, 2 failed" in there.err
     assert sorted(here.err.splitlines()[:-1]) == sorted(there.err.splitlines()[:-1])
     assert "30 already done" in parakeet(*flags, "-o", "there/", "--cluster", cluster.file, "--skip-existing").err

@@ -58,7 +58,7 @@ def test_cues_keep_every_limit_and_every_word(rows, format, width, lines, second
         assert abs(cue.start - 1000 * own[0].start) <= 200 and cue.start < cue.end <= free_until
         assert cue.duration <= 1000 * seconds and all(b.start - a.end < 1.55 for a, b in pairwise(own))
         if cue.duration < min(
-            max(800, 50 * len(cue.plaintext)), 1000 * seconds
+            max(834, 50 * len(cue.plaintext)), 1000 * seconds
         ):  # too brief, so it has taken all it can
             assert cue.end == free_until and cue.start <= max(free_from, round(1000 * own[0].start) - 199)
     assert not remaining
@@ -78,7 +78,7 @@ def test_a_twenty_second_sentence_without_a_comma_becomes_several_cues():
 def test_cues_break_at_a_clause_before_a_pause_and_at_a_pause_before_nothing():
     first, second = "we walked along the river for a while,", "and then we turned back towards the village green again"
     assert cues(spoken(f"{first} {second}", ["turned"]))[0].plaintext == first
-    assert cues(spoken(f"{first[:-1]} {second}", ["turned"]))[1].plaintext.startswith("turned")
+    assert cues(spoken(f"{first[:-1]} {second}", ["towards"]))[1].plaintext.startswith("towards")
 
 
 def test_channels_that_talk_at_once_share_a_cue_or_take_turns():

@@ -56,6 +56,18 @@ def test_keys_work_while_typing(editing):
     assert editing.texts()[1].startswith("Then surely open") and editing.marked("doubtful") == []
 
 
+def test_a_term_from_the_glossary_is_marked_until_it_is_corrected(page):
+    plain = made()
+    first, *others = plain.segments
+    words = (replace(first.words[0], original="yews"), *first.words[1:])
+    page.open(replace(plain, segments=(replace(first, words=words), *others)))
+    page.wait_for("CSS.highlights.get('doubtful').size == 2")
+    assert page.marked("doubtful") == ["We", "maybe"]
+    page.keys("e")
+    page.type_over("maybe", "surely")
+    assert json.loads(page.download("#save").read_text("utf-8"))["segments"][0]["words"][0]["original"] == "yews"
+
+
 def test_an_untouched_page_saves_the_same_json(page):
     assert json.loads(page.download("#save").read_text("utf-8")) == json.loads(render(made(), "json"))
 

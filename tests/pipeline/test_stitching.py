@@ -87,5 +87,7 @@ def test_a_number_that_the_next_window_writes_in_figures_comes_once():
     ]
     later = [DecodedWord("$12.5", 370, 383, 1.0), DecodedWord("trillion", 385, 390, 1.0)]
     assert [word.text for word in join(earlier, later, 366, 376)] == ["up", "$12.5", "trillion"]
+    in_words = [DecodedWord("twelve", 370, 374, 1.0), DecodedWord("point", 376, 380, 1.0)]
+    assert [word.text for word in join(earlier, in_words, 366, 376)] == ["up", "twelve", "point"]
     earlier[1:] = [DecodedWord("twelve", 363, 365, 1.0)]  # it was said before the pause
     assert [word.text for word in join(earlier, later, 366, 376)] == ["up", "twelve", "$12.5", "trillion"]

@@ -3,11 +3,12 @@ from functools import partial
 import numpy as np
 import pytest
 
-from parakeet_cli.models.interface import DecodeRequest, DecoderState, Token
+from parakeet_cli.models.interface import DecodeRequest, DecoderState, Token, WindowModel
 from parakeet_cli.models.vocabulary import Vocabulary
 from parakeet_cli.pipeline.hotwords import Hotwords
 from parakeet_cli.pipeline.tdt import greedy_decode
 from parakeet_cli.pipeline.words import DecodedWord, words_from_tokens
+from parakeet_cli.text.glossary import Term
 
 VOCABULARY = Vocabulary(["▁a", "▁b", "c", ".", "<unk>", "▁д", "▁Dob", "rina", "ryna", "<blank>"])
 A, B, C, STOP, UNKNOWN, CYRILLIC, DOB, RINA, RYNA, BLANK = range(10)
@@ -104,9 +105,13 @@ def test_a_language_replaces_another_script_with_letters_not_with_silence():
     assert [token.id for token in decode(model, mask=VOCABULARY.alphabet_mask("LATIN"))[0]] == [B]
 
 
+def hotwords(transducer, vocabulary, phrases, boost):
+    return Hotwords(WindowModel(None, transducer, vocabulary), list(map(Term, phrases)), boost)
+
+
 def with_hotwords(answers, phrase, boost=1.0):
     model = Table(lambda frame, _: (answers.get(frame, BLANK), 1))
-    tokens, _ = decode(model, find_phrase=Hotwords(model, VOCABULARY, [phrase], boost).find_phrase)
+    tokens, _ = decode(model, find_phrase=hotwords(model, VOCABULARY, [phrase], boost).find_phrase)
     return [word.text for word in words_from_tokens(tokens, VOCABULARY)]
 
 
@@ -127,7 +132,7 @@ def test_a_hotword_is_taken_whole_or_not_at_all_and_never_made_of_silence():
 def test_a_hotword_listed_in_lower_case_is_written_so_in_mid_sentence():
     vocabulary = Vocabulary(["▁a", "▁Ket", "▁ket", "amine", "<blank>"])
     words = [DecodedWord(text, 0, 1, 1.0) for text in ["Take", "Ketamine.", "Ketamine"]]
-    listed = Hotwords(None, vocabulary, ["ketamine"], 1).as_listed(words)
+    listed = hotwords(None, vocabulary, ["ketamine"], 1).respelt(words)
     assert [word.text for word in listed] == ["Take", "ketamine.", "Ketamine"]
 
 
@@ -139,7 +144,7 @@ def test_a_hotword_mends_a_stem_but_leaves_an_ending_where_words_inflect(listed,
     vocabulary = Vocabulary([*VOCABULARY.pieces[:2], "rine", *VOCABULARY.pieces[3:]])
     model = Table(lambda frame, _: ({2: DOB, 4: {RINA: 0, RYNA: -2, C: -2}}.get(frame, BLANK), 1))
     tokens, _ = decode(
-        model, find_phrase=partial(Hotwords(model, vocabulary, [listed], 1).find_phrase, english=english)
+        model, find_phrase=partial(hotwords(model, vocabulary, [listed], 1).find_phrase, english=english)
     )
     assert [word.text for word in words_from_tokens(tokens, vocabulary)] == [written]
 
@@ -147,5 +152,5 @@ def test_a_hotword_mends_a_stem_but_leaves_an_ending_where_words_inflect(listed,
 def test_a_hotword_is_written_with_its_capital_and_its_signs(caplog):
     vocabulary = Vocabulary([*["▁", "a", "b", "d", "e", "i", "l", "n", "r", "z", "A", "B", "E", "W", "w"], "<blank>"])
     words = [DecodedWord(t, 0, 1, 1.0, token_count=1 + (t != "will")) for t in ["ben", "will", "bar", "and", "bell."]]
-    listed = Hotwords(None, vocabulary, ["Ben", "Will", "Bar & Bell"], 1).as_listed(words)
+    listed = hotwords(None, vocabulary, ["Ben", "Will", "Bar & Bell"], 1).respelt(words)
     assert " ".join(word.text for word in listed) == "Ben will Bar & Bell." and not caplog.records

@@ -64,6 +64,16 @@ def test_align(model):
     assert "'words': 54, 'aligned': 54" in run("benchmarks/align.py", manifest({}, {}))
 
 
+def test_breaks():
+    assert "0 of 3 breaks" in run("benchmarks/breaks.py", f"en={EXAMPLE.with_suffix('.txt')}")
+
+
+def test_glossary(model):
+    misspelt = {"text": TEXT.replace("lighthouse", "Lytehowse")}
+    printed = run("benchmarks/glossary.py", manifest(misspelt, misspelt), "--timed-terms", 0)
+    assert "of which 1 were wrong: {" in printed and "'later': 1, 'later, right': 1" in printed
+
+
 def test_calls(model):
     program("ffmpeg")
     soundfile.write("a.mp3", np.tile(read(EXAMPLE), 4), 16_000)

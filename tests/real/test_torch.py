@@ -1,5 +1,7 @@
 """The torch back end with the real weights, on the CPU."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -13,8 +15,11 @@ pytestmark = pytest.mark.real
 pytest.importorskip("torch")
 
 
-def test_a_batch_of_mixed_lengths_is_each_row_alone_and_gives_the_text_of_onnx(model):
+def test_a_batch_of_mixed_lengths_is_each_row_alone_and_gives_the_text_of_onnx(model, command):
     speech = read(EXAMPLE)
+    Path("a.txt").write_text(EXAMPLE.with_suffix(".txt").read_text().replace("lighthouse", "Lytehowse"))
+    assert command("glossary", "learn", EXAMPLE, "a.txt").code == 0  # "lighthouse" is a word, so only its sound tells
+    assert "Lytehowse" in model.transcribe(speech, glossary=True).text
     with parakeet_cli.load(backend="torch") as batched:
         networks, steering = batched._engine.model.batches, batched._engine.model.vectors.steering
         requests = [
@@ -27,7 +32,7 @@ def test_a_batch_of_mixed_lengths_is_each_row_alone_and_gives_the_text_of_onnx(m
             for ours, theirs in ((together[row].frames, alone.frames), (together[row].hidden, alone.hidden)):
                 assert np.linalg.norm(ours - theirs) < 1e-4 * np.linalg.norm(theirs)
         ours, theirs = (each.transcribe(speech, center=4, hotwords=["lighthouse"]) for each in (batched, model))
-        assert batched.transcribe(speech).text.replace(",", "") == model.transcribe(speech).text.replace(",", "")
+        assert len({each.transcribe(speech, glossary=True).text.replace(",", "") for each in (batched, model)}) == 1
     assert (
         ours.language == "en"
         and [w.text.strip(".,").lower() for w in ours.words] == [w.text.strip(".,").lower() for w in theirs.words] != []

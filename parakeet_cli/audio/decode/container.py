@@ -1,7 +1,9 @@
 """Opening a file with FFmpeg's libraries, reading the length in its header, and choosing its audio track."""
 
 import io
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -9,8 +11,8 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from parakeet_cli.audio.decode.reader import ByteReader
-from parakeet_cli.audio.decode.track import Headerless, is_placeholder
+from parakeet_cli.audio.decode.reader import ByteReader, open_bytes
+from parakeet_cli.audio.decode.track import Headerless, headerless, is_placeholder
 from parakeet_cli.errors import InputError, reason
 
 PIPE_HINT = "an mp4, m4a or mov cannot be piped, so give its path, and raw PCM needs a WAV header"
@@ -63,9 +65,24 @@ def open_media(name: str, reader: ByteReader, raw: Headerless | None = None) -> 
     return Opened(container, None if is_unset else stated_seconds, estimate)
 
 
-def open_plainly(name: str, reader: ByteReader, raw: Headerless | None) -> InputContainer:
-    """Open a container as a player would."""
-    return _open(name, reader, reader, raw)
+@contextmanager
+def opened_for_packets(path: Path) -> Iterator[Any]:
+    """Open a container as a player would, and turn FFmpeg's errors about its packets into ours."""
+    with open_bytes(path) as file:
+        reader = ByteReader(file)
+        container = _open(str(path), reader, reader, headerless(path.suffix, reader.peek(4)))
+        try:
+            with container:
+                yield container
+        except (av.FFmpegError, ValueError) as error:
+            if isinstance(error, OSError):  # the copy's disk has failed
+                raise
+            raise InputError(f"cannot use the packets of {path} ({reason(error)}); check that it plays") from None
+
+
+def picture_stream(container: Any) -> Any:
+    """Return the first video stream that is not just a cover, or None."""
+    return next((s for s in container.streams.video if not s.disposition & s.disposition.attached_pic), None)
 
 
 def _open(name: str, reader: ByteReader, file: Any, raw: Headerless | None = None, /, **options: str) -> InputContainer:

@@ -92,6 +92,7 @@ def _listed_words(segment: Record) -> list[Word]:
         is_number = bool(own and is_numbered(own) and crc_of(own).endswith(written))
         name = (speaker or own) if (is_renamed or is_number) and agree else (own or speaker)
         like = Word("", 0, 0, confidence, language=language, speaker=name, aligned=item.get("aligned") is not False)
+        like = replace(like, original=text(item, "original"))
         parts = said.split()
         for place, part in enumerate(parts):
             times = (round(start + (end - start) * share / len(parts), 3) for share in (place, place + 1))
@@ -106,4 +107,4 @@ def _confident_where_corrected(words: list[Word], check: str) -> list[Word]:
     written = [check[at : at + 2] for at in range(0, len(check), 2)]
     runs = common_runs([check_of([word.text]) for word in words], written)
     kept = {first + n for first, _, size in runs for n in range(size)}
-    return [word if index in kept else replace(word, confidence=1.0) for index, word in enumerate(words)]
+    return [word if index in kept else replace(word, confidence=1.0, original=None) for index, word in enumerate(words)]

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from parakeet_cli.events import Event, Transcript
+from parakeet_cli.events import Event, Picture, Transcript
 from parakeet_cli.formats.style import Style
 from parakeet_cli.formats.write.documents import DocxWriter, MarkdownWriter
 from parakeet_cli.formats.write.html import HtmlWriter
 from parakeet_cli.formats.write.json_formats import EventWriter, JsonWriter
-from parakeet_cli.formats.write.subtitles import AssWriter, SrtWriter, VttWriter
+from parakeet_cli.formats.write.subtitles import AssWriter, SrtWriter, TrackWriter, TtmlWriter, VttWriter
 from parakeet_cli.formats.write.tables import CsvWriter, RttmWriter, TextGridWriter, TsvWriter
 from parakeet_cli.formats.write.text import SentenceWriter, UtteranceWriter, WordWriter
 from parakeet_cli.formats.write.writer import Editor, RecordingInfo, Writer
@@ -30,6 +30,9 @@ _WRITERS: dict[str, type[Writer]] = {
     "csv": CsvWriter,
     "textgrid": TextGridWriter,
     "ass": AssWriter,
+    "ttml": TtmlWriter,
+    "mkv": TrackWriter,
+    "mp4": TrackWriter,
 }
 _WITHOUT_GAP_MARKS = ("json", "jsonl", "html", "rttm")  # they show gaps in their own way, or have no text
 
@@ -78,7 +81,8 @@ def open_writer(format: str, sink: Sink, style: Style, info: RecordingInfo) -> E
     return Editor(kind(sink, style, info), style, info.live and info.labelled and format != "jsonl")
 
 
-def render(transcript: Transcript, format: str, style: Style) -> str | bytes:
+def render(transcript: Transcript, format: str, style: Style, picture: Picture | None = None) -> str | bytes:
     parts: list[str | bytes] = []
-    write_events(Replay(transcript), [open_writer(format, parts.append, style, RecordingInfo.of(transcript))])
+    info = replace(RecordingInfo.of(transcript), picture=picture)
+    write_events(Replay(transcript), [open_writer(format, parts.append, style, info)])
     return b"".join(map(encoded, parts)) if format == "docx" else "".join(map(str, parts))

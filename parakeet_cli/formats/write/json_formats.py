@@ -40,6 +40,7 @@ def _words(event: Words) -> dict[str, Any]:
         {"word": w.text, "start": w.start, "end": w.end, "confidence": w.confidence}
         | _speaker(w)
         | ({} if w.aligned else {"aligned": False})
+        | ({"original": w.original} if w.original else {})
         for w in event.words
     ]
     return {

@@ -8,6 +8,7 @@ from parakeet_cli.events import (
     Event,
     Gap,
     Overlap,
+    Picture,
     PossibleLoss,
     RecordingId,
     Segment,
@@ -40,6 +41,8 @@ class RecordingInfo:
     has_picture: bool = False
     part: Mapping[str, object] = field(default_factory=dict)  # as in `Transcript`
     recordings: tuple[RecordingId, ...] = ()
+    picture: Picture | None = None  # if cues are timed by its frames
+    language: str | None = None  # of subtitles, if the user has given it
 
     @classmethod
     def of(cls, transcript: Transcript) -> "RecordingInfo":
@@ -89,7 +92,7 @@ class Editor:
 
     def __init__(self, writer: Writer, style: Style, follows_segments: bool = False) -> None:
         """With `follows_segments`, each EOU marker waits for its segment, as those of live sides must."""
-        self._writer, self._style, self._follows_segments = writer, style, follows_segments
+        self.writer, self._style, self._follows_segments = writer, style, follows_segments
         self._tidier = Tidier(style)
         self._unmarked: dict[type[Words], list[PossibleLoss]] = {Words: [], Segment: []}  # live text comes as both
 
@@ -102,18 +105,18 @@ class Editor:
         if self._follows_segments and isinstance(event, EndOfUtterance):
             return
         if not isinstance(event, Words):
-            self._writer.write(event)
+            self.writer.write(event)
         elif tidied := self._tidier.tidy(event):
             for marked in self._with_marks(tidied):
-                self._writer.write(marked)
+                self.writer.write(marked)
         if self._follows_segments and isinstance(event, Segment) and event.eou:
-            self._writer.write(EndOfUtterance(event.eou_time or event.end, event.channel))
+            self.writer.write(EndOfUtterance(event.eou_time or event.end, event.channel))
 
     def close(self, duration: float) -> None:
         for kind, gaps in self._unmarked.items():
             for gap in gaps:
-                self._writer.write(kind((_mark(gap),), gap.channel))
-        self._writer.close(duration)
+                self.writer.write(kind((_mark(gap),), gap.channel))
+        self.writer.close(duration)
 
     def _with_marks(self, event: Words) -> list[Words]:
         """Insert [inaudible] and [crosstalk]. One that comes before the words stands alone."""

@@ -1,4 +1,4 @@
-"""Reading subtitle files as transcripts, and rewriting their times."""
+"""Reading subtitle files as transcripts, checking them, and rewriting their times."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from parakeet_cli.errors import InputError
-from parakeet_cli.events import CuePlace, Segment, Transcript, Word
+from parakeet_cli.events import CuePlace, Picture, Segment, Transcript, Word
+from parakeet_cli.formats.cue_rules import CueChecker, ShownCue
 from parakeet_cli.formats.read.labels import label_of, names_in
 from parakeet_cli.formats.read.subtitles.parsers import Stamp, Subtitle, read_ass, read_blocks
-from parakeet_cli.formats.style import SUBTITLE_FORMATS
+from parakeet_cli.formats.read.subtitles.ttml import read_ttml
+from parakeet_cli.formats.style import SUBTITLE_FORMATS, Style
 from parakeet_cli.formats.write.subtitles import timestamp
 from parakeet_cli.system.textfile import TextFile, read_file
 from parakeet_cli.text.words import shared_times
@@ -70,12 +72,36 @@ def is_subtitles(path: Path) -> bool:
 
 
 def read_subtitles(path: Path, warn: bool = True) -> Subtitles:
+    """Read subtitles as speech: without the repeats of rolling captions, and with labels turned into speakers."""
+    shown = read_as_shown(path, warn)
+    return shown._replace(cues=_with_speakers(_unrolled(shown.cues)))
+
+
+def read_as_shown(path: Path, warn: bool = True) -> Subtitles:
     format = SUBTITLE_FORMATS[path.suffix.lower()]
     source = read_file(path, _LIMIT_MB, guess=True, warn=warn)
-    cues = read_ass(path, source.text) if format == "ass" else read_blocks(path, source.text, format == "vtt")
+    if format == "ttml":
+        cues = read_ttml(path, source.text)
+    else:
+        cues = read_ass(path, source.text) if format == "ass" else read_blocks(path, source.text, format == "vtt")
     if not cues:
-        raise InputError(f"{path} has no cues; check that it is an SRT, VTT or ASS file")
-    return Subtitles(format, source, _with_speakers(_unrolled(cues)))
+        raise InputError(f"{path} has no cues; check that it is an SRT, VTT, ASS or TTML file")
+    return Subtitles(format, source, cues)
+
+
+class CheckedCue(NamedTuple):
+    number: int  # its place in the file, from 1
+    start: float
+    faults: list[str]
+
+
+def check_subtitles(path: Path, style: Style, picture: Picture | None) -> list[CheckedCue]:
+    """Check each cue that shows any text, in order of time."""
+    subtitles = read_as_shown(path)
+    checker = CueChecker(style, picture, rounding=0.01 if subtitles.format == "ass" else 0.001)
+    numbered = sorted(enumerate(subtitles.cues, 1), key=lambda pair: pair[1].start.seconds)
+    shown = [(n, ShownCue(cue.start.seconds, cue.end.seconds, list(map(_text, cue.lines)))) for n, cue in numbered]
+    return [CheckedCue(number, max(cue.start, 0), checker.faults_of(cue)) for number, cue in shown if cue.lines]
 
 
 def _unrolled(cues: list[Subtitle]) -> list[Subtitle]:

@@ -1,24 +1,22 @@
 """Breaking a sentence into cues, and joining two cues into one."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from parakeet_cli.events import Segment, Word
 from parakeet_cli.formats.style import EOU_MARK, Style
-from parakeet_cli.formats.write.subtitles.lines import CueWord, lay_out, line_count, phrases
+from parakeet_cli.formats.write.subtitles.lines import CueWord, best_layout, lay_out, line_count
 from parakeet_cli.formats.write.writer import channel_label
-from parakeet_cli.text.function_words import binds_to_next
+from parakeet_cli.text.phrases import BOUND, break_cost
 
 LONG_SILENCE_SECONDS = 1.5  # a cue that spanned one would show words long before they are said
 _CUE_COST = 10.0  # the scale of the other costs: fewer cues are easier to read
-_FRAGMENT_COST = 100.0  # of a lone word, or of words too brief to be read: worse than any break between phrases
-_SPLIT_PHRASE_COST = 300.0  # of a line that ends on an article or preposition: worse than two fragments
+_FRAGMENT_COST = 70.0  # of a lone word, or of words too brief to be read
 _EMPTY_ROOM_COST = 6.0  # of a nearly empty cue; it evens out their lengths
-_MID_CLAUSE_COST = 12.0  # a little worse than one more cue
-_PAUSE_GAIN, _FULL_PAUSE_SECONDS = 9.0, 0.5  # a break at a pause is nearly as good as one at a comma
-_SHORT_WORD_COST, _SHORT_WORD_LETTERS = 2.0, 3  # conjunctions and pronouns go better with what follows
+_LINE_WEIGHT = 0.6  # a poor break matters less between two lines, which are read together, than between two cues
+_PAUSE_GAIN, _FULL_PAUSE_SECONDS = 0.7, 0.5  # a pause takes up to this share from the cost of a break
 _DASH = "- "
 
 
@@ -41,12 +39,19 @@ class Cue:
     voices: tuple[Voice, ...]
     is_marked: bool = False  # it ends with [EOU] or is the user's own line, so nothing is joined to it
     keeps_lines: bool = False  # its words have the lines that they were read with
+    speech: tuple[float, float] = (0.0, 0.0)  # the times of its words, once it has been scheduled
+
+    def shown_from(self, start: float, end: float) -> "Cue":
+        return replace(self, start=start, end=end, speech=(self.start, self.end))
 
     @property
-    def letters(self) -> int:
-        """Count the characters, with the spaces and line ends between the words."""
+    def text(self) -> str:
+        """Return what is shown, on one line."""
         dash = _DASH if len(self.voices) > 1 else ""
-        return len(" ".join(word.text for voice in self.voices for word in voice.shown(dash)))
+        return " ".join(word.text for voice in self.voices for word in voice.shown(dash))
+
+    def plain_lines(self, style: Style) -> list[str]:
+        return [line for _, own in self.lines(style) for line in own]
 
     def lines(self, style: Style) -> list[tuple[str | None, tuple[str, ...]]]:
         """Return each speaker with their lines."""
@@ -78,17 +83,21 @@ def _lines_as_read(words: Sequence[CueWord]) -> tuple[str, ...]:
     return tuple(" ".join(word.text for word in line) for _, line in groupby(words, key=lambda word: word.line))
 
 
-def cues_as_read(words: Iterable[Word], label_of: Callable[[Segment], str]) -> Iterator[Cue]:
-    """Put the words of subtitles back into their own cues and lines."""
+def words_by_cue(words: Iterable[Word]) -> list[list[Word]]:
+    """Group the words of subtitles by the cue that they were read from."""
     placed = sorted(((word.cue, word) for word in words if word.cue), key=lambda pair: pair[0])
-    for (start, _, end), own in groupby(placed, key=lambda pair: pair[0][:3]):
-        voices = []
-        for speaker, run in groupby(own, key=lambda pair: pair[1].speaker):
-            said = list(run)
-            shown = [CueWord(word.text, False, word.start, word.italic, place.line) for place, word in said]
-            label = label_of(Segment(tuple(word for _, word in said))).strip()
-            voices.append(Voice((*([CueWord(label, line=shown[0].line)] if label else []), *shown), speaker, ""))
-        yield Cue(start, end, tuple(voices), keeps_lines=True)
+    return [[word for _, word in own] for _, own in groupby(placed, key=lambda pair: pair[0].number)]
+
+
+def cue_as_read(segments: Sequence[Segment], labels: Sequence[str]) -> Cue:
+    """Put one cue's words back into their own lines. There is a segment and a label for each speaker."""
+    voices = []
+    for segment, label in zip(segments, labels, strict=True):
+        shown = [CueWord(w.text, 0.0, w.start, w.italic, w.cue.line) for w in segment.words if w.cue]
+        lead = [CueWord(label.strip(), line=shown[0].line)] if label else []
+        voices.append(Voice((*lead, *shown), segment.speaker, ""))
+    place = next(word.cue for word in segments[0].words if word.cue)
+    return Cue(place.start, place.end, tuple(voices), keeps_lines=True)
 
 
 def marked_up(line: Sequence[CueWord], written: Callable[[CueWord], str], italics: str = "<i>{}</i>") -> str:
@@ -106,19 +115,29 @@ def joined(first: Cue, second: Cue, style: Style) -> Cue | None:
         voices = (*first.voices[:-1], last._replace(words=last.words + following.words), *second.voices[1:])
     dash = _DASH if len(voices) > 1 else ""
     lines = sum(line_count((word.text for word in voice.shown(dash)), style.max_line_width) for voice in voices)
-    is_apart = first.is_marked or second.start - first.end > LONG_SILENCE_SECONDS
+    is_apart = (
+        first.is_marked or first.keeps_lines or second.keeps_lines or second.start - first.end > LONG_SILENCE_SECONDS
+    )
     if is_apart or lines > style.max_lines or end - first.start > style.max_cue_seconds:
         return None
     return replace(second, start=first.start, end=end, voices=voices)
 
 
+def parts_a_phrase(cue: Cue, style: Style) -> bool:
+    """Return True if the cue's lines can be broken only after a word that needs the next."""
+    return (
+        len(cue.voices) == 1 and best_layout(cue.voices[0].shown(), style.max_line_width, style.max_lines).cost >= BOUND
+    )
+
+
 def break_segment(segment: Segment, label: str, language: str | None, style: Style) -> list[Cue]:
     """Split a segment into the cheapest cues that keep every limit. A word that is too long gets a cue of its own."""
     words, width, is_marked = segment.words, style.max_line_width, segment.eou and style.eou
-    cue_words = [CueWord(word.text, binds_to_next(word.text, language), word.start, word.italic) for word in words]
+    costs = [*(_break_cost(before, after, language) for before, after in pairwise(words)), _last_cost(words[-1])]
+    cue_words = [CueWord(word.text, cost, word.start, word.italic) for word, cost in zip(words, costs, strict=True)]
 
     def voice(first: int, stop: int) -> Voice:
-        lead = [CueWord(label.strip(), binds_to_next=True)] if label and not first else []
+        lead = [CueWord(label.strip(), BOUND)] if label and not first else []
         mark = [CueWord(EOU_MARK.strip())] if is_marked and stop == len(words) else []
         return Voice((*lead, *cue_words[first:stop], *mark), segment.speaker, channel_label(segment))
 
@@ -136,12 +155,7 @@ def break_segment(segment: Segment, label: str, language: str | None, style: Sty
             ):
                 break
             is_fragment = first == stop - 1 or words[stop - 1].end - words[first].start < style.min_cue_seconds
-            cost = _cue_cost(shown, style) + _FRAGMENT_COST * is_fragment
-            if first:
-                cost += (
-                    _break_cost(words[first - 1], words[first])
-                    + _SPLIT_PHRASE_COST * cue_words[first - 1].binds_to_next
-                )
+            cost = _cue_cost(shown, style) + _FRAGMENT_COST * is_fragment + (costs[first - 1] if first else 0)
             choices.append((best[first][0] + cost, first))
         best.append(min(choices))
     cues: list[Cue] = []
@@ -154,15 +168,19 @@ def break_segment(segment: Segment, label: str, language: str | None, style: Sty
 
 
 def _cue_cost(cue_words: list[CueWord], style: Style) -> float:
-    whole = phrases(cue_words, style.max_line_width)
-    empty_share = 1 - len(" ".join(whole)) / (style.max_lines * style.max_line_width)
-    splits_a_phrase = line_count(whole, style.max_line_width) > style.max_lines
-    return _CUE_COST + _EMPTY_ROOM_COST * empty_share**2 + _SPLIT_PHRASE_COST * splits_a_phrase
+    length = sum(len(word.text) + 1 for word in cue_words) - 1
+    empty_share = 1 - length / (style.max_lines * style.max_line_width)
+    layout = best_layout(cue_words, style.max_line_width, style.max_lines)
+    return _CUE_COST + _EMPTY_ROOM_COST * empty_share**2 + _LINE_WEIGHT * layout.cost
 
 
-def _break_cost(before: Word, after: Word) -> float:
-    """Rate a break between two words. It is free at the end of a clause, and cheaper at a pause."""
-    if before.text.endswith((",", ";", ":", "?", "!")):
-        return 0.0
-    pause = min((after.start - before.end) / _FULL_PAUSE_SECONDS, 1)
-    return _MID_CLAUSE_COST - _PAUSE_GAIN * pause + _SHORT_WORD_COST * (len(before.text) <= _SHORT_WORD_LETTERS)
+def _break_cost(before: Word, after: Word, language: str | None) -> float:
+    """Rate a break between two words. A pause makes it cheaper, but a hesitation after "the" does not."""
+    cost = break_cost(before.text, after.text, language)
+    pause = min(max(after.start - before.end, 0) / _FULL_PAUSE_SECONDS, 1)
+    return cost * (1 - _PAUSE_GAIN * pause) if 0 < cost < BOUND else cost
+
+
+def _last_cost(word: Word) -> float:
+    """Rate a break after a segment's last word, in case the next segment is joined to it."""
+    return break_cost(word.text, "", word.language)

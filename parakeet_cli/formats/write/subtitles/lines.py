@@ -2,19 +2,24 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-_CLAUSE_GAIN_LETTERS, _SENTENCE_GAIN_LETTERS = 10, 30  # lines may be this uneven for a break after such a mark
-_SPLIT_PHRASE_COST_LETTERS = 1000  # worse than any unevenness
+_UNEVEN_COST = 0.5  # for each character by which a line differs from the mean, on the scale of `phrases.break_cost`
+_EXTRA_LINE_COST = 30.0  # so that a line is added only to keep a phrase whole
 
 
 class CueWord(NamedTuple):
     text: str
-    binds_to_next: bool = False  # as an article does
+    break_cost: float = 0.0  # of a break after it
     start: float = 0.0
     italic: bool = False
     line: int = 0  # in the cue that it was read from
+
+
+class Layout(NamedTuple):
+    cost: float
+    breaks: tuple[int, ...]  # the index of each line's first word, and then the number of words
 
 
 def line_count(texts: Iterable[str], width: int) -> int:
@@ -26,39 +31,35 @@ def line_count(texts: Iterable[str], width: int) -> int:
     return lines
 
 
-def phrases(words: Sequence[CueWord], width: int) -> list[str]:
-    """Return the texts, with each article or preposition joined to the next word if a line can hold both."""
-    joined: list[str] = []
-    for word in reversed(words):
-        if word.binds_to_next and joined and len(word.text) + 1 + len(joined[-1]) <= width:
-            joined[-1] = f"{word.text} {joined[-1]}"
-        else:
-            joined.append(word.text)
-    return joined[::-1]
-
-
 def lay_out(words: Sequence[CueWord], width: int, most: int) -> tuple[str, ...]:
-    """Return the fewest lines that keep phrases whole. Even lengths, and breaks at punctuation, are preferred."""
-    texts = [word.text for word in words]
-    count = max(min(line_count(phrases(words, width), width), most), line_count(texts, width))
-    even = len(" ".join(texts)) / count
-    layouts: dict[int, tuple[float, tuple[int, ...]]] = {0: (0.0, (0,))}  # by words used: cost and breaks
-    for _ in range(count):
-        longer: dict[int, tuple[float, tuple[int, ...]]] = {}
+    breaks = best_layout(words, width, most).breaks
+    return tuple(" ".join(word.text for word in words[first:stop]) for first, stop in pairwise(breaks))
+
+
+def best_layout(words: Sequence[CueWord], width: int, most: int) -> Layout:
+    """Choose the cheapest breaks. Words that fit on one line stay on one, and `most` is exceeded only if it must be."""
+    fewest = line_count((word.text for word in words), width)
+    layout = _in_lines(words, width, fewest)
+    if 1 < fewest < min(most, len(words)):
+        longer = _in_lines(words, width, fewest + 1)
+        layout = min(layout, longer._replace(cost=longer.cost + _EXTRA_LINE_COST))
+    return layout
+
+
+def _in_lines(words: Sequence[CueWord], width: int, count: int) -> Layout:
+    offsets = [0, *accumulate(len(word.text) + 1 for word in words)]
+    mean_length = offsets[-1] / count - 1
+    layouts = {0: Layout(0.0, (0,))}  # by the number of words that they hold
+    for line in range(count):
+        is_last = line == count - 1
+        longer: dict[int, Layout] = {}
         for first, (cost, breaks) in layouts.items():
-            for stop in range(first + 1, len(words) + 1):
-                length = len(" ".join(texts[first:stop]))
+            for stop in [len(words)] if is_last else range(first + 1, len(words)):
+                length = offsets[stop] - offsets[first] - 1
                 if length > width and stop > first + 1:
                     break
-                choice = cost + abs(length - even) + _end_cost(words[stop - 1]), (*breaks, stop)
+                own_cost = _UNEVEN_COST * abs(length - mean_length) + (0 if is_last else words[stop - 1].break_cost)
+                choice = Layout(cost + own_cost, (*breaks, stop))
                 longer[stop] = min(longer.get(stop, choice), choice)
         layouts = longer
-    return tuple(" ".join(texts[first:stop]) for first, stop in pairwise(layouts[len(words)][1]))
-
-
-def _end_cost(word: CueWord) -> float:
-    if word.binds_to_next:
-        return _SPLIT_PHRASE_COST_LETTERS
-    if word.text.endswith((".", "?", "!")):
-        return -_SENTENCE_GAIN_LETTERS
-    return -_CLAUSE_GAIN_LETTERS * word.text.endswith((",", ";", ":"))
+    return layouts[len(words)]

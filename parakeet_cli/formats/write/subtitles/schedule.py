@@ -1,11 +1,11 @@
 """Timing cues so that they are in order, never overlap, and last long enough to read. Times here are milliseconds."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
+from parakeet_cli.formats.cue_rules import reading_seconds
 from parakeet_cli.formats.style import Style
-from parakeet_cli.formats.write.subtitles.cues import Cue, joined
+from parakeet_cli.formats.write.subtitles.cues import Cue, joined, parts_a_phrase
 
 _GAP = 84  # two frames at 24 a second, so that the eye sees the change
 _DRIFT = 199  # a cue may come this much before or after its first word
@@ -28,6 +28,7 @@ class Schedule:
         self._style = style
         self._waiting: list[Cue] = []
         self._free_from = 0
+        self._shortest = math.ceil(1000 * style.min_cue_seconds - 1e-6)
 
     def add(self, cues: list[Cue]) -> None:
         self._waiting = sorted([*self._waiting, *cues], key=lambda cue: cue.start)
@@ -47,23 +48,26 @@ class Schedule:
 
     def _take(self, count: int, until: int) -> list[Cue]:
         slots = self._slots(until)[: max(count, 0)]
-        ready = [replace(self._waiting.pop(0), start=slot.start / 1000, end=slot.end / 1000) for slot in slots]
+        ready = [self._waiting.pop(0).shown_from(slot.start / 1000, slot.end / 1000) for slot in slots]
         self._free_from = slots[-1].end + _GAP if slots else self._free_from
         return ready
 
     def _join_hurried(self, horizon: float, until: int, is_last: bool) -> None:
-        """Join each cue that is too brief to read with a neighbour, preferably one of the same speaker."""
+        """Join each cue that is too brief to read with a neighbour, preferably one of the same speaker.
+
+        Reading speed alone is not worth a line that ends on an article.
+        """
         while True:
             known = sum(cue.start <= horizon for cue in self._waiting)
-            hurried = [
-                index for index, slot in enumerate(self._slots(until)[: known - (not is_last)]) if slot.shortfall
-            ]
+            slots = self._slots(until)[: known - (not is_last)]
+            hurried = [index for index, slot in enumerate(slots) if slot.shortfall]
             choices = [
-                (index, len(both.voices), both.letters / (both.end - both.start + 1e-3), first, both)
+                (index, len(both.voices), len(both.text) / (both.end - both.start + 1e-3), first, both)
                 for index in hurried
                 for first in (index - 1, index)
                 if 0 <= first < known - 1
                 and (both := joined(self._waiting[first], self._waiting[first + 1], self._style))
+                and (slots[index].end - slots[index].start < self._shortest or not parts_a_phrase(both, self._style))
             ]
             if not choices:
                 return
@@ -81,9 +85,9 @@ class Schedule:
     def _slot(self, cue: Cue, free_from: int, next_start: int | None, until: int) -> _Slot:
         """Time a cue. For reading time it is first held longer, then begun early, and only then delays the next one."""
         said, ended = _milliseconds(cue.start), _milliseconds(cue.end)
-        shortest = _milliseconds(self._style.min_cue_seconds)
+        shortest = self._shortest
         longest = _milliseconds(self._style.max_cue_seconds)
-        needed = min(max(shortest, math.ceil(1000 * cue.letters / self._style.max_cps)), longest)
+        needed = min(max(shortest, math.ceil(1000 * reading_seconds(cue.text, self._style) - 1e-6)), longest)
         start = max(said, free_from)
         if next_start is None:
             free_until = latest = max(until, ended)
