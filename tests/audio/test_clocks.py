@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from parakeet_cli.audio.decode.track import stretched
 from parakeet_cli.audio.live.devices import Sides
 from parakeet_cli.events import Gap
-from tests.scripted import RATE
+from tests.scripted import RATE, tone
 
 BLOCK = 640
 
@@ -66,3 +67,9 @@ def test_a_device_that_is_alone_gets_a_gap_where_it_lost_audio():
     assert [(gap.start, gap.end, gap.channel) for gap in gaps] == [
         (pytest.approx(49.5, abs=0.2), pytest.approx(51.5, abs=0.2), None)
     ]
+
+
+def test_stretching_keeps_the_level_of_a_high_sound():
+    blocks = tone(5100, 5).reshape(10, -1, 1)
+    longer = np.concatenate([stretched(block, len(block) + 2) for block in blocks])
+    assert longer[:6400].reshape(-1, 160).std(axis=1) == pytest.approx(blocks.std(), rel=0.02)

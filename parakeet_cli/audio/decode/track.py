@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Real
 from typing import NamedTuple
 
@@ -9,11 +10,12 @@ import numpy as np
 
 from parakeet_cli.errors import InputError
 from parakeet_cli.events import Gap
-from parakeet_cli.units import Floats
+from parakeet_cli.units import Floats, Indices
 
 MIN_RATE, MAX_RATE = 1_000, 768_000
 MAX_CHANNELS = 64
 MIN_LOSS_SECONDS = 0.4  # encoders pad, and headers round, by less than this
+_LANCZOS_SAMPLES = 8  # on each side
 STALL_SECONDS = 2.0
 
 HEADERS = (b"RIFF", b"RF64", b".snd", b"FORM", b"OggS", b"fLaC", b"ID3\3", b"ID3\4")  # no bare samples begin so
@@ -49,9 +51,18 @@ def stretched(samples: Floats, count: int) -> Floats:
     """Resample [samples, channels] to a slightly different `count`, to keep up with a clock."""
     if count == len(samples):
         return samples
-    places = np.linspace(0, len(samples), count, endpoint=False)
-    known = np.arange(len(samples))
-    return np.column_stack([np.interp(places, known, channel) for channel in samples.T]).astype(np.float32)
+    neighbours, weights = _lanczos(len(samples), count)
+    padded = np.pad(samples, ((_LANCZOS_SAMPLES, _LANCZOS_SAMPLES), (0, 0)), "reflect", reflect_type="odd")
+    return np.asarray(np.einsum("nk,nkc->nc", weights, padded[neighbours + _LANCZOS_SAMPLES]), np.float32)
+
+
+@lru_cache(maxsize=16)
+def _lanczos(size: int, count: int) -> tuple[Indices, Floats]:
+    """Return the samples around each new one, and their weights. Straight lines between two would dull the treble."""
+    places = np.linspace(0, size - 1, count)[:, None]
+    neighbours = places.astype(np.intp) + np.arange(1 - _LANCZOS_SAMPLES, _LANCZOS_SAMPLES + 1)
+    distances = places - neighbours
+    return neighbours, np.asarray(np.sinc(distances) * np.sinc(distances / _LANCZOS_SAMPLES), np.float32)
 
 
 def is_placeholder(size: int) -> bool:
