@@ -61,7 +61,7 @@ def score(item: Item, plain: list[Word], words: list[Word], wrong: dict[str, Ter
     for name, term in wrong.items():
         own = keys_of(term.text.split())
         for at in (at for at in range(len(reference)) if reference[at : at + len(own)] == own):
-            before, after = (all(at + n in right for n in range(len(own))) for right in (was_right, is_right))
+            before, after = (int(all(at + n in right for n in range(len(own)))) for right in (was_right, is_right))
             if name in learnt:
                 counts.update({"later": 1, "later, right": after, "later, right without the glossary": before})
                 print("" if after else f"  {term.text} is still wrong at word {at}\n", end="")
@@ -96,6 +96,7 @@ def main(manifests: list[Path], terms: int, timed_terms: int) -> None:
 def print_cost(engine: Engine, item: Item, timed: list[Term]) -> None:
     glossaries = {"none": [], "with sounds": timed, "spellings only": [Term(term.text) for term in timed]}
     seconds = Counter()
+    transcribe(engine, item, [])  # the first run is slower
     for name in [*glossaries, *reversed(glossaries)]:
         began = time.process_time()
         transcribe(engine, item, glossaries[name])

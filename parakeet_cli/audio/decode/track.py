@@ -62,7 +62,8 @@ def _lanczos(size: int, count: int) -> tuple[Indices, Floats]:
     places = np.linspace(0, size - 1, count)[:, None]
     neighbours = places.astype(np.intp) + np.arange(1 - _LANCZOS_SAMPLES, _LANCZOS_SAMPLES + 1)
     distances = places - neighbours
-    return neighbours, np.asarray(np.sinc(distances) * np.sinc(distances / _LANCZOS_SAMPLES), np.float32)
+    weights = np.sinc(distances) * np.sinc(distances / _LANCZOS_SAMPLES)
+    return neighbours, np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
 def is_placeholder(size: int) -> bool:
