@@ -5,13 +5,14 @@ sound has to match.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from parakeet_cli.pipeline.sounds import MIN_SCORE, SoundIndex, frames_of_word, unit_rows
-from parakeet_cli.pipeline.words import DecodedWord, text_of
+from parakeet_cli.pipeline.words import DecodedWord, Opening, text_of
 from parakeet_cli.text.glossary import Term
 from parakeet_cli.text.numbers import is_number
 from parakeet_cli.text.terms import (
@@ -21,6 +22,7 @@ from parakeet_cli.text.terms import (
     bare_term,
     commonness,
     in_form_of,
+    is_a_word,
     is_inflection,
     likeness,
 )
@@ -38,7 +40,13 @@ class _Match(NamedTuple):
     first: int  # the words that it covers
     stop: int
     term: Term
-    score: float = 1.0
+    score: float = 1.0  # that of its sound; a spelling is certain
+    is_term_itself: bool = False  # the words differ from it at most in their case and signs
+
+    @property
+    def rank(self) -> tuple[float, int, bool]:
+        """Of two matches that share a word, the one of higher rank is taken."""
+        return self.score, self.stop - self.first, self.is_term_itself
 
 
 class Respeller:
@@ -60,12 +68,12 @@ class Respeller:
             matches += self._by_sound(self._index, words, unit_rows(frames), times)
 
         chosen: list[_Match] = []
-        for match in sorted(matches, key=lambda match: (-match.score, match.first - match.stop)):
+        for match in sorted(matches, key=lambda match: match.rank, reverse=True):
             if all(match.stop <= other.first or other.stop <= match.first for other in chosen):
                 chosen.append(match)
         respelt = list(words)
         for match in sorted(chosen, key=lambda match: -match.first):
-            respelt[match.first : match.stop] = self._words_of(match, words)
+            respelt[match.first : match.stop] = _words_of(match, words)
         return respelt
 
     def _by_spelling(self, words: Sequence[DecodedWord]) -> Iterator[_Match]:
@@ -73,7 +81,7 @@ class Respeller:
             run = words[first:stop]
             written = bare_term(text_of(run))
             if term := self._by_form.get(_keys(written)) or self._by_form.get(_keys(text_of(run))):
-                yield _Match(first, stop, term, score=2.0)  # a term that is already there is never replaced by another
+                yield _Match(first, stop, term, is_term_itself=True)
             elif _is_unbroken(run) and (term := self._term_spelt(normalise_word(written), run)):
                 yield _Match(first, stop, term)
 
@@ -93,30 +101,42 @@ class Respeller:
         for run, number, score in index.matches(stretches) if runs else ():
             (first, stop), term = runs[run], self._sounds[number][0]
             if _may_stand_for(words, first, stop, term) and score >= _score_needed(words[first:stop], term):
-                yield _Match(first, stop, term, score)
+                yield _Match(first, stop, term, min(score, 0.999))
 
-    def _words_of(self, match: _Match, words: Sequence[DecodedWord]) -> list[DecodedWord]:
-        """Write the term with the punctuation, the ending and the time of the words that it replaces."""
-        run, term = words[match.first : match.stop], match.term
-        lead, written, tail = split_punctuation(text_of(run))
-        is_term_itself = match.score > 1
-        if is_term_itself and _is_ordinary_word(run, term):
-            return list(run)
-        spellings = (*term.sounds_like, *term.misheard_as)
-        text = in_form_of(split_punctuation(term.text)[1], spellings, written, run[0].language)
-        opens_sentence = not match.first or ends_sentence(words[match.first - 1].text)
-        needs_capital = opens_sentence and written[:1].isupper() and text.split()[0].islower()
-        texts = (lead + (capitalised(text) if needs_capital else text) + tail).split()
 
-        if is_term_itself and len(texts) == len(run):
-            new = [word.with_text(own) for word, own in zip(run, texts, strict=True)]
-        else:
-            original = " ".join(dict.fromkeys(word.original or word.text for word in run))
-            whole = run[-1]._replace(confidence=fmean(word.confidence for word in run), original=original)
-            bounds = np.linspace(run[0].start, run[-1].end, len(texts) + 1).round().astype(int).tolist()
-            new = [whole._replace(text=own, start=bounds[n], end=bounds[n + 1]) for n, own in enumerate(texts)]
-        new[0] = new[0]._replace(opening=run[0].opening._replace(has_forced_capital=needs_capital and not match.first))
-        return new
+def _words_of(match: _Match, words: Sequence[DecodedWord]) -> list[DecodedWord]:
+    """Write the term with the punctuation, the ending and the time of the words that it replaces."""
+    run, term = words[match.first : match.stop], match.term
+    if match.is_term_itself and _is_ordinary_word(run, term):
+        return list(run)
+    lead, written, tail = split_punctuation(text_of(run))
+    spellings = (*term.sounds_like, *term.misheard_as)
+    text = in_form_of(split_punctuation(term.text)[1], spellings, written, run[0].language)
+    opens_sentence = not match.first or ends_sentence(words[match.first - 1].text)
+    needs_capital = opens_sentence and written[:1].isupper() and text.split()[0].islower()
+    text = capitalised(text) if needs_capital else text
+
+    if match.is_term_itself and len(text.split()) == len(run):
+        new = list(map(_with_letters_of, run, text.split()))
+    else:
+        new = _in_place_of(run, (lead + text + tail).split())
+    opening = run[0].opening._replace(has_forced_capital=needs_capital and not match.first)
+    return [new[0]._replace(opening=opening), *new[1:]]
+
+
+def _with_letters_of(word: DecodedWord, text: str) -> DecodedWord:
+    lead, _, tail = split_punctuation(word.text)
+    return word.with_text(lead + split_punctuation(text)[1] + tail)
+
+
+def _in_place_of(run: Sequence[DecodedWord], texts: Sequence[str]) -> list[DecodedWord]:
+    """Share the run's time among new words, each of which records what the model had written."""
+    # Several words that the tree has put there share one original.
+    by_original = groupby(run, key=lambda word: word.original)
+    original = " ".join(own or text_of(group) for own, group in by_original)
+    whole = run[-1]._replace(confidence=fmean(word.confidence for word in run), original=original, opening=Opening())
+    bounds = np.linspace(run[0].start, run[-1].end, len(texts) + 1).round().astype(int).tolist()
+    return [whole._replace(text=text, start=bounds[n], end=bounds[n + 1]) for n, text in enumerate(texts)]
 
 
 def _keys(text: str) -> tuple[str, ...]:
@@ -137,11 +157,16 @@ def _commonness(run: Sequence[DecodedWord]) -> float:
     return min(commonness(split_punctuation(word.text)[1], word.language) for word in run)
 
 
+def _is_in_dictionary(run: Sequence[DecodedWord]) -> bool:
+    return all(is_a_word(split_punctuation(word.text)[1], word.language) for word in run)
+
+
 def _is_only_misspelling(run: Sequence[DecodedWord], term: Term) -> bool:
-    """Return True if a spelling that was once corrected is no ordinary word, or is that same, uncommon name."""
+    """Return True if a spelling that was once corrected is that same, uncommon name, or is no word at all."""
     written = bare_term(text_of(run))
-    is_same_name = written[:1].isupper() and term.text[:1].isupper() and written in term.misheard_as
-    return _commonness(run) < (COMMON_NAME if is_same_name else 1)
+    if written[:1].isupper() and term.text[:1].isupper() and written in term.misheard_as:
+        return _commonness(run) < COMMON_NAME
+    return not _is_in_dictionary(run)
 
 
 def _is_ordinary_word(run: Sequence[DecodedWord], term: Term) -> bool:
@@ -164,16 +189,17 @@ def _may_stand_for(words: Sequence[DecodedWord], first: int, stop: int, term: Te
         return False
     shorter = [run[1:], run[:-1]] if len(run) > 1 else []
     longer = [words[max(first - 1, 0) : stop], words[first : stop + 1]]
-    if any(_likeness(other, term) >= fit for other in shorter) or any(
-        _likeness(o, term) > fit + _CLEARLY_MORE_ALIKE for o in longer
-    ):
+    has_word_too_many = any(_likeness(other, term) >= fit for other in shorter)
+    has_word_too_few = any(_likeness(other, term) > fit + _CLEARLY_MORE_ALIKE for other in longer)
+    if has_word_too_many or has_word_too_few:
         return False
     return not is_inflection(term.text, bare_term(text_of(run)), language)
 
 
 def _score_needed(run: Sequence[DecodedWord], term: Term) -> float:
     margin = float(np.interp(_likeness(run, term), _LIKENESSES, _SPELLING_MARGINS))
-    if frequency := _commonness(run):
+    frequency = _commonness(run)
+    if frequency or (text_of(run).islower() and _is_in_dictionary(run)):
         margin += float(np.interp(frequency, _COMMONNESS, _ORDINARY_MARGINS))
     confidence = min(word.confidence for word in run)
     return MIN_SCORE + margin * float(np.interp(confidence, _CONFIDENCES, _MARGIN_SHARES))

@@ -24,16 +24,22 @@ _WITHOUT_LISTS = ("et", "mt")
 
 
 def commonness(word: str, language: str | None) -> float:
-    """Return the word's Zipf frequency: 3 is once in a million words, and 6 once in a thousand. Rarer words give 0.
+    """Return the word's Zipf frequency: 3 is once in a million words, and 6 once in a thousand. Rarer words give 0."""
+    return _frequency(word, language, "small")
 
-    Estonian and Maltese have no list, so there a word without a capital counts as common.
-    """
+
+def is_a_word(word: str, language: str | None) -> bool:
+    """Return True if the word is known at all. This needs a list that is ten times as long."""
+    return _frequency(word, language, "best") > 0
+
+
+def _frequency(word: str, language: str | None, wordlist: str) -> float:
     from wordfreq import zipf_frequency
 
-    if language in _WITHOUT_LISTS:
+    if language in _WITHOUT_LISTS:  # there, a word without a capital counts as common
         return 5.0 if word.islower() else 0.0
     code = language or "en"
-    return float(zipf_frequency(bare_term(word), _FREQUENCY_LISTS.get(code, code), "small"))
+    return float(zipf_frequency(bare_term(word), _FREQUENCY_LISTS.get(code, code), wordlist))
 
 
 def bare_term(text: str) -> str:

@@ -91,3 +91,14 @@ def test_another_model_goes_by_the_spellings_that_are_no_words():
     assert respelt("to /Cervadak/ and", "Servadac", "Cervadak", model=None) == "to Servadac and"
     assert respelt("to /Servedack/ and", "Servadac", "Cervadak", model=None) == "to Servedack and"
     assert respelt("an /elementary/ or", "alimentary", "elementary", model=None) == "an elementary or"
+
+
+def test_a_rare_word_that_was_once_wrong_stays_where_the_sound_is_another():
+    assert respelt("he /peeped/ in", "puked", "peeped", cosine=0.75) == "he peeped in"
+
+
+def test_the_longest_spelling_wins_and_marks_between_a_terms_own_words_stay():
+    terms = Term("Bora"), Term("Bora Bora Air", ("bora bora heir",)), Term("New York")
+    words = [DecodedWord(text, n, n + 1, 1.0) for n, text in enumerate(["bora", "bora", "heir", "is", "new,", "york"])]
+    found = Respeller({term: [term.text] for term in terms}, None).respelt(words)
+    assert text_of(found) == "Bora Bora Air is New, York" and found[0].original == "bora bora heir"
