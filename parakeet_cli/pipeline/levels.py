@@ -99,10 +99,11 @@ class LevelHistory:
         return np.asarray((bands > floor + _AUDIBLE_DB).any(axis=1))
 
     def surely_quiet(self, span: range) -> Flags:
-        """Flag the frames that cannot hold speech: they are far quieter than it, and have no audible vowel."""
+        """Flag the frames that cannot hold speech: they are far quieter than it, and have no vowel or loud hiss."""
         is_far_below_speech = self._scale()[self._slice(span), 3] > _PAUSE_DEPTH_DB
         is_vowel = self.audible(span) & (self._rows[self._slice(span), -1] > _PERIODIC)
-        return np.asarray((self.voice_levels(span) < _SKIPPABLE_LEVEL) & is_far_below_speech & ~is_vowel)
+        is_hiss = self.levels(span) >= ACTIVE_LEVEL  # a final "s" is as silent as a pause in the lowest band
+        return np.asarray((self.voice_levels(span) < _SKIPPABLE_LEVEL) & is_far_below_speech & ~is_vowel & ~is_hiss)
 
     def _scale(self) -> Floats:
         """Return four columns for each frame: its level, that of its lowest band, its gain, and its dB below speech."""

@@ -89,7 +89,7 @@ def join(earlier: list[DecodedWord], later: list[DecodedWord], seam: int, overla
 
 def _is_written_again(word: DecodedWord, later: DecodedWord, seam: int) -> bool:
     """Return True if a word runs over the seam, and the later pass begins with it, perhaps in figures: "$12.5"."""
-    runs_over = word.end > seam and later.start <= word.end
+    runs_over = word.end > seam and later.start <= word.end + 1  # two passes may differ by a frame
     is_in_figures = later.normalised[:1].isdigit() and is_number(word.text, word.language)
     return runs_over and (is_in_figures or word.normalised == later.normalised)
 

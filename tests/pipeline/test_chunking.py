@@ -4,6 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parakeet_cli.pipeline.chunking import FixedChunker, LiveChunker, PauseChunker
+from parakeet_cli.pipeline.levels import LevelHistory, measure
+from tests import scripted
 
 
 def measures(runs):
@@ -100,3 +102,12 @@ def test_an_edge_in_sound_is_padded_unless_the_window_is_one_word():
 def test_of_two_equal_pauses_the_later_is_the_seam():
     runs = [(True, 42), (False, 14), (True, 40), (False, 14), (True, 70)]
     assert 96 < windows(PauseChunker(140, 20), runs)[0].center.stop < 110
+
+
+def test_a_final_s_is_not_left_out_with_the_pause_after_it():
+    vowel = scripted.tone(200, 8) + scripted.tone(2000, 8)
+    hiss = np.diff(np.random.default_rng(0).normal(0, 0.004, 2 * scripted.FRAME + 2), 2).astype(np.float32)
+    samples = np.concatenate([vowel, hiss, np.zeros(10 * scripted.FRAME, np.float32)])
+    history = LevelHistory()
+    history.extend(measure((samples + scripted.hush(1.6) / 10).reshape(-1, scripted.FRAME)))
+    assert history.surely_quiet(range(20)).tolist() == [False] * 10 + [True] * 10
