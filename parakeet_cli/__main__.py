@@ -1,10 +1,10 @@
-"""The command's entry point. Until `cli` has been imported, Ctrl-C ends the program at once, without a traceback."""
+"""The command's entry point. Until `cli.main` has been imported, Ctrl-C ends the program at once, without a traceback."""
 
-import signal
+from parakeet_cli.cli import end_at_once_on_ctrl_c
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    end_at_once_on_ctrl_c()
     from parakeet_cli.cli import main as command
 
     command.main()
