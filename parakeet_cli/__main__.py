@@ -1,4 +1,4 @@
-"""The command's entry point. Until `cli.main` has been imported, Ctrl-C ends the program at once, without a traceback."""
+"""The command's entry point. While the rest is imported, Ctrl-C ends the program at once, without a traceback."""
 
 from parakeet_cli.cli import end_at_once_on_ctrl_c
 

@@ -45,7 +45,7 @@ class _Match(NamedTuple):
 
     @property
     def rank(self) -> tuple[float, int, bool]:
-        """Of two matches that share a word, the one of higher rank is taken."""
+        """Return what decides between two matches that share a word. The higher is taken."""
         return self.score, self.stop - self.first, self.is_term_itself
 
 
