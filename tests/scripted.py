@@ -67,6 +67,9 @@ class Encoder:
         inner = np.pad(features, ((0, 8 * count - len(features)), (0, 0))).reshape(count, 8, -1)[:, 2:7, BANDS]
         steady = (inner.std(axis=1) < 0.005) & (inner.mean(axis=1) > 0.2)
         tokens = np.where(steady.any(axis=1), np.where(steady, inner.mean(axis=1), 0).argmax(axis=1), -1)
+        for at in range(1, count - 1):  # a live source may bend a tone for a moment, which does not make it two words
+            if tokens[at] < 0 <= tokens[at - 1] == tokens[at + 1] and inner[at, :, tokens[at - 1]].mean() > 0.2:
+                tokens[at] = tokens[at - 1]
         frames = np.array([[-1, 1, at, 1000 * (-1) ** at * (tokens[at] >= 0)] for at in range(count)], np.float32)
         for token, run in groupby(range(count), key=tokens.__getitem__):
             places = list(run)

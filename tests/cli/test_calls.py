@@ -73,11 +73,12 @@ def test_a_microphone_that_vanishes_gets_a_gap_and_is_taken_up_again(listening, 
 @on_both_sound_servers
 def test_both_sides_get_a_gap_when_the_sound_server_restarts(listening, sound_server, recording):
     process = listening("--system-audio", "-f", "jsonl")
-    sound_server.play(room=recording("near.wav", "_1.2"), speakers=recording("far.wav", "One six. _0.4"))
+    # The sides come into step during the pause. During a word that bends its pitch, which the scripted model hears.
+    sound_server.play(room=recording("near.wav", "_2.4"), speakers=recording("far.wav", "_1.2 One six. _0.4"))
     sound_server.stop()
     sound_server.start()
     wait_for(lambda: sound_server.listeners == 2)
-    sound_server.play(room=recording("near.wav", "_2"), speakers=recording("far.wav", "_0.4 Seven ten."))
+    sound_server.play(room=recording("near.wav", "_2.8"), speakers=recording("far.wav", "_1.2 Seven ten."))
     events = [json.loads(line) for line in stopped(process)[0].splitlines()]
     assert [event["text"] for event in events if event["type"] == "eou"] == ["One six.", "Seven ten."]
     assert {event["channel"] for event in events if event.get("reason") == "dropped"} == {1, 2}
