@@ -78,9 +78,10 @@ class RecentAudio:
 
 
 def _without_pauses(samples: Floats) -> Floats:
-    """Keep only the sound. Pieces that are mostly silence would be alike, and become a speaker of their own."""
+    """Keep only the sound of a piece that is mostly silence. Such pieces would be alike, and become a speaker."""
     if len(samples) <= 2 * _SLICE_SAMPLES or not samples.any():
         return samples
     slices = samples[: len(samples) // _SLICE_SAMPLES * _SLICE_SAMPLES].reshape(-1, _SLICE_SAMPLES)
     loudness = slices.std(axis=1)
-    return np.asarray(slices[loudness >= _PAUSE_LOUDNESS * loudness.max()].ravel())
+    is_sound = loudness >= _PAUSE_LOUDNESS * loudness.max()
+    return samples if is_sound.mean() > 0.5 else np.asarray(slices[is_sound].ravel())

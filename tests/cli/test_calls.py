@@ -38,7 +38,8 @@ def stopped(process):
 @on_both_sound_servers
 def test_both_sides_of_a_call_are_written_and_saved(listening, sound_server, recording, parakeet):
     process = listening("--system-audio", "--save-audio", "call.wav")
-    sound_server.play(room=recording("near.wav", NEAR), speakers=recording("far.wav", FAR))
+    # Both begin with a pause, since PipeWire may stutter while a stream starts.
+    sound_server.play(room=recording("near.wav", f"_1.2 {NEAR}"), speakers=recording("far.wav", f"_1.2 {FAR}"))
     call = "Me: One two six.\nThem: Seven eight, nine ten.\nMe: Four five six.\n"
     assert stopped(process) == (call, "")
     again = parakeet("transcribe", "call.wav", "--split-channels", "--rename", "1=Me", "--rename", "2=Them")
